@@ -1,0 +1,1 @@
+"""Getting history in: the importers, and the fictional demo data, which goes through them."""
