@@ -1,0 +1,1 @@
+"""SupportMind: what the bot does, how it is assembled, and its commands."""

@@ -1,0 +1,220 @@
+"""The ledger's tables. A change here needs a migration in `memory/migrations`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Dialect,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+metadata = MetaData()
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time stored in UTC and read back aware, on SQLite as on PostgreSQL."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:  # noqa: ARG002
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:  # noqa: ARG002
+        return value and value.replace(tzinfo=UTC)
+
+
+def _key(name: str = "id") -> Column[Any]:
+    return Column(name, Text, primary_key=True)
+
+
+def _texts(*names: str, default: str = "") -> list[Column[Any]]:
+    return [Column(name, Text, nullable=False, default=default) for name in names]
+
+
+def _flags(*names: str, default: bool = False) -> list[Column[Any]]:
+    return [Column(name, Boolean, nullable=False, default=default) for name in names]
+
+
+def _count(name: str, default: int = 0) -> Column[Any]:
+    return Column(name, Integer, nullable=False, default=default)
+
+
+def _link(name: str, *, required: bool = True) -> Column[Any]:
+    return Column(name, Text, nullable=not required, index=True)
+
+
+def _when(name: str = "at", *, index: bool = False) -> Column[Any]:
+    return Column(name, Moment, nullable=False, index=index)
+
+
+# Facts about this installation: its bank prefix, the playbook's key, the workspace's address.
+installation = Table("installation", metadata, _key("name"), *_texts("value"))
+
+subjects = Table(
+    "subjects", metadata, _key("key"),
+    *_texts("kind", "account_id", "name", "phone", "email", "city", "area", "plan", "router", "status", "created_by"),
+    *_texts("state", default="live"), Column("status_on", Date), _link("merged_into", required=False),
+    _when("created_at"),
+)  # fmt: skip
+
+# Kinds: account, phone, email, name, name_part, other. Values are normalised by `memory.identifiers`.
+aliases = Table(
+    "aliases", metadata, _key("value"), _key("kind"), _key("subject_key"), Index("ix_aliases_subject", "subject_key"),
+)  # fmt: skip
+
+tickets = Table(
+    "tickets", metadata, _key(), *_texts("ref", "opened_by", "owner", "router"),
+    Column("ref_key", Text, nullable=False, unique=True), Column("subject_key", Text),
+    Column("channel", Text), Column("thread_ts", Text), _when("opened_at", index=True), Column("resolved_at", Moment),
+    *_flags("memory_on", default=True), *_flags("quiet", "moved"),
+    *_texts("import_digest"),
+    Index("ix_tickets_thread", "channel", "thread_ts", unique=True),
+    Index("ix_tickets_subject", "subject_key", "opened_at"),
+)  # fmt: skip
+
+entries = Table(
+    "entries", metadata, _key(), *_texts("ticket_id", "origin", "kind", "author", "text", "bank_text", "topic"),
+    _when(), _count("revision", 1), *_texts("state", default="live"), *_flags("corrected"),
+    _link("superseded_by", required=False),
+    Index("ix_entries_origin", "ticket_id", "origin", unique=True),
+)  # fmt: skip
+
+# The other customers that an entry names, so that an erasure can find them.
+mentions = Table(
+    "mentions", metadata, _key("entry_id"), _key("subject_key"), Index("ix_mentions_subject", "subject_key"),
+)  # fmt: skip
+
+resolutions = Table(
+    "resolutions", metadata, _key(), _link("ticket_id"), *_texts("outcome", "by"), _when(),
+    Column("fix_id", Text), *_flags("undone"),
+)  # fmt: skip
+
+fixes = Table(
+    "fixes", metadata, _key(), *_texts("problem", "text", "router", "created_by"), _link("fingerprint"),
+    _when("created_at", index=True), _count("revision", 1), *_texts("state", default="live"),
+)  # fmt: skip
+
+# A problem that a fix solved, in one ticket's words: one playbook document each. `taught` is the fingerprint of the
+# fix as that ticket gave it. A lead's own entry, or one whose customer was erased, has no ticket.
+fix_sources = Table(
+    "fix_sources", metadata, _key(), _link("fix_id"), _link("ticket_id", required=False),
+    *_texts("problem", "router", "taught"), _when(), *_texts("state", default="live"),
+)  # fmt: skip
+
+attempts = Table(
+    "attempts", metadata, _key(), *_texts("fix_id", "router", "by"), _link("ticket_id", required=False),
+    *_flags("worked", "from_resolution"), _when(index=True),
+    Index("ix_attempts_fix", "fix_id", "ticket_id", unique=True),
+)  # fmt: skip
+
+# `origin` makes a repeat (an import, a second click) find its row; `edited` rows are no longer an import's to change.
+promises = Table(
+    "promises", metadata, _key(), _link("subject_key"), _link("ticket_id", required=False),
+    *_texts("text", "owner", "made_by"), Column("origin", Text, unique=True), Column("due", Date), _when("made_at"),
+    *_texts("state", default="open"), Column("closed_at", Moment), Column("reminded_for", Date), *_flags("edited"),
+    Index("ix_promises_due", "state", "due"),
+)  # fmt: skip
+
+preferences = Table(
+    "preferences", metadata, _key(), _link("subject_key"), _link("ticket_id", required=False),
+    *_texts("text", "language", "made_by"), Column("origin", Text, unique=True), Column("max_steps", Integer),
+    *_flags("plain_words", "edited"), _when("made_at"), *_texts("state", default="live"),
+)  # fmt: skip
+
+# `body` is the answer as JSON, less its evidence. The other columns are what lists and figures select by.
+answers = Table(
+    "answers", metadata, _key(), _link("ticket_id"), _link("subject_key", required=False), _when(index=True),
+    *_texts("asked_by", "question", "memory", "body"), _link("outage_id", required=False),
+    *_flags("from_memory", "from_playbook", "repeat_contact", "shadow"),
+)  # fmt: skip
+
+evidence = Table(
+    "evidence", metadata, _key("answer_id"), Column("number", Integer, primary_key=True, autoincrement=False),
+    *_texts("bank", "kind", "text", "problem", "fix", "router", "ticket_ref"), _when(),
+    _link("ticket_id", required=False), Column("fix_id", Text), *_flags("related", "worked", "cited"),
+    Column("record", Text),
+)  # fmt: skip
+
+evidence_sources = Table(
+    "evidence_sources", metadata, _key("answer_id"), Column("number", Integer, primary_key=True, autoincrement=False),
+    _key("source_id"), *_texts("kind"), _count("revision"), Index("ix_evidence_sources_source", "source_id"),
+)  # fmt: skip
+
+# How far each bank is behind the ledger. `id` is an entry's or a fix source's; `wanted` counts its changes.
+documents = Table(
+    "documents", metadata, _key("subject_key"), _key(), *_texts("kind"), _count("wanted", 1), _count("synced"),
+    *_flags("dirty", default=True), _count("priority"), _when("changed_at"),
+    Column("operation_id", Text), _count("sending"), Column("sent_at", Moment), *_flags("raw"),
+    Index("ix_documents_dirty", "dirty", "subject_key", "priority"), Index("ix_documents_id", "id"),
+)  # fmt: skip
+
+# Slack's message events. `handled` is the version that the desk has dealt with.
+messages = Table(
+    "messages", metadata, _key("channel"), _key("ts"), *_texts("thread_ts", "author", "text", "version", "handled"),
+    *_flags("mentions_bot", "mentions_people", "from_app", "has_files", "deleted", "answered"), _when("stored_at"),
+    Index("ix_messages_thread", "channel", "thread_ts"),
+)  # fmt: skip
+
+# What the bot says in Slack. A post holds no words: it is rendered from the record `ref` whenever it is sent.
+posts = Table(
+    "posts", metadata, _key(), *_texts("kind", "channel"), _link("ref"), _link("ticket_id", required=False),
+    _link("subject_key", required=False), Column("thread_ts", Text), Column("ts", Text), _when(), *_flags("withdrawn"),
+)  # fmt: skip
+
+# `wakes` counts how often a job was asked for, so that a request made while it runs is not lost.
+jobs = Table(
+    "jobs", metadata, _key("key"), *_texts("kind", "payload"), _when("due_at"), _count("priority"), _count("attempts"),
+    _count("wakes"), Column("lease", Text), Column("leased_until", Moment),
+    Index("ix_jobs_due", "priority", "due_at"),
+)  # fmt: skip
+
+audit = Table(
+    "audit", metadata, Column("id", Integer, primary_key=True), _when(index=True),
+    *_texts("actor", "action", "target", "detail"), _link("subject_key", required=False),
+)  # fmt: skip
+
+teammates = Table("teammates", metadata, _key(), *_texts("name", "team_id"), _when("seen_at"))
+
+# `mode` is live, paused or shadow; `shared` channels have members of another organisation.
+channels = Table(
+    "channels", metadata, _key(), *_texts("mode", default="live"), Column("project_key", Text), *_flags("shared"),
+    Column("checked_at", Moment),
+)  # fmt: skip
+
+# An agent's verdict (helpful, wrong) on an answer, or on one of its memories by `number`.
+flags = Table(
+    "flags", metadata, _key(), _link("answer_id"), Column("number", Integer), *_texts("verdict", "reason", "by"),
+    _when(), Column("reviewed_at", Moment), *_texts("reviewed_by"),
+)  # fmt: skip
+
+# A lead's change to an entry or a fix; `before` is what an undo restores, as JSON. Rows of one `batch` go together.
+corrections = Table(
+    "corrections", metadata, _key(), _link("batch"), _link("source_id"),
+    *_texts("source_kind", "action", "before", "reason", "by", "undone_by"), _count("revision"), _when(),
+    Column("undone_at", Moment),
+)  # fmt: skip
+
+outages = Table(
+    "outages", metadata, _key(), *_texts("place", "note", "declared_by", "cleared_by"), _when("declared_at"),
+    Column("cleared_at", Moment),
+)  # fmt: skip
+
+# The state of a customer's bank that their mental model was last built from.
+briefs = Table("briefs", metadata, _key("subject_key"), *_texts("model_id", "built_from"), _when())
+
+erasures = Table(
+    "erasures", metadata, _key("subject_key"), *_texts("by", "receipt"), _when(), Column("finished_at", Moment),
+)  # fmt: skip
+
+# Keyed hashes of an erased customer's identifiers, so that an old file doesn't bring them back.
+tombstones = Table("tombstones", metadata, _key("digest"), _link("subject_key"))

@@ -1,0 +1,170 @@
+"""An answer, and everything that it stood on."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+
+from memory.values.people import Customer, Outage, Preference, Project, Promise, Style, SubjectKind
+from memory.values.records import TrackRecord
+
+DEFAULT_MAX_STEPS = 4
+
+
+class MemoryState(StrEnum):
+    OK = "ok"
+    OFF = "off"
+    UNREACHABLE = "unreachable"
+
+
+class EvidenceKind(StrEnum):
+    FACT = "fact"
+    OBSERVATION = "observation"
+
+
+class SourceKind(StrEnum):
+    ENTRY = "entry"
+    FIX = "fix"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A ledger row, at the revision that was read."""
+
+    kind: SourceKind
+    id: str
+    revision: int
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One checked memory.
+
+    `text` is the whole item as it is frozen and shown. For a ticket or a playbook fix, `problem` and `fix` are its two
+    halves, and `worked` says that `fix` is known to have solved it (a field visit or a failed attempt did not).
+    `related` is false for a customer's tickets that are only background. `number` is what a step cites.
+    """
+
+    bank: SubjectKind
+    text: str
+    at: datetime
+    sources: tuple[Source, ...]
+    kind: EvidenceKind = EvidenceKind.FACT
+    number: int = 0
+    related: bool = True
+    problem: str = ""
+    fix: str = ""
+    worked: bool = False
+    router: str = ""
+    ticket_id: str | None = None
+    ticket_ref: str = ""
+    fix_id: str | None = None
+    record: TrackRecord | None = None
+    cited: bool = False
+
+
+@dataclass(frozen=True)
+class Recollection:
+    """What a recall found, best first. `unreadable`: the question's script is beyond the embedding model."""
+
+    state: MemoryState = MemoryState.OK
+    history: tuple[Evidence, ...] = ()
+    playbook: tuple[Evidence, ...] = ()
+    unreadable: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    """One earlier message of the current thread."""
+
+    author: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """Everything that an answer is given. With a `project`, `history` holds that project's memories."""
+
+    question: str
+    today: date
+    customer: Customer | None = None
+    project: Project | None = None
+    thread: tuple[Line, ...] = ()
+    memory: MemoryState = MemoryState.OK
+    unreadable: bool = False
+    history: tuple[Evidence, ...] = ()
+    playbook: tuple[Evidence, ...] = ()
+    promises: tuple[Promise, ...] = ()
+    preferences: tuple[Preference, ...] = ()
+    style: Style = Style()
+    tried: tuple[str, ...] = ()
+    outage: Outage | None = None
+    contacts: int = 1
+    """How many times, this one included, the customer has brought this problem in the last 90 days."""
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        return self.history + self.playbook
+
+    @property
+    def max_steps(self) -> int:
+        return self.style.max_steps or DEFAULT_MAX_STEPS
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step that cites no evidence is general advice."""
+
+    text: str
+    cites: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Removal:
+    """Something that the model wrote and the citation check took out."""
+
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Checked wording. Without a `model` the steps are the evidence itself, and `notice` says why."""
+
+    steps: tuple[Step, ...] = ()
+    summary: str = ""
+    model: str | None = None
+    notice: str = ""
+    fell_back: bool = False
+    removed: tuple[Removal, ...] = ()
+
+
+@dataclass(frozen=True)
+class Timings:
+    recall_ms: int = 0
+    model_ms: int = 0
+    total_ms: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`shadow` answers are shown to leads only. `candidates` are who was meant, where that isn't certain."""
+
+    id: str
+    at: datetime
+    briefing: Briefing
+    reply: Reply
+    ticket_id: str | None = None
+    asked_by: str = ""
+    candidates: tuple[Customer, ...] = ()
+    unread_attachment: bool = False
+    shadow: bool = False
+    timings: Timings = Timings()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A message that an agent can paste to the customer."""
+
+    text: str
+    model: str | None = None
+    notice: str = ""

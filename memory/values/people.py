@@ -1,0 +1,101 @@
+"""Customers, what the team owes them and how they like to be spoken to."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+
+
+class SubjectKind(StrEnum):
+    CUSTOMER = "customer"
+    PLAYBOOK = "playbook"
+    PROJECT = "project"
+
+
+class SubjectState(StrEnum):
+    LIVE = "live"
+    MERGED = "merged"
+    ERASED = "erased"
+
+
+@dataclass(frozen=True)
+class Customer:
+    """`key` is random and names the bank; `account_id` is what the team calls the customer."""
+
+    key: str
+    account_id: str
+    name: str = ""
+    phone: str = ""
+    email: str = ""
+    city: str = ""
+    area: str = ""
+    plan: str = ""
+    router: str = ""
+    status: str = ""
+    status_on: date | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.account_id})" if self.name else self.account_id
+
+
+@dataclass(frozen=True)
+class Project:
+    key: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Teammate:
+    id: str
+    name: str
+    team_id: str = ""
+
+
+class PromiseState(StrEnum):
+    OPEN = "open"
+    KEPT = "kept"
+    WITHDRAWN = "withdrawn"
+
+
+@dataclass(frozen=True)
+class Promise:
+    """`owner` is a Slack user ID, a name that an import gave, or empty."""
+
+    id: str
+    subject_key: str
+    text: str
+    made_at: datetime
+    due: date | None = None
+    owner: str = ""
+    state: PromiseState = PromiseState.OPEN
+    ticket_id: str | None = None
+
+    def overdue(self, today: date) -> bool:
+        return self.state is PromiseState.OPEN and self.due is not None and self.due < today
+
+
+@dataclass(frozen=True)
+class Style:
+    """The part of a preference that code can enforce."""
+
+    max_steps: int | None = None
+    plain_words: bool = False
+    language: str = ""
+
+
+@dataclass(frozen=True)
+class Preference:
+    id: str
+    subject_key: str
+    text: str
+    style: Style = Style()
+
+
+@dataclass(frozen=True)
+class Outage:
+    id: str
+    place: str
+    note: str
+    declared_by: str
+    declared_at: datetime
+    cleared_at: datetime | None = None

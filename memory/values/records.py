@@ -1,0 +1,132 @@
+"""What happened: tickets, their entries, and the fixes that came of them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class State(StrEnum):
+    """Only live rows are recalled. A person deletes or undoes, a lead retracts, an admin erases."""
+
+    LIVE = "live"
+    DELETED = "deleted"
+    RETRACTED = "retracted"
+    ERASED = "erased"
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """A Slack thread or an imported case. `ref` is the number that people quote."""
+
+    id: str
+    ref: str
+    opened_at: datetime
+    subject_key: str | None = None
+    channel: str | None = None
+    thread_ts: str | None = None
+    opened_by: str = ""
+    owner: str = ""
+    router: str = ""
+    resolved_at: datetime | None = None
+    memory_on: bool = True
+    quiet: bool = False
+
+
+class EntryKind(StrEnum):
+    PROBLEM = "problem"
+    MESSAGE = "message"
+    RESOLUTION = "resolution"
+    NOTE = "note"
+    DECISION = "decision"
+    CONFIGURATION = "configuration"
+    OUTCOME = "outcome"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One thing said or done on a ticket, without secrets. `bank_text` also has other customers masked.
+
+    `origin` is stable within the ticket (a Slack timestamp, "problem", "resolution"), so a repeat finds its row.
+    """
+
+    id: str
+    ticket_id: str
+    origin: str
+    kind: EntryKind
+    author: str
+    at: datetime
+    text: str
+    bank_text: str
+    revision: int = 1
+    state: State = State.LIVE
+    corrected: bool = False
+    topic: str = ""
+    superseded_by: str | None = None
+
+
+class Outcome(StrEnum):
+    FIXED = "fixed"
+    NOT_FIXED = "not_fixed"
+    FIELD_VISIT = "field_visit"
+    DUPLICATE = "duplicate"
+    NO_RESPONSE = "no_response"
+
+
+@dataclass(frozen=True)
+class ResolutionDraft:
+    problem: str
+    fix: str
+    router: str = ""
+    outcome: Outcome = Outcome.FIXED
+
+
+@dataclass(frozen=True)
+class Resolution:
+    id: str
+    ticket_id: str
+    outcome: Outcome
+    by: str
+    at: datetime
+    fix_id: str | None = None
+    undone: bool = False
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A playbook fix. Its texts hold no personal data."""
+
+    id: str
+    problem: str
+    text: str
+    router: str
+    created_by: str
+    created_at: datetime
+    revision: int = 1
+    state: State = State.LIVE
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """Counted from a fix's attempts: all of them, and those on the router that was asked about."""
+
+    worked: int = 0
+    tried: int = 0
+    worked_on_router: int = 0
+    tried_on_router: int = 0
+
+
+@dataclass(frozen=True)
+class Message:
+    """The newest known state of a post in a channel, as plain text without secrets."""
+
+    channel: str
+    ts: str
+    thread_ts: str
+    author: str
+    text: str
+    version: str
+    mentions_bot: bool = False
+    mentions_people: bool = False
+    from_app: bool = False
+    has_files: bool = False
+    deleted: bool = False
