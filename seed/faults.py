@@ -1,0 +1,24 @@
+"""What can be wrong with a file, or with one row of it."""
+
+from dataclasses import dataclass
+
+
+class BadFile(ValueError):
+    """The file can't be imported as it is. The message says why, and what to do."""
+
+
+class BadRow(ValueError):
+    """One row can't be used; the rest of the file can."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unusable:
+    """A row that is left out. `where` is "line 7", "row 7" or "record 7", as the user's editor counts."""
+
+    where: str
+    reason: str
+
+
+def quoted(value: str) -> str:
+    """A cell's value, short enough for a message."""
+    return repr(value if len(value) <= 40 else value[:40] + "…")

@@ -1,0 +1,332 @@
+"""Typed rows from a file of customers or tickets. Nothing here touches the ledger."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, tzinfo
+from pathlib import Path
+from typing import Generic, TypeVar
+from zoneinfo import ZoneInfo
+
+from memory.values import PromiseState
+from seed import dates, layouts
+from seed.faults import BadFile, BadRow, Unusable, quoted
+from seed.files import File, Record
+from seed.helpdesks import SOLVED, Comment
+from seed.resolutions import Closing, closing
+from seed.text import keyword, one_line, prose
+
+MAX_LABEL = 200
+MAX_TEXT = 50_000
+MAX_COMMENTS = 200
+
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_LOST_DIGITS = "lost its digits in a spreadsheet; export that column as text"
+_PROMISE_STATES = {
+    word: state
+    for state, words in {
+        PromiseState.OPEN: "open pending due overdue active new inprogress broken missed notkept",
+        PromiseState.KEPT: "kept done closed fulfilled completed complete resolved met delivered",
+        PromiseState.WITHDRAWN: "withdrawn cancelled canceled void dropped",
+    }.items()
+    for word in words.split()
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. `zone` is for times that name none; `day_first` is settled from the file unless given."""
+
+    maps: Sequence[str] = ()
+    day_first: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    zone: tzinfo = ZoneInfo("Asia/Kolkata")  # noqa: RUF009
+
+
+@dataclass(frozen=True, slots=True)
+class CustomerRow:
+    """`details` holds only the fields that the file has a column for, so the others are left as they are."""
+
+    where: str
+    account_id: str
+    details: dict[str, str]
+    phones: tuple[str, ...] = ()
+    emails: tuple[str, ...] = ()
+    other_ids: tuple[str, ...] = ()
+    preferences: tuple[str, ...] | None = None
+    status_on: date | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    author: str
+    text: str
+    at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class PromiseRow:
+    text: str
+    due: date | None
+    state: PromiseState
+    owner: str
+
+
+@dataclass(frozen=True, slots=True)
+class TicketRow:
+    """`contact_id` is the help desk's own number for the requester, which is no account ID."""
+
+    where: str
+    ticket_id: str
+    account_id: str
+    other_ids: tuple[str, ...]
+    phones: tuple[str, ...]
+    emails: tuple[str, ...]
+    contact_id: str
+    name: str
+    area: str
+    opened_at: datetime | None
+    resolved_at: datetime | None
+    problem: str
+    conversation: tuple[Said, ...]
+    resolution: str
+    closing: Closing
+    solved: bool
+    router: str
+    promise: PromiseRow | None
+    warnings: tuple[str, ...] = ()
+
+
+Row = TypeVar("Row", CustomerRow, TicketRow)
+
+
+class Rows(Generic[Row]):
+    """A file's rows, streamed. Opening reads the file through once, so BadFile comes before anything is stored."""
+
+    def __init__(self, path: Path, reading: Reading, layout: layouts.Layout, date_fields: Sequence[str]) -> None:
+        self.zone = reading.zone
+        self.file = File(path, layout, encoding=reading.encoding, sheet=reading.sheet)
+        self.total = 0
+        order = dates.DateOrder()
+        for record in self.file.records():
+            self.total += 1
+            for field in date_fields if isinstance(record, Record) else ():
+                try:
+                    order.see(field, record.value(field), record.where)  # type: ignore[union-attr]
+                except BadRow:
+                    continue  # It is listed when its row is read.
+        if not self.total:
+            raise BadFile(f"It holds no {layout.kind}.")
+        self._day_first = {
+            field: order.day_first(field) if reading.day_first is None else reading.day_first for field in date_fields
+        }
+
+    def __iter__(self) -> Iterator[Row | Unusable]:
+        for record in self.file.records():
+            try:
+                yield record if isinstance(record, Unusable) else self._row(record)
+            except BadRow as error:
+                yield Unusable(record.where, str(error))
+
+    @property
+    def unread_columns(self) -> list[str]:
+        """The columns that no field was taken from."""
+        read = {index for indexes in self.file.layout.match(self.file.header).values() for index in indexes}
+        return [column for index, column in enumerate(self.file.header) if column and index not in read]
+
+    def _row(self, record: Record) -> Row:
+        raise NotImplementedError
+
+    def _moment(self, record: Record, field: str, warnings: list[str] | None = None) -> datetime | None:
+        """With `warnings`, a bad date is left out; without, it makes the row unusable."""
+        value = record.value(field)
+        try:
+            return dates.moment(value, self.zone, day_first=self._day_first[field]) if value else None
+        except BadRow as error:
+            if warnings is None:
+                raise BadRow(f"{field}: {error}") from None
+            warnings.append(f"{field} was left out: {error}")
+            return None
+
+    def _day(self, record: Record, field: str, warnings: list[str]) -> date | None:
+        found = self._moment(record, field, warnings)
+        return found.date() if found and found.utcoffset() else found and found.astimezone(self.zone).date()
+
+
+class CustomerRows(Rows[CustomerRow]):
+    def __init__(self, path: Path, reading: Reading) -> None:
+        super().__init__(path, reading, layouts.customers(reading.maps), ["status_date"])
+
+    def _row(self, record: Record) -> CustomerRow:
+        account_id = _identifier(record.value("customer_id"), "customer_id")
+        if not account_id:
+            raise BadRow("it has no customer_id")
+        warnings = list(record.warnings)
+        details = {
+            field: _label(record.value(field), field, warnings)
+            for field in ("name", "city", "area", "plan", "router", "status")
+            if field in record.columns
+        }
+        if not details.get("name") and record.columns.keys() & {"first_name", "last_name"}:
+            details["name"] = _label(f"{record.value('first_name')} {record.value('last_name')}", "name", warnings)
+        phones, emails = _phones(record, warnings), _emails(record.values("email"), warnings)
+        for field, found in (("phone", phones), ("email", emails)):
+            # A value that can't be read doesn't wipe out the one that an earlier file gave.
+            if found or (field in record.columns and not record.value(field)):
+                details[field] = found[0] if found else ""
+        preferences = None
+        if "preferences" in record.columns:
+            parts = re.split(r"[;|\n]", _text(record.value("preferences"), "preferences", warnings))
+            preferences = tuple(dict.fromkeys(part.strip() for part in parts if part.strip()))
+        status_on = self._day(record, "status_date", warnings)
+        other_ids = _other_ids(record, warnings)
+        return CustomerRow(
+            record.where, account_id, details, phones, emails, other_ids, preferences, status_on, tuple(warnings)
+        )
+
+
+class TicketRows(Rows[TicketRow]):
+    def __init__(self, path: Path, reading: Reading) -> None:
+        super().__init__(path, reading, layouts.tickets(reading.maps), ["opened_at", "resolved_at", "promise_due"])
+
+    def _row(self, record: Record) -> TicketRow:
+        ticket_id = _identifier(record.value("ticket_id"), "ticket_id")
+        if not ticket_id:
+            raise BadRow("it has no ticket_id")
+        warnings = list(record.warnings)
+        account_id = _identifier(record.value("customer_id"), "customer_id")
+        contact_id = _identifier(record.value("contact_id"), "contact_id")
+        # Freshdesk's "Contact ID" is often the address itself.
+        emails = _emails([*record.values("email"), *([contact_id] if "@" in contact_id else [])], warnings)
+        phones, other_ids = _phones(record, warnings), _other_ids(record, warnings)
+        if not (account_id or contact_id or emails or phones or other_ids):
+            raise BadRow("; ".join(["it has no customer_id, phone or e-mail", *warnings]))
+        subject = one_line(_text(record.value("subject"), "subject", warnings))
+        description = _text(record.value("description"), "description", warnings)
+        conversation = self._conversation(record, description, warnings)
+        resolution = _text(record.value("resolution"), "resolution", warnings)
+        if not (subject or description or resolution or conversation):
+            raise BadRow("it has no subject, description or resolution")
+        solved = keyword(record.value("status")) in SOLVED
+        if solved and closing(resolution) is Closing.NOTHING_SAID:
+            resolution = _last_word(conversation) or resolution
+        return TicketRow(
+            where=record.where,
+            ticket_id=ticket_id,
+            account_id=account_id,
+            other_ids=other_ids,
+            phones=phones,
+            emails=emails,
+            contact_id="" if "@" in contact_id else contact_id,
+            name=_label(record.value("name"), "name", warnings),
+            area=_label(record.value("area"), "area", warnings),
+            opened_at=self._moment(record, "opened_at"),
+            resolved_at=self._moment(record, "resolved_at", warnings),
+            problem=description if description.startswith(subject) else f"{subject}\n{description}".strip(),
+            conversation=tuple(said for said in conversation if said.text != resolution),
+            resolution=resolution,
+            closing=closing(resolution),
+            solved=solved,
+            router=_label(record.value("router"), "router", warnings),
+            promise=self._promise(record, warnings),
+            warnings=tuple(warnings),
+        )
+
+    def _conversation(self, record: Record, description: str, warnings: list[str]) -> list[Said]:
+        comments = [*record.comments, *(Comment(text) for text in record.values("comment"))]
+        if len(comments) > MAX_COMMENTS:
+            warnings.append(f"only its last {MAX_COMMENTS} comments were kept")
+        conversation = []
+        for comment in comments[-MAX_COMMENTS:]:
+            try:
+                at = dates.moment(comment.at, self.zone, day_first=self._day_first["opened_at"]) if comment.at else None
+            except BadRow:
+                at = None
+            text = _text(comment.text, "a comment", warnings)
+            if text and text.split() != description.split():  # Zendesk repeats the description as the first comment.
+                conversation.append(Said({True: "agent", False: "customer", None: ""}[comment.by_agent], text, at))
+        return conversation
+
+    def _promise(self, record: Record, warnings: list[str]) -> PromiseRow | None:
+        text = one_line(_text(record.value("promise"), "promise", warnings))
+        if keyword(text) in {"", "no", "none", "nil", "na", "false"}:
+            return None
+        state = _PROMISE_STATES.get(keyword(record.value("promise_state")) or "open")
+        if state is None:
+            raise BadRow(f"promise_state {quoted(record.value('promise_state'))} is not open, kept or withdrawn")
+        owner = _label(record.value("promise_owner"), "promise_owner", warnings)
+        owner = re.sub(r"^<@(\w+)(?:\|.*)?>$", r"\1", owner).removeprefix("@")
+        return PromiseRow(text, self._day(record, "promise_due", warnings), state, owner)
+
+
+def _last_word(conversation: Sequence[Said]) -> str:
+    """The agent's last message that says how it ended. Courtesies and questions after it are passed over."""
+    for said in reversed(conversation):
+        statements = re.sub(r"[^.!?\n]*\?", "", said.text[:2000]) if said.author == "agent" else ""
+        if closing(statements, least_words=3) is not Closing.NOTHING_SAID:
+            return said.text
+    return ""
+
+
+def _unwrapped(value: str) -> str:
+    """Without a spreadsheet's ways of keeping a number as text ('0042, ="0042") or of showing it (42.0)."""
+    return re.sub(r"^'|^=\"|\"$|(?<=\d)\.0+$", "", value) if value[:1] in "'=" or value.endswith("0") else value
+
+
+def _identifier(value: str, field: str) -> str:
+    if _ROUNDED.fullmatch(value):
+        raise BadRow(f"{field} {quoted(value)} {_LOST_DIGITS}")
+    if len(value) > MAX_LABEL or "\n" in value:
+        raise BadRow(f"{field} is longer than {MAX_LABEL} characters or one line")
+    if value and not any(map(str.isalnum, value)):
+        raise BadRow(f"{field} {quoted(value)} has no letter or digit")
+    return _unwrapped(value)
+
+
+def _other_ids(record: Record, warnings: list[str]) -> tuple[str, ...]:
+    found = []
+    for value in ";".join(record.values("other_id")).split(";"):
+        try:
+            found.append(_identifier(value.strip(), "an ID"))
+        except BadRow as error:
+            warnings.append(str(error))
+    return tuple(filter(None, found))
+
+
+def _phones(record: Record, warnings: list[str]) -> tuple[str, ...]:
+    found = []
+    for value in record.values("phone"):
+        if _ROUNDED.fullmatch(value):
+            warnings.append(f"phone {quoted(value)} {_LOST_DIGITS}")
+            continue
+        parts = re.split(r"\s*(?:[,;/|\n]|\bor\b)\s*", _unwrapped(value))
+        # "040/2345678" is one number; "5550001001 / 5550001002" is two.
+        found += parts if all(sum(map(str.isdigit, part)) >= 8 for part in parts) else [_unwrapped(value)]
+    return tuple(phone[:MAX_LABEL] for phone in found)
+
+
+def _emails(values: Sequence[str], warnings: list[str]) -> tuple[str, ...]:
+    found = []
+    for value in values:
+        addresses = re.findall(r"[^\s<>,;:@\"]+@[^\s<>,;@\"]+\.\w+", value[: MAX_LABEL * 3])
+        if not addresses:
+            warnings.append(f"{quoted(value)} is not an e-mail address and was left out")
+        found += addresses
+    return tuple(dict.fromkeys(found))
+
+
+def _label(value: str, field: str, warnings: list[str]) -> str:
+    return _cut(one_line(value), MAX_LABEL, field, warnings)
+
+
+def _text(value: str, field: str, warnings: list[str]) -> str:
+    return _cut(prose(value), MAX_TEXT, field, warnings)
+
+
+def _cut(text: str, limit: int, field: str, warnings: list[str]) -> str:
+    if len(text) <= limit:
+        return text
+    warnings.append(f"{field} was cut to {limit:,} characters")
+    return text[: limit - 1] + "…"

@@ -1,0 +1,187 @@
+"""A channel's past threads, streamed from the zip that Slack's export makes. Nothing is unpacked to disk."""
+
+import json
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from html import unescape
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from seed.faults import BadFile, BadRow, Unusable, quoted
+from seed.text import cell
+
+MAX_FILE_BYTES = 100_000_000
+MAX_CHANNEL_BYTES = 1_000_000_000
+
+_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
+_TS = re.compile(r"\d{9,10}\.\d{1,6}")
+_FROM_PEOPLE = {None, "thread_broadcast", "file_share", "me_message"}
+_MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """What a person wrote, as plain text. `ticked` says that somebody reacted with a check mark."""
+
+    ts: str
+    thread_ts: str
+    author: str
+    text: str
+    ticked: bool = False
+
+    @property
+    def at(self) -> datetime:
+        return datetime.fromtimestamp(float(self.ts), UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    where: str
+    ts: str
+    posts: tuple[Post, ...]
+
+
+class SlackExport:
+    """One channel of an export. Opening reads it through once, so BadFile comes before anything is stored."""
+
+    def __init__(self, path: Path, channel: str) -> None:
+        self.path = path
+        with self._open() as archive:
+            self._members = [m for m in archive.infolist() if not m.filename.startswith("__MACOSX/")]
+            self.channel_id, name = self._find_channel(archive, channel.removeprefix("#"))
+            users = [*self._listed(archive, "org_users.json"), *self._listed(archive, "users.json")]
+            self.names = {str(user.get("id")): _name_of(user) for user in users if not _is_bot(user)}
+            self._bots = {"USLACKBOT", *(str(user.get("id")) for user in users if _is_bot(user))}
+            self._days = sorted((m for m in self._members if _is_day_of(m, name)), key=lambda m: m.filename)
+            if sum(member.file_size for member in self._days) > MAX_CHANNEL_BYTES:
+                raise BadFile(f"#{name} unpacks to more than {MAX_CHANNEL_BYTES // 10**9} GB. Export a shorter period.")
+            # Replies are filed under their own day, so a thread is whole only once its last day has been read.
+            self._last_day: dict[str, int] = {}
+            unusable = 0
+            for index, member in enumerate(self._days):
+                for post in self._posts(archive, member):
+                    if isinstance(post, Unusable):
+                        unusable += 1
+                    else:
+                        self._last_day[post.thread_ts] = index
+        self.total = len(self._last_day) + unusable
+        if not self.total:
+            raise BadFile(f"It holds no messages that people wrote in #{name}.")
+
+    def __iter__(self) -> Iterator[Thread | Unusable]:
+        waiting: dict[str, tuple[str, dict[str, Post]]] = {}
+        with self._open() as archive:
+            for index, member in enumerate(self._days):
+                for post in self._posts(archive, member):
+                    if isinstance(post, Unusable):
+                        yield post
+                    else:
+                        where = f"{PurePosixPath(member.filename).name}, thread {post.thread_ts}"
+                        waiting.setdefault(post.thread_ts, (where, {}))[1][post.ts] = post
+                for ts in [ts for ts in waiting if self._last_day[ts] == index]:
+                    where, posts = waiting.pop(ts)
+                    yield Thread(where, ts, tuple(sorted(posts.values(), key=lambda post: float(post.ts))))
+
+    def _open(self) -> zipfile.ZipFile:
+        try:
+            return zipfile.ZipFile(self.path)
+        except (zipfile.BadZipFile, IsADirectoryError) as error:
+            raise BadFile("It is not a zip file. Give the zip that Slack's export made, as it is.") from error
+        except OSError as error:
+            raise BadFile(f"It can't be read: {error.strerror}.") from error
+
+    def _find_channel(self, archive: zipfile.ZipFile, wanted: str) -> tuple[str, str]:
+        listed = [*self._listed(archive, "channels.json"), *self._listed(archive, "groups.json")]
+        channels = {str(item["id"]): str(item["name"]) for item in listed if item.get("id") and item.get("name")}
+        if not channels:
+            raise BadFile("It is not a Slack export: no channels.json lists its channels.")
+        for channel_id, name in channels.items():
+            if wanted.casefold() in {name.casefold(), channel_id.casefold()}:
+                return channel_id, name
+        raise BadFile(
+            f"It has no channel {quoted(wanted)}, only: {', '.join(sorted(channels.values())[:50])}."
+            " Slack's ordinary export leaves out private channels."
+        )
+
+    def _listed(self, archive: zipfile.ZipFile, name: str) -> list[dict[str, Any]]:
+        members = (member for member in self._members if PurePosixPath(member.filename).name == name)
+        try:
+            return [item for member in members for item in _read(archive, member) if isinstance(item, dict)]
+        except BadRow as error:
+            raise BadFile(f"{name} can't be used: {error}.") from error
+
+    def _posts(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[Post | Unusable]:
+        name = PurePosixPath(member.filename).name
+        try:
+            messages = _read(archive, member)
+        except BadRow as error:
+            yield Unusable(name, str(error))
+            return
+        for number, message in enumerate(messages, 1):
+            try:
+                if post := self._post(message):
+                    yield post
+            except BadRow as error:
+                yield Unusable(f"{name}, message {number}", str(error))
+
+    def _post(self, message: object) -> Post | None:
+        if not isinstance(message, dict):
+            raise BadRow("it is not a JSON object")
+        author = str(message.get("user") or "")
+        from_a_person = author and author not in self._bots and not message.get("bot_id")
+        if not from_a_person or (cell(message.get("subtype")) or None) not in _FROM_PEOPLE:
+            return None
+        ts = cell(message.get("ts"))
+        thread_ts = cell(message.get("thread_ts")) or ts
+        if not (_TS.fullmatch(ts) and _TS.fullmatch(thread_ts)):
+            raise BadRow("it has no Slack timestamp")
+        text = unescape(_MARKUP.sub(self._as_shown, cell(message.get("text")))).strip()
+        ticked = bool(re.search(r"(?:white|heavy)_check_mark", str(message.get("reactions"))))
+        return Post(ts, thread_ts, author, text, ticked) if text else None
+
+    def _as_shown(self, markup: re.Match[str]) -> str:
+        target, label = markup[1], markup[2]
+        if target.startswith("@"):
+            return "" if target[1:] in self._bots else "@" + (self.names.get(target[1:]) or label or "someone")
+        if target.startswith(("!", "#")):
+            return "#" + (label or "channel") if target[0] == "#" else label or "@" + target[1:]
+        if target.startswith(("mailto:", "tel:")):
+            return label or target.partition(":")[2]
+        return f"{label} ({target})" if label and label not in target else label or target
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> list[object]:
+    """zipfile stops at the size that the archive declares, so a false size can't unpack to more."""
+    if member.file_size > MAX_FILE_BYTES:
+        raise BadFile(f"{quoted(member.filename)} unpacks to more than {MAX_FILE_BYTES // 10**6} MB.")
+    try:
+        with archive.open(member) as packed:
+            items = json.loads(packed.read(member.file_size))
+    except (ValueError, RecursionError) as error:
+        raise BadRow("it is not valid JSON") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise BadFile(f"{quoted(member.filename)} is damaged or has a password. Download it again.") from error
+    if not isinstance(items, list):
+        raise BadRow("it is not a JSON list")
+    return items
+
+
+def _is_day_of(member: zipfile.ZipInfo, channel: str) -> bool:
+    # Slack writes UTF-8 names without the zip flag that says so.
+    name = member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode(errors="replace")
+    path = PurePosixPath(unicodedata.normalize("NFC", name))
+    return path.parent.name == unicodedata.normalize("NFC", channel) and bool(_DAY.fullmatch(path.name))
+
+
+def _is_bot(user: dict[str, Any]) -> bool:
+    return bool(user.get("is_bot") or user.get("is_app_user"))
+
+
+def _name_of(user: dict[str, Any]) -> str:
+    profile = user["profile"] if isinstance(user.get("profile"), dict) else {}
+    return str(user.get("real_name") or profile.get("real_name") or user.get("name") or "")
