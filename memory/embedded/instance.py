@@ -140,7 +140,8 @@ class Instance:
             self._server = processes.spawn(command, self.log_path, env=inherited_environment() | settings)
 
     def _stop_server(self, how: signal.Signals) -> None:
-        processes.stop(processes.find(self._marker), how, patience=6)
+        # One that we have only just spawned may not show its command line yet.
+        processes.stop(self._server if processes.alive(self._server) else processes.find(self._marker), how, patience=6)
 
     def _discard_data(self, *, alone: bool) -> None:
         if not alone:
