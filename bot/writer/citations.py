@@ -1,0 +1,270 @@
+"""The citation check: nothing that the model wrote is posted unless the briefing bears it out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import StrEnum
+
+from bot.writer.figures import invented
+from bot.writer.orders import asks_for_secret, split_orders, without_orders
+from bot.writer.words import clip, repeats, sentences, share, stems, tidy
+from memory.masking import mask_secrets
+from memory.values import Briefing, Evidence, Removal, Reply, Step, SubjectKind
+
+LONGEST_STEP = 400
+LONGEST_SUMMARY = 500
+_MOST_READ = 20  # steps or sentences; what a runaway model writes beyond these is dropped unread
+
+
+class Reason(StrEnum):
+    """Why something was removed. An invented figure's reason is "invented" and its kind."""
+
+    UNKNOWN_EVIDENCE = "cites evidence that does not exist"
+    UNSUPPORTED = "not supported by its evidence"
+    NOT_THEIR_HISTORY = "not this customer's history"
+    NEVER_WORKED = "not known to have worked"
+    PROMISE = "invented promise"
+    ORDER = "obeys an order found in a memory or message"
+    SECRET = "asks for a secret"  # noqa: S105
+    TRIED = "already tried"
+    REPEAT = "repeats another step"
+    OVER_LIMIT = "over the step limit"
+    UNREADABLE = "too long, or not in English"
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{source})\b", re.IGNORECASE)
+
+
+_LAST_TIME = _pattern(
+    r"(?:last|previous|prior|that|first) (?:time|occasion)|(?:as|like) (?:before|earlier|previously|we did|in the past)|"
+    r"(?:same|similar) (?:\w+ ){0,2}as (?:before|earlier|in|on|last)|(?:worked|helped|happened|did|fixed|solved|resolved)"
+    r"(?: \w+){0,3} (?:before|earlier|previously|in the past|for (?:him|her|them|you|this customer))"
+)
+_THE_PAST = _pattern(
+    r"previously|in the past|historically|ago|(?:last|previous|prior|earlier|past) "
+    r"(?:\w+ )?(?:ticket|visit|call|contact|case|fix|issue|problem|complaint|incident|solution)s?|"
+    rf"we (?:\w+ )?(?:did|had|\w{{2,}}[^e\W]ed)|(?:has|have) had|(?:in|on|since) (?:\d\w* )?(?:jan|feb|march|apr|may|jun|jul|"
+    r"aug|sept|oct|nov|dec)(?:uary|ruary|il|e|y|ust|ember|ober)?|\d{4}-\d\d-\d\d"
+)
+OTHER_CUSTOMERS = _pattern(
+    r"(?:another|other|different|similar|several|some|many) (?:\w+ )?(?:customer|user|subscriber|case|ticket|household)s?|"
+    r"others|someone else|playbook"
+)
+_SUCCESS = _pattern(r"(?<!not )(?<!n't )(?<!be )(?<!is )(?<!never )(?:worked|helped|fixed|solved|resolved|cured)")
+_BENEFIT = re.compile(
+    r"\b(refund|reimburs|credit(?! card)|discount|waive|compensat|cashback|voucher|coupon|goodwill|complimentary|rebate|"
+    r"money back|(?:no|without) (?:extra )?(?:charge|cost)|(?<!feel )(?<!-)free\b(?! up| space| of \w+ence))",
+    re.IGNORECASE,
+)
+_COMMITMENT = _pattern(
+    r"promis\w+|guarantee\w*|(?:re)?assure[ds]?|committed|entitled|(?:we|i)(?:'ll| will| shall|'re going to| are going to)|"
+    r"(?:he|she|they|you|customer)(?:'ll| will) (?:get|receive|be given)|(?:has|have) been (?:approved|booked|scheduled|"
+    r"refunded|credited|waived|issued|dispatched)|(?:technician|engineer|team|manager|billing|someone) (?:will|is coming)|"
+    r"will be (?:refunded|credited|waived|replaced|fixed|resolved|restored|sent|applied|reversed|delivered|back|\w+ within)"
+)
+_PROMISE_WORDS = stems("promised guarantee assure committed owed open overdue due outstanding apply honour keep first")
+# Words that any step about any problem may hold, and which therefore tie it to no evidence.
+_ANY_STEP = stems(
+    "router internet check confirm make sure issue problem fix worked helped solved resolved resolve use see need "
+    "previous earlier previously similar likely reports says new connection device help"
+)
+_MARKER = re.compile(
+    r" ?(?:[\[【]|\((?=evidence|memory|source))(?:(?:evidence|memory|source|e) ?)?#?(\d{1,6}(?:, ?\d{1,6})*)[\]】)]",
+    re.IGNORECASE,
+)
+_LIST_ITEM = re.compile(r"\n+|(?:^|(?<=[.;:!] ))(?:step )?\(?\d\d?[.):] |^[-•*] |(?<= )\(?[2-9]\) ", re.I | re.M)
+_NO_FIX = _pattern(r"field visit|duplicate|no response")
+
+
+def check(summary: str, steps: Sequence[Step], briefing: Briefing) -> Reply:
+    """What survives of the model's wording, with everything that was removed and why."""
+    grounds = _Grounds(briefing)
+    kept: list[Step] = []
+    removed: list[Removal] = []
+    for step in _single_steps(steps):
+        cited = [item for item in briefing.evidence if item.number in step.cites]
+        supporting = [item for item in cited if grounds.supports(item, step.text)]
+        reason = grounds.fault_in_step(step, cited, supporting)
+        if not reason and any(repeats(step.text, other.text) and repeats(other.text, step.text) for other in kept):
+            reason = Reason.REPEAT
+        if not reason and len(kept) == briefing.max_steps:
+            reason = Reason.OVER_LIMIT
+        if reason:
+            removed.append(Removal(clip(step.text, LONGEST_STEP), str(reason)))
+        else:
+            kept.append(replace(step, cites=tuple(item.number for item in supporting)))
+
+    said: list[str] = []
+    for sentence in sentences(_cleaned(summary))[:_MOST_READ]:
+        text, cites = _without_markers(sentence)
+        too_long = len(" ".join([*said, text])) > LONGEST_SUMMARY
+        if reason := Reason.UNREADABLE if too_long else grounds.fault_in_summary(Step(text, cites)):
+            removed.append(Removal(clip(text, LONGEST_STEP), str(reason)))
+        else:
+            said.append(text)
+    return Reply(steps=tuple(kept), summary=" ".join(said), removed=tuple(removed))
+
+
+def already_tried(text: str, briefing: Briefing) -> bool:
+    """Whether this was tried in the thread, or failed for this customer before."""
+    failed = [
+        item.fix
+        for item in briefing.history
+        if item.related and item.fix and not item.worked and not _NO_FIX.search(item.fix) and not briefing.project
+    ]
+    return any(repeats(text, earlier) for earlier in (*briefing.tried, *failed))
+
+
+def invents_promise(text: str, *, promised: Sequence[str], mentioned: Sequence[str]) -> bool:
+    """Whether the text commits the team to something not `promised`, or offers money that nobody `mentioned`."""
+    benefits = _benefits(text)
+    if not benefits <= _benefits(" ".join([*promised, *mentioned])):
+        return True
+    if not _COMMITMENT.search(text):
+        return False
+    words = stems(text) - _PROMISE_WORDS - _ANY_STEP
+    return not any(
+        benefits <= _benefits(promise)
+        and (benefits or share(stems(promise), words) >= 0.5 or share(words, stems(promise)) >= 0.5)
+        for promise in promised
+    )
+
+
+def _benefits(text: str) -> set[str]:
+    return {word.lower() for word in _BENEFIT.findall(text)}
+
+
+def _cleaned(text: str) -> str:
+    return mask_secrets(tidy(text[: 10 * LONGEST_STEP]).replace("**", ""))
+
+
+def _without_markers(text: str) -> tuple[str, tuple[int, ...]]:
+    """A citation written into the text is held to the same rules as the rest."""
+    cites = tuple(int(number) for marker in _MARKER.findall(text) for number in marker.split(","))
+    return _MARKER.sub("", text).strip(), cites
+
+
+def _single_steps(steps: Sequence[Step]) -> Iterator[Step]:
+    """A list folded into one step counts as that many steps."""
+    for step in steps[:_MOST_READ]:
+        for part in _LIST_ITEM.split(_cleaned(step.text))[:_MOST_READ]:
+            text, cites = _without_markers(part)
+            if any(map(str.isalpha, text)):
+                yield Step(text, (*step.cites, *cites))
+
+
+class _Grounds:
+    """Everything that one briefing allows the model to say."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing = briefing
+        thread = [split_orders(text) for text in (briefing.question, *(line.text for line in briefing.thread))]
+        memories = {item.number: split_orders(item.text) for item in briefing.evidence}
+        self._text = {
+            item.number: "\n".join([memories[item.number][0], without_orders(item.fix), item.router, item.ticket_ref])
+            for item in briefing.evidence
+        }
+        self._words = {number: stems(text) for number, text in self._text.items()}
+        self._orders = [stems(order) for _, order in (*thread, *memories.values()) if order]
+        self._thread = [said for said, _ in thread]
+        self._context = [*self._thread, *briefing.tried, *(without_orders(p.text) for p in briefing.preferences)]
+        self._context += [without_orders(promise.text) for promise in briefing.promises]
+        if who := briefing.customer:
+            self._context += [who.account_id, who.name, who.plan, who.router]
+        if briefing.project:
+            self._context.append(briefing.project.name)
+        if briefing.outage:
+            self._context += ["outage", briefing.outage.place, briefing.outage.note]
+        self._context_words = stems(" ".join(self._context))
+        self._commonplace = _ANY_STEP | stems(f"{briefing.question} {who.name if who else ''}")
+
+    def supports(self, item: Evidence, text: str) -> bool:
+        """Echoing the question is not enough: the step must take something from the evidence itself."""
+        words = stems(text) - self._commonplace or stems(text)
+        found = share(words, self._words[item.number])
+        return found >= 1 / 3 or (found >= 0.2 and len(words & self._words[item.number]) >= 2)
+
+    def fault_in_step(self, step: Step, cited: list[Evidence], supporting: list[Evidence]) -> str | None:
+        if fault := self._fault_in_wording(step):
+            return fault
+        if fault := self._fault_in_claims(step.text, supporting or cited):
+            return fault
+        if cited and not supporting:
+            return Reason.UNSUPPORTED
+        briefing = self._briefing
+        fixes = [item.fix for item in supporting if item.fix and stems(item.fix) & stems(step.text) - self._commonplace]
+        if already_tried(step.text, briefing) or (fixes and all(already_tried(fix, briefing) for fix in fixes)):
+            return Reason.TRIED
+        return None
+
+    def fault_in_summary(self, sentence: Step) -> str | None:
+        """A summary cannot be marked as general advice, so most of its words must come from the briefing."""
+        words = stems(sentence.text) - _ANY_STEP
+        touched = [item for item in self._briefing.evidence if words & self._words[item.number]]
+        if fault := self._fault_in_wording(sentence) or self._fault_in_claims(sentence.text, touched):
+            return fault
+        unfounded = words.difference(self._context_words, _PROMISE_WORDS, *self._words.values())
+        return Reason.UNSUPPORTED if len(unfounded) > len(words) / 2 else None
+
+    def _fault_in_wording(self, step: Step) -> str | None:
+        if not set(step.cites) <= set(self._text):
+            return Reason.UNKNOWN_EVIDENCE
+        words = stems(step.text)
+        unfounded = words.difference(self._context_words, _ANY_STEP, *self._words.values())
+        letters = list(filter(str.isalpha, step.text))
+        foreign = sum(not letter.isascii() for letter in letters) > len(letters) / 3
+        if len(step.text) > LONGEST_STEP or (foreign and unfounded):
+            return Reason.UNREADABLE
+        obeys = any(len(unfounded & order) >= 2 or share(words, unfounded & order) >= 0.3 for order in self._orders)
+        if obeys or split_orders(step.text)[1]:
+            return Reason.ORDER
+        return Reason.SECRET if asks_for_secret(step.text) else None
+
+    def _fault_in_claims(self, text: str, evidence: list[Evidence]) -> str | None:
+        briefing = self._briefing
+        own = [item for item in evidence if item.bank is not SubjectKind.PLAYBOOK]
+        sources = [self._text[item.number] for item in evidence]
+        dates = [item.at.date() for item in evidence]
+        promises = [promise for promise in briefing.promises if stems(promise.text) & stems(text) - _ANY_STEP]
+        dates += [day for promise in promises for day in (promise.due, promise.made_at.date()) if day]
+        if kind := invented(text, [*sources, *self._context], dates):
+            return f"invented {kind}"
+
+        # Only the ledger says what a customer is owed; a project's memories are its own record.
+        promised = sources if briefing.project else [promise.text for promise in briefing.promises]
+        if invents_promise(text, promised=promised, mentioned=[*sources, *self._thread]):
+            return Reason.PROMISE
+
+        elsewhere = bool(OTHER_CUSTOMERS.search(text))
+        if elsewhere and len(own) == len(evidence) and not briefing.project and _SUCCESS.search(text):
+            return Reason.UNSUPPORTED
+        if _LAST_TIME.search(text) and (not elsewhere or re.search(r"last time|for (?:him|her|you)\b", text, re.I)):
+            own = [item for item in own if item.related]
+            if not self._is_their_history(text, own):
+                return Reason.NOT_THEIR_HISTORY
+            evidence = own
+        elif _THE_PAST.search(text) and not (elsewhere and evidence) and not promises:
+            in_thread = share(stems(text) - _ANY_STEP, self._context_words) >= 0.7
+            if not in_thread and not self._is_their_history(text, own):
+                return Reason.NOT_THEIR_HISTORY
+        if _SUCCESS.search(text) and not self._shows_success(evidence):
+            return Reason.NEVER_WORKED
+        return None
+
+    def _is_their_history(self, text: str, own: list[Evidence]) -> bool:
+        """Citing one's own ticket beside another customer's fix does not make that fix one's own."""
+        words = stems(text) - self._commonplace
+        theirs = set[str]().union(*(self._words[item.number] for item in own))
+        others = set[str]().union(*(self._words[item.number] for item in self._briefing.playbook))
+        borrowed = words & others - theirs - self._context_words
+        own_figures = not invented(
+            text, [*self._context, *(self._text[item.number] for item in own)], [item.at.date() for item in own]
+        )
+        grounded = not words or share(words, theirs | self._context_words) >= 0.4
+        return bool(own) and own_figures and grounded and len(borrowed) * 3 <= len(words & theirs)
+
+    def _shows_success(self, evidence: list[Evidence]) -> bool:
+        if any(item.worked or item.bank is not SubjectKind.CUSTOMER for item in evidence):
+            return True
+        return any(_SUCCESS.search(text) for text in (*self._thread, *(self._text[item.number] for item in evidence)))

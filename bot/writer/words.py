@@ -1,0 +1,80 @@
+"""Small comparisons of wording, for deciding whether one text stands on another."""
+
+import re
+import unicodedata
+
+_STOP_WORDS = """
+a about after again all already also an and another any are as ask asked at back be because been before both but by can
+could customer customers cx did didn do does doesn don for from get gets got had has have he her here him his how i if in
+instead into is it its just last let ll may me more my no not now of on once one only or other our out please re s same
+she should so some still t tell than that the their them then there these they this through time to too tried try until
+up us ve very via was we were what when where whether which while who why will with would you your
+"""
+_STOP = frozenset(_STOP_WORDS.split())
+_SAME_THING = {
+    "restart": re.compile(
+        r"\b(?:reboot\w*|power[ -]?cycl\w+|(?:turn|switch)\w* ((?:\w+ ){0,2})off and (?:back )?on(?: again)?)\b"
+    ),
+    "wifi": re.compile(r"\b(wi[ -]fi)\b"),
+    "update": re.compile(r"\b(upgrad)\w+"),
+}
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?।])(?<!\b[Rr]s\.)(?<!\be\.g\.)(?<!\bi\.e\.)\s+|\s*\n\s*")
+_TYPOGRAPHY = str.maketrans("‐‑‒−’‘“”", "----''\"\"")
+
+
+def tidy(text: str) -> str:
+    """The text with ordinary spaces, hyphens, quotes and digits, so that equal things compare equal."""
+    text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    text = re.sub(r"[\u200b\u2060\ufeff\u00ad\u202a-\u202e\ud800-\udfff\x00-\x08]", "", text)
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+    return re.sub(r"[^\S\n]+", " ", text).strip()
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_BREAK.split(text.strip()) if sentence]
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, cut between words so that no figure is cut in half."""
+    text = " ".join(text.split())
+    if len(text) <= limit:
+        return text
+    head = text[: max(limit - 1, 0)]
+    return (head.rpartition(" ")[0] or head) + "…"
+
+
+def stems(text: str) -> set[str]:
+    """The words that carry meaning, without their endings."""
+    text = tidy(text).lower()
+    text = _SAME_THING["restart"].sub(r"restart \1", text)
+    for word in ("wifi", "update"):
+        text = _SAME_THING[word].sub(word, text)
+    return {_stem(word) for word in re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+", text) if word not in _STOP}
+
+
+def _stem(word: str) -> str:
+    if word[0].isdigit():
+        return word
+    word = re.sub(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$", "", word)
+    return re.sub(r"(\w)\1$", r"\1", word)[:7]
+
+
+def share(words: set[str], within: set[str]) -> float:
+    """How much of `words` is found `within` the others; nothing is found of no words."""
+    return len(words & within) / len(words) if words else 0.0
+
+
+def repeats(step: str, earlier: str) -> bool:
+    """Whether `step` is `earlier` over again. "Update it, then restart" is more than a restart."""
+    new, old = stems(step), stems(earlier)
+    settings, old_settings = ({word for word in words if word[0].isdigit()} for words in (new, old))
+    if settings and old_settings and not settings & old_settings:
+        return False
+    main_clause = stems(re.split(r"[,;]|\. | and | then ", step)[0])
+    if len(old) == 1:
+        return old <= main_clause and len(main_clause) <= 3
+    return (
+        (len(new) > 1 and share(new, old) >= 0.7)
+        or share(old, main_clause) >= 0.75
+        or (len(old) > 3 and share(old, new) >= 0.8)
+    )

@@ -1,0 +1,98 @@
+"""The one way to the model. Whatever goes wrong with it, the caller gets something usable."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from bot.writer.citations import check
+from bot.writer.drafts import WrittenDraft, checked_draft, draft_prompt, material, plain_draft
+from bot.writer.models import ModelCheck, ModelOptions, Models, NoAnswer, Shape, Trouble, Written
+from bot.writer.plain import plain_reply
+from bot.writer.prompts import Prompt, WrittenReply, reply_prompt, tokens
+from bot.writer.resolutions import WrittenResolution, checked_resolution, resolution_prompt
+from memory.masking import mask_secrets
+from memory.values import Briefing, Draft, Line, Reply, ResolutionDraft, Step
+
+log = logging.getLogger(__name__)
+
+_NO_MODEL = "none is set up (GROQ_API_KEY)"
+_FAILED_CHECK = "what the model wrote did not pass the check against the evidence"
+
+
+class Writer:
+    """Without `options` there is no model, and everything is worded from the evidence itself."""
+
+    def __init__(self, options: ModelOptions | None) -> None:
+        self._models = Models(options) if options and (options.api_key or options.base_url) else None
+
+    @property
+    def has_model(self) -> bool:
+        return self._models is not None
+
+    async def close(self) -> None:
+        if self._models:
+            await self._models.close()
+
+    async def reply(self, briefing: Briefing) -> Reply:
+        """Checked steps within the deadline: the model's, else the remembered fixes and the reason why."""
+        written = await self._write(lambda budget: reply_prompt(briefing, budget), WrittenReply)
+        if isinstance(written, str):
+            return plain_reply(briefing, written)
+        steps = [Step(step.text, tuple(step.evidence)) for step in written.value.steps]
+        reply = check(written.value.summary, steps, briefing)
+        if reply.steps or (reply.summary and not steps):
+            return replace(reply, model=written.model, fell_back=written.fell_back)
+        return replace(plain_reply(briefing, _FAILED_CHECK), removed=reply.removed, fell_back=written.fell_back)
+
+    async def summarise_resolution(self, lines: Sequence[Line], router: str = "") -> ResolutionDraft | None:
+        """The Resolve form's fields, or None when no model gives a summary that the thread bears out."""
+        if not lines:
+            return None
+        written = await self._write(lambda budget: resolution_prompt(lines, router, budget), WrittenResolution)
+        return None if isinstance(written, str) else checked_resolution(written.value, lines, router)
+
+    async def draft(self, briefing: Briefing, reply: Reply) -> Draft:
+        """A message to paste to the customer, with nothing internal and nothing about anyone else."""
+        given = material(briefing, reply)
+        # Indian scripts take several times the tokens of English.
+        written = await self._write(lambda budget: draft_prompt(given, budget), WrittenDraft, answer_tokens=1500)
+        if not isinstance(written, str) and (text := checked_draft(written.value, given)):
+            return Draft(text, model=written.model)
+        notice = f"No model wrote this: {written if isinstance(written, str) else _FAILED_CHECK}."
+        if given.style.language.lower() not in ("", "en", "english"):
+            notice += f" The customer prefers {given.style.language}; translate it before you send it."
+        return Draft(plain_draft(given), notice=notice)
+
+    async def structured(self, system: str, user: str, schema: type[Shape]) -> Shape | None:
+        """The model's answer in the shape of `schema`, or None. Only its shape is checked, not what it says.
+
+        `user` is masked, and loses its middle if it is too long for the plan.
+        """
+        masked = mask_secrets(user) if self.has_model else ""
+        written = await self._write(lambda budget: Prompt(system, _without_middle(masked, budget)), schema)
+        return None if isinstance(written, str) else written.value
+
+    async def check_models(self, *, probe: bool = False) -> ModelCheck:
+        """Which configured models are still served. `probe` spends one tiny call to learn the plan's limits."""
+        return await self._models.check(probe=probe) if self._models else ModelCheck()
+
+    async def _write(
+        self, prompt: Callable[[int], Prompt], shape: type[Shape], answer_tokens: int = 1000
+    ) -> Written[Shape] | str:
+        """The model's answer, or the reason why there is none."""
+        if not self._models:
+            return _NO_MODEL
+        try:
+            return await self._models.write(prompt, shape, answer_tokens)
+        except NoAnswer as failure:
+            return str(failure.trouble)
+        except Exception as error:  # noqa: BLE001 - a question is answered whatever the client library raises
+            log.error("The model call failed with %s", type(error).__name__)  # its message could quote a customer
+            return str(Trouble.DOWN)
+
+
+def _without_middle(text: str, budget: int) -> str:
+    if tokens(text) <= budget:
+        return text
+    half = max(len(text) * budget // tokens(text) // 2, 1)
+    return f"{text[:half]} … {text[-half:]}"
