@@ -32,7 +32,7 @@ _FIXED = {
 # Groq admits a request only if its prompt plus the output it *asks for* fit in a minute's quota, which is 8,000
 # tokens on the free plan. Hindsight's own prompts take 3,000 to 4,500 of them.
 _LEARNING = {
-    "RETAIN_MAX_COMPLETION_TOKENS": "3500",
+    "RETAIN_MAX_COMPLETION_TOKENS": "3100",  # it must exceed the chunk size, 3,000
     "CONSOLIDATION_MAX_COMPLETION_TOKENS": "2000",
     "CONSOLIDATION_LLM_BATCH_SIZE": "4",
     "CONSOLIDATION_SOURCE_FACTS_MAX_TOKENS": "512",
