@@ -26,10 +26,10 @@ class Moment(TypeDecorator[datetime]):
     impl = DateTime
     cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:  # noqa: ARG002
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:  # noqa: ARG002
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
 
 
@@ -67,9 +67,11 @@ subjects = Table(
     _when("created_at"),
 )  # fmt: skip
 
-# Kinds: account, phone, email, name, name_part, other. Values are normalised by `memory.identifiers`.
+# Values come from `memory.identifiers`, and sort bytewise so that a prefix is a range. An `extra` alias (a further ID,
+# or one from a merged record) isn't derived from the customer's fields, and outlives a change to them.
 aliases = Table(
-    "aliases", metadata, _key("value"), _key("kind"), _key("subject_key"), Index("ix_aliases_subject", "subject_key"),
+    "aliases", metadata, Column("value", Text().with_variant(Text(collation="C"), "postgresql"), primary_key=True),
+    _key("subject_key"), *_flags("extra"), Index("ix_aliases_subject", "subject_key"),
 )  # fmt: skip
 
 tickets = Table(

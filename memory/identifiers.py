@@ -1,0 +1,101 @@
+"""One spelling for each account ID, phone, e-mail and name, however it was typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import combinations
+
+import phonenumbers
+
+from memory.values import Customer
+
+WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff\u200c\u200d])*")
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}")
+TITLES = frozenset({"mr", "mrs", "ms", "miss", "dr", "smt", "shri", "garu", "sir", "madam", "ji"})
+MAX_NAME_WORDS = 5
+
+_RUN = re.compile(rf"\d+|{WORD.pattern}")
+_DIGITS = re.compile(r"(?<![\w+])\+?\(?\d{1,15}(?:[ \u00a0.()\u2010-\u2015-]{1,3}\d{1,15}){0,7}(?!\w)")
+_NOT_A_PHONE = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\b\d{4}[.-]\d\d[.-]\d\d\b|\b\d\d?[.-]\d\d?[.-]\d{4}\b")
+
+
+def fold(text: str) -> str:
+    """Lower case, without Latin accents."""
+    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()
+
+
+def id_key(value: str) -> str:
+    """`AB-12`, `ab12` and `Ab 12` share a key; `1-23` and `12-3` don't."""
+    return "-".join(_RUN.findall(fold(value))) or value.strip()
+
+
+def id_alias(value: str) -> str:
+    return f"id:{id_key(value)}"
+
+
+def email_alias(value: str) -> str:
+    return f"mail:{value.strip().casefold()}"
+
+
+def phone_alias(value: str, region: str) -> str | None:
+    number = _parse(value, region)
+    return None if number is None else f"tel:{number.country_code}{number.national_number}"
+
+
+def phone_prefixes(digits: str, region: str) -> list[str]:
+    """How the alias of a partly typed number could start."""
+    return [f"tel:{digits}", f"tel:{phonenumbers.country_code_for_region(region)}{digits.lstrip('0')}"]
+
+
+def name_words(name: str) -> list[str]:
+    """The words that a person is known by: no titles, no initials."""
+    return [word for word in WORD.findall(fold(name)) if len(word) > 1 and word not in TITLES][:MAX_NAME_WORDS]
+
+
+def part_alias(word: str) -> str:
+    return f"part:{word}"
+
+
+def name_alias(words: list[str] | tuple[str, ...]) -> str:
+    """Word order doesn't count: the family name comes first in some places and last in others."""
+    return "name:" + " ".join(sorted(words))
+
+
+def aliases_of(customer: Customer, region: str) -> set[str]:
+    """Every value that finds this customer. A phone or e-mail field may hold several."""
+    words = name_words(customer.name)
+    found = {id_alias(customer.account_id), *map(part_alias, words), *map(email_alias, EMAIL.findall(customer.email))}
+    found.update(name_alias(some) for size in range(2, len(words) + 1) for some in combinations(words, size))
+    found.update(filter(None, (phone_alias(phone, region) for phone in re.split(r"[,;/|]", customer.phone))))
+    return found
+
+
+def phones_in(text: str, region: str) -> Iterator[tuple[int, int, str, bool]]:
+    """Each stretch that could be a phone number: start, end, alias, and whether it surely is one.
+
+    Stretches overlap, since a number may stand next to other figures.
+    """
+    for run in _DIGITS.finditer(_NOT_A_PHONE.sub(lambda found: "_" * len(found[0]), text)):
+        groups = list(re.finditer(r"\+?\(?\d+", run[0]))
+        for index, first in enumerate(groups):
+            for last in groups[index:]:
+                spelled = run[0][first.start() : last.end()]
+                if 7 <= sum(map(str.isdigit, spelled)) <= 15 and (number := _parse(spelled, region)):
+                    sure = spelled.startswith("+") or phonenumbers.is_valid_number(number)
+                    alias = f"tel:{number.country_code}{number.national_number}"
+                    yield run.start() + first.start(), run.start() + last.end(), alias, sure
+
+
+def _parse(value: str, region: str) -> phonenumbers.PhoneNumber | None:
+    digits = re.sub(r"\D", "", value)
+    prefix = str(phonenumbers.country_code_for_region(region))
+    # A country code without its plus is how spreadsheets save a number.
+    spellings = [f"+{digits}", value] if digits.startswith(prefix) and len(digits) == len(prefix) + 10 else [value]
+    for spelling in spellings:
+        try:
+            number = phonenumbers.parse(spelling, region)
+        except phonenumbers.NumberParseException:
+            continue
+        if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
+            return number
+    return None

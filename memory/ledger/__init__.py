@@ -1,0 +1,5 @@
+"""The record. Each module is async functions over one kind of row, taking a transaction from `Ledger`."""
+
+from memory.ledger.database import Ledger, LedgerError, Transaction, new_id, now
+
+__all__ = ["Ledger", "LedgerError", "Transaction", "new_id", "now"]

@@ -1,0 +1,90 @@
+"""Answers, each with its evidence frozen as it was read."""
+
+import json
+from collections import defaultdict
+from dataclasses import asdict, replace
+
+from pydantic import TypeAdapter
+from sqlalchemy import select
+
+from memory.ledger.database import Transaction
+from memory.ledger.rows import as_value
+from memory.schema import answers, evidence, evidence_sources
+from memory.values import Answer, Evidence, Source, SourceKind, SubjectKind
+
+_BODY = TypeAdapter(Answer)
+
+
+async def save(tx: Transaction, answer: Answer) -> bool:
+    """False if an answer with this ID was already there."""
+    briefing = answer.briefing
+    subject = briefing.customer or briefing.project
+    body = replace(answer, briefing=replace(briefing, history=(), playbook=(), thread=()))
+    row = tx.insert(answers).values(
+        id=answer.id,
+        ticket_id=answer.ticket_id,
+        subject_key=subject and subject.key,
+        at=answer.at,
+        asked_by=answer.asked_by,
+        question=briefing.question,
+        memory=briefing.memory,
+        body=_BODY.dump_json(body).decode(),
+        outage_id=briefing.outage and briefing.outage.id,
+        from_memory=any(item.related for item in briefing.evidence),
+        from_playbook=bool(briefing.playbook),
+        repeat_contact=briefing.contacts > 1,
+        shadow=answer.shadow,
+    )
+    if not await tx.run(row.on_conflict_do_nothing()):
+        return False
+    items = briefing.evidence
+    await tx.run(evidence.insert(), [_evidence_row(answer.id, item) for item in items])
+    await tx.run(
+        tx.insert(evidence_sources).on_conflict_do_nothing(),
+        [
+            {
+                "answer_id": answer.id,
+                "number": item.number,
+                "source_id": one.id,
+                "kind": one.kind,
+                "revision": one.revision,
+            }
+            for item in items
+            for one in item.sources
+        ],
+    )
+    return True
+
+
+async def get(tx: Transaction, answer_id: str) -> Answer | None:
+    """None where there is none, or its words were erased."""
+    body = await tx.value(select(answers.c.body).where(answers.c.id == answer_id))
+    if not body:
+        return None
+    sources = defaultdict(list)
+    for row in await tx.rows(select(evidence_sources).where(evidence_sources.c.answer_id == answer_id)):
+        sources[row["number"]].append(Source(SourceKind(row["kind"]), row["source_id"], row["revision"]))
+    items = [
+        as_value(Evidence, {**row, "sources": sources[row["number"]], "record": json.loads(row["record"] or "null")})
+        for row in await tx.rows(select(evidence).where(evidence.c.answer_id == answer_id).order_by(evidence.c.number))
+    ]
+    answer = _BODY.validate_json(body)
+    history = tuple(item for item in items if item.bank is not SubjectKind.PLAYBOOK)
+    playbook = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK)
+    return replace(answer, briefing=replace(answer.briefing, history=history, playbook=playbook))
+
+
+async def ids_on(tx: Transaction, ticket_id: str) -> list[str]:
+    """Oldest first."""
+    return await tx.column(select(answers.c.id).where(answers.c.ticket_id == ticket_id).order_by(answers.c.at))
+
+
+async def sources_shown_on(tx: Transaction, ticket_id: str) -> set[str]:
+    """The entries and fixes that the ticket's answers have stood on."""
+    used = select(evidence_sources.c.source_id).join(answers, answers.c.id == evidence_sources.c.answer_id)
+    return set(await tx.column(used.where(answers.c.ticket_id == ticket_id)))
+
+
+def _evidence_row(answer_id: str, item: Evidence) -> dict[str, object]:
+    row = {name: value for name, value in vars(item).items() if name in evidence.c}
+    return row | {"answer_id": answer_id, "record": item.record and json.dumps(asdict(item.record))}

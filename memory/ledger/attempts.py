@@ -1,0 +1,81 @@
+"""Each time a playbook fix was tried on a ticket. Track records are counted from these rows."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Select, func, select
+
+from memory.identifiers import id_key
+from memory.ledger.database import Transaction, new_id
+from memory.schema import attempts, fixes, tickets
+from memory.values import State, Ticket, TrackRecord
+
+
+async def record(
+    tx: Transaction,
+    fix_id: str,
+    ticket: Ticket,
+    *,
+    worked: bool,
+    router: str,
+    by: str,
+    at: datetime,
+    from_resolution: bool = False,
+) -> None:
+    """A fix counts once on a ticket, however many clicks it gets; the latest verdict stands."""
+    verdict = {"worked": worked, "router": router, "by": by, "at": at}
+    insert = tx.insert(attempts).values(
+        id=new_id(), fix_id=fix_id, ticket_id=ticket.id, from_resolution=from_resolution, **verdict
+    )
+    await tx.run(insert.on_conflict_do_update(index_elements=["fix_id", "ticket_id"], set_=verdict))
+
+
+async def take_back(tx: Transaction, ticket: Ticket) -> None:
+    """Remove the attempt that resolving this ticket added."""
+    await tx.run(attempts.delete().where(attempts.c.ticket_id == ticket.id, attempts.c.from_resolution))
+
+
+async def on_ticket(tx: Transaction, ticket_id: str) -> dict[str, bool]:
+    """Whether each fix tried on the ticket worked."""
+    return {
+        row["fix_id"]: row["worked"] for row in await tx.rows(select(attempts).where(attempts.c.ticket_id == ticket_id))
+    }
+
+
+async def failed_for(tx: Transaction, ticket_id: str | None, subject_key: str | None) -> dict[str, tuple[str, str]]:
+    """The fixes whose latest try, on this ticket or for this customer, failed: each one's text, and that try's ticket."""
+    theirs = tickets.c.subject_key == subject_key if subject_key else tickets.c.id == ticket_id
+    rows = await tx.rows(
+        select(attempts.c.fix_id, attempts.c.worked, attempts.c.ticket_id, fixes.c.text)
+        .join(tickets, tickets.c.id == attempts.c.ticket_id)
+        .join(fixes, fixes.c.id == attempts.c.fix_id)
+        .where(theirs, fixes.c.state == State.LIVE, attempts.c.fix_id.in_(_failed(theirs)))
+        .order_by(attempts.c.at)
+    )
+    latest = {row["fix_id"]: row for row in rows}
+    return {fix_id: (row["text"], row["ticket_id"]) for fix_id, row in latest.items() if not row["worked"]}
+
+
+async def records(tx: Transaction, fix_ids: Collection[str], router: str = "") -> dict[str, TrackRecord]:
+    counted = await tx.rows(
+        select(attempts.c.fix_id, attempts.c.router, attempts.c.worked, func.count().label("n"))
+        .where(attempts.c.fix_id.in_(fix_ids))
+        .group_by(attempts.c.fix_id, attempts.c.router, attempts.c.worked)
+    )
+    totals = {fix_id: [0, 0, 0, 0] for fix_id in fix_ids}
+    for row in counted:
+        same = same_router(row["router"], router)
+        for index, counts in enumerate((row["worked"], True, same and row["worked"], same)):
+            totals[row["fix_id"]][index] += row["n"] if counts else 0
+    return {fix_id: TrackRecord(*numbers) for fix_id, numbers in totals.items()}
+
+
+def same_router(one: str, other: str) -> bool:
+    """A model is the same with or without its maker's name."""
+    shorter, longer = sorted((id_key(one), id_key(other)), key=len)
+    return bool(shorter) and f"-{longer}".endswith(f"-{shorter}")
+
+
+def _failed(theirs: ColumnElement[bool]) -> Select[tuple[str]]:
+    tried = select(attempts.c.fix_id).join(tickets, tickets.c.id == attempts.c.ticket_id)
+    return tried.where(theirs, ~attempts.c.worked).correlate(None)

@@ -1,0 +1,134 @@
+"""The customer directory."""
+
+import hashlib
+import hmac
+from collections.abc import Collection, Iterable
+from dataclasses import asdict
+
+from rapidfuzz import fuzz, process
+from sqlalchemy import ColumnElement, FromClause, exists, select
+
+from memory import identifiers
+from memory.ledger.database import Transaction, now
+from memory.ledger.rows import as_value, clean
+from memory.schema import aliases, subjects, tombstones
+from memory.values import Customer, SubjectKind, SubjectState
+
+_LIVE = (subjects.c.kind == SubjectKind.CUSTOMER) & (subjects.c.state == SubjectState.LIVE)
+_IDENTIFYING = ("key", "account_id", "phone", "email", "status_on")
+
+
+async def get(tx: Transaction, key: str | None) -> Customer | None:
+    """The live customer with this key; None for a project, or for a record that was merged away or erased."""
+    return next(iter(await many(tx, [key])), None) if key else None
+
+
+async def many(tx: Transaction, keys: Collection[str]) -> list[Customer]:
+    """In order of name."""
+    if not keys:
+        return []
+    chosen = select(subjects).where(subjects.c.key.in_(keys), _LIVE).order_by(subjects.c.name, subjects.c.account_id)
+    return [as_value(Customer, row) for row in await tx.rows(chosen)]
+
+
+async def by_alias(tx: Transaction, alias: str | None, limit: int = 10) -> list[Customer]:
+    return await many(tx, await tx.column(select(aliases.c.subject_key).where(aliases.c.value == alias).limit(limit)))
+
+
+async def by_account_id(tx: Transaction, account_id: str) -> Customer | None:
+    """Also finds a customer by a further ID, or by the ID of a record that was merged into them."""
+    found = await by_alias(tx, identifiers.id_alias(account_id))
+    key = identifiers.id_key(account_id)
+    return next((one for one in found if identifiers.id_key(one.account_id) == key), found[0] if found else None)
+
+
+async def named(tx: Transaction, text: str) -> list[Customer]:
+    """Everyone whom the whole of `text` names exactly: by ID, phone, e-mail, or some words of their name."""
+    if customer := await by_account_id(tx, text):
+        return [customer]
+    if "@" in text:
+        return await by_alias(tx, identifiers.email_alias(text))
+    if any(map(str.isdigit, text)):
+        return await by_alias(tx, identifiers.phone_alias(text, tx.region))
+    words = identifiers.name_words(text)
+    return await by_alias(tx, identifiers.part_alias(words[0]) if len(words) == 1 else identifiers.name_alias(words))
+
+
+async def search(tx: Transaction, text: str, limit: int = 25) -> list[Customer]:
+    """For a picker: exact matches, then those that start with what was typed, or else near spellings."""
+    text = text.strip()[:200]
+    if not text:
+        return []
+    digits = "".join(filter(str.isdigit, text))
+    starts = [_starts(aliases, identifiers.id_alias(text)), _starts(aliases, identifiers.email_alias(text))]
+    if len(digits) >= 4 and not any(map(str.isalpha, text)):
+        starts += [_starts(aliases, prefix) for prefix in identifiers.phone_prefixes(digits, tx.region)]
+    elif not digits and (words := sorted(identifiers.name_words(text), key=len, reverse=True)):
+        by_name = _starts(aliases, identifiers.part_alias(words[0]))
+        for word in words[1:]:
+            other = aliases.alias()
+            same_person = other.c.subject_key == aliases.c.subject_key
+            by_name &= exists().where(same_person, _starts(other, identifiers.part_alias(word)))
+        starts.insert(0, by_name)
+    keys: list[str] = []
+    for condition in starts:
+        keys += await tx.column(select(aliases.c.subject_key).where(condition).limit(limit))
+    found = list(dict.fromkeys(await named(tx, text) + await many(tx, keys)))
+    return (found or await spelled_like(tx, text))[:limit]
+
+
+async def spelled_like(tx: Transaction, name: str, limit: int = 5) -> list[Customer]:
+    """Customers whose name is a typo away from `name`, closest first."""
+    words = identifiers.name_words(name)
+    keys: list[str] = []
+    for word in words:
+        near = select(aliases.c.value).distinct().where(_starts(aliases, identifiers.part_alias(word[:2]))).limit(5000)
+        parts = [value.partition(":")[2] for value in await tx.column(near)]
+        close = [
+            identifiers.part_alias(part)
+            for part, _, _ in process.extract(word, parts, scorer=fuzz.ratio, score_cutoff=75)
+        ]
+        keys += await tx.column(select(aliases.c.subject_key).where(aliases.c.value.in_(close)).limit(500))
+
+    def closeness(customer: Customer) -> float:
+        parts = identifiers.name_words(customer.name) or [""]
+        return min(max(fuzz.ratio(word, part) for part in parts) for word in words)
+
+    return sorted((one for one in await many(tx, keys) if closeness(one) >= 75), key=closeness, reverse=True)[:limit]
+
+
+async def save(tx: Transaction, customer: Customer, *, by: str, other_ids: Iterable[str] = ()) -> None:
+    """Add or replace the customer with this key, and the aliases that find them."""
+    values = stored_fields(customer)
+    insert = tx.insert(subjects).values(**values, kind=SubjectKind.CUSTOMER, created_by=by, created_at=now())
+    await tx.run(insert.on_conflict_do_update(index_elements=["key"], set_=values))
+    await tx.run(aliases.delete().where(aliases.c.subject_key == customer.key, ~aliases.c.extra))
+    await tx.run(tx.insert(aliases).on_conflict_do_nothing(), alias_rows(customer, tx.region, other_ids))
+
+
+def stored_fields(customer: Customer) -> dict[str, object]:
+    """A customer's columns. Identifiers are kept as they are: a long account number is no card number."""
+    return {name: value if name in _IDENTIFYING else clean(value) for name, value in asdict(customer).items()}
+
+
+def alias_rows(customer: Customer, region: str, other_ids: Iterable[str] = ()) -> list[dict[str, object]]:
+    extra = dict.fromkeys(map(identifiers.id_alias, other_ids), True)
+    extra |= dict.fromkeys(identifiers.aliases_of(customer, region), False)
+    return [{"value": value, "subject_key": customer.key, "extra": is_extra} for value, is_extra in extra.items()]
+
+
+def tombstone(tx: Transaction, value: str) -> str:
+    """What is kept of an erased alias, or of an erased ticket as `ticket:` and its `id_key`."""
+    return hmac.new(tx.installation.salt.encode(), value.encode(), hashlib.sha256).hexdigest()
+
+
+async def erased(tx: Transaction, values: Iterable[str]) -> set[str]:
+    """Those of `values` that belonged to someone who was erased."""
+    digests = {tombstone(tx, value): value for value in values}
+    return {
+        digests[found] for found in await tx.column(select(tombstones.c.digest).where(tombstones.c.digest.in_(digests)))
+    }
+
+
+def _starts(table: FromClause, prefix: str) -> ColumnElement[bool]:
+    return (table.c.value >= prefix) & (table.c.value < prefix + "\U0010ffff")

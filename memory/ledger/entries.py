@@ -1,0 +1,96 @@
+"""Entries: what was said and done on a ticket. Each live one is a document in its subject's bank."""
+
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, select
+
+from memory import schema
+from memory.ledger import documents, mentions
+from memory.ledger.database import Transaction, new_id
+from memory.ledger.documents import DocumentKind
+from memory.ledger.jobs import Priority
+from memory.ledger.rows import as_value, clean
+from memory.schema import entries
+from memory.values import Entry, EntryKind, State, Ticket
+
+
+async def get(tx: Transaction, entry_id: str) -> Entry | None:
+    return next(iter(await _where(tx, entries.c.id == entry_id)), None)
+
+
+async def many(tx: Transaction, ids: Collection[str]) -> list[Entry]:
+    return await _where(tx, entries.c.id.in_(ids))
+
+
+async def by_origin(tx: Transaction, ticket_id: str, origin: str) -> Entry | None:
+    return next(iter(await _where(tx, (entries.c.ticket_id == ticket_id) & (entries.c.origin == origin))), None)
+
+
+async def of_tickets(tx: Transaction, ticket_ids: Collection[str]) -> list[Entry]:
+    """The live entries, oldest first."""
+    return await _where(tx, entries.c.ticket_id.in_(ticket_ids) & (entries.c.state == State.LIVE))
+
+
+async def put(
+    tx: Transaction,
+    ticket: Ticket,
+    origin: str,
+    kind: EntryKind,
+    text: str,
+    *,
+    author: str,
+    at: datetime,
+    priority: Priority = Priority.LIVE,
+) -> Entry:
+    """Add the entry, or bring the one with this origin up to `text`. What a lead corrected or retracted stays so."""
+    text = clean(text)
+    if entry := await by_origin(tx, ticket.id, origin):
+        if entry.corrected or entry.state in (State.RETRACTED, State.ERASED):
+            return entry
+        wanted = replace(entry, text=text, kind=kind, at=at, author=author, state=State.LIVE)
+        return entry if wanted == entry else await revise(tx, ticket, wanted, priority)
+    bank_text, named = await mentions.mask_others(tx, text, ticket.subject_key)
+    entry = Entry(new_id(), ticket.id, origin, kind, author, at, text, bank_text)
+    await tx.run(entries.insert().values(asdict(entry)))
+    await _announce(tx, ticket, entry, named, priority)
+    return entry
+
+
+async def revise(tx: Transaction, ticket: Ticket, entry: Entry, priority: Priority = Priority.LIVE) -> Entry:
+    """Store a changed entry as its next revision. From this commit on, no answer uses the earlier one."""
+    text = clean(entry.text)
+    bank_text, named = await mentions.mask_others(tx, text, ticket.subject_key)
+    entry = replace(entry, text=text, bank_text=bank_text, revision=entry.revision + 1)
+    await tx.run(entries.update().where(entries.c.id == entry.id).values(asdict(entry)))
+    await tx.run(schema.mentions.delete().where(schema.mentions.c.entry_id == entry.id))
+    await _announce(tx, ticket, entry, named, priority)
+    return entry
+
+
+async def delete(tx: Transaction, ticket: Ticket, origin: str, priority: Priority = Priority.LIVE) -> None:
+    """Its author took it back, so its words go too."""
+    entry = await by_origin(tx, ticket.id, origin)
+    if entry and entry.state is State.LIVE:
+        await revise(tx, ticket, replace(entry, text="", state=State.DELETED, corrected=False), priority)
+
+
+async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None) -> None:
+    """Follow a ticket to its new subject: who counts as "another customer" has changed as well."""
+    moved = await _where(tx, entries.c.ticket_id == ticket.id)
+    for entry in moved:
+        await revise(tx, ticket, entry)
+    if earlier_key:
+        await documents.touch(tx, earlier_key, DocumentKind.ENTRY, [entry.id for entry in moved])
+
+
+async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[str], priority: Priority) -> None:
+    await tx.run(schema.mentions.insert(), [{"entry_id": entry.id, "subject_key": key} for key in named])
+    if ticket.subject_key:
+        await documents.touch(tx, ticket.subject_key, DocumentKind.ENTRY, [entry.id], priority)
+
+
+async def _where(tx: Transaction, condition: ColumnElement[bool]) -> list[Entry]:
+    rows = await tx.rows(select(entries).where(condition).order_by(entries.c.at, entries.c.origin))
+    return [as_value(Entry, row) for row in rows]

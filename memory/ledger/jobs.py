@@ -1,0 +1,142 @@
+"""One leased queue for everything that must happen even if this process dies."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import IntEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, case, func, literal, or_, select
+
+from memory.ledger.database import Transaction, new_id, now
+from memory.schema import jobs
+
+
+class Priority(IntEnum):
+    """Lower runs first, and background work never takes a live job's place."""
+
+    LIVE = 0
+    BACKGROUND = 10
+
+
+@dataclass(frozen=True)
+class Job:
+    """`attempts` counts this run too: above 1, an earlier run failed or died at an unknown point."""
+
+    key: str
+    kind: str
+    payload: Mapping[str, Any]
+    priority: Priority
+    attempts: int
+    wakes: int
+    lease: str
+
+    @property
+    def ref(self) -> str:
+        """What the job is about, as given to `enqueue`."""
+        return self.key.removeprefix(f"{self.kind}:")
+
+
+async def enqueue(
+    tx: Transaction,
+    kind: str,
+    ref: str,
+    payload: Mapping[str, object] | None = None,
+    *,
+    priority: Priority = Priority.LIVE,
+    due: datetime | None = None,
+) -> None:
+    """Ask for a job. One (kind, ref) never runs twice at once; asked for while it runs, it runs again afterwards.
+
+    A payload holds IDs, never customers' words.
+    """
+    insert = tx.insert(jobs).values(
+        key=f"{kind}:{ref}", kind=kind, payload=json.dumps(payload or {}), priority=priority, due_at=due or now()
+    )
+    new = insert.excluded
+    merged = {
+        "payload": new.payload,
+        "wakes": jobs.c.wakes + 1,
+        "priority": case((new.priority < jobs.c.priority, new.priority), else_=jobs.c.priority),
+        "due_at": case((new.due_at < jobs.c.due_at, new.due_at), else_=jobs.c.due_at),
+    }
+    await tx.run(insert.on_conflict_do_update(index_elements=["key"], set_=merged))
+    tx.queued_work = True
+
+
+async def due(tx: Transaction, lanes: Collection[tuple[str, Priority]], limit: int) -> list[tuple[str, str, Priority]]:
+    """The key, kind and priority of jobs that could start now in one of `lanes`, most urgent first."""
+    found: list[tuple[str, str, Priority]] = []
+    for priority in Priority:
+        if kinds := [kind for kind, lane in lanes if lane is priority]:
+            rows = await tx.rows(
+                select(jobs.c.key, jobs.c.kind)
+                .where(jobs.c.priority == priority, jobs.c.kind.in_(kinds), _free())
+                .order_by(jobs.c.due_at)
+                .limit(limit)
+            )
+            found += [(row["key"], row["kind"], priority) for row in rows]
+    return found
+
+
+async def claim(tx: Transaction, keys: Collection[str], lease_seconds: float) -> list[Job]:
+    """Lease those of `keys` that nobody else has taken meanwhile."""
+    rows = await tx.rows(
+        jobs.update()
+        .where(jobs.c.key.in_(keys), _free())
+        .values(lease=new_id(), leased_until=now() + timedelta(seconds=lease_seconds), attempts=jobs.c.attempts + 1)
+        .returning(jobs)
+    )
+    return [
+        Job(
+            r["key"],
+            r["kind"],
+            json.loads(r["payload"]),
+            Priority(r["priority"]),
+            r["attempts"],
+            r["wakes"],
+            r["lease"],
+        )
+        for r in rows
+    ]
+
+
+async def renew(tx: Transaction, held: Collection[Job], lease_seconds: float) -> set[str]:
+    """Extend the leases, and return the keys of the jobs that are still ours."""
+    ours = jobs.c.key.in_([job.key for job in held]) & jobs.c.lease.in_({job.lease for job in held})
+    until = now() + timedelta(seconds=lease_seconds)
+    return set(await tx.column(jobs.update().where(ours).values(leased_until=until).returning(jobs.c.key)))
+
+
+async def finish(tx: Transaction, job: Job) -> None:
+    if not await tx.run(jobs.delete().where(_held(job), jobs.c.wakes == job.wakes)):
+        await release(tx, job, 0, failed=False)
+
+
+async def release(tx: Transaction, job: Job, delay: float, *, failed: bool) -> None:
+    """Give the job back, to run again after `delay` seconds, or at once if it was asked for meanwhile."""
+    later = now() + timedelta(seconds=delay)
+    due_at = later if failed else case((jobs.c.wakes == job.wakes, _moment(later)), else_=_moment(now()))
+    attempts = job.attempts if failed else 0
+    await tx.run(
+        jobs.update().where(_held(job)).values(lease=None, leased_until=None, due_at=due_at, attempts=attempts)
+    )
+
+
+async def waiting(tx: Transaction) -> dict[str, int]:
+    """How many jobs of each kind are due or running."""
+    counted = select(jobs.c.kind, func.count().label("n")).where(jobs.c.due_at <= now()).group_by(jobs.c.kind)
+    return {row["kind"]: row["n"] for row in await tx.rows(counted)}
+
+
+def _moment(value: datetime) -> ColumnElement[datetime]:
+    return literal(value, jobs.c.due_at.type)
+
+
+def _free() -> ColumnElement[bool]:
+    return (jobs.c.due_at <= now()) & or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < now())
+
+
+def _held(job: Job) -> ColumnElement[bool]:
+    return (jobs.c.key == job.key) & (jobs.c.lease == job.lease)

@@ -1,0 +1,79 @@
+"""Tickets: Slack threads and imported cases. A ticket alone says whom its entries are about."""
+
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, select
+
+from memory.identifiers import id_key
+from memory.ledger import audit, entries, fixes, installation
+from memory.ledger.database import Transaction, new_id
+from memory.ledger.rows import as_value
+from memory.schema import preferences, promises, tickets
+from memory.values import Ticket
+
+
+async def get(tx: Transaction, ticket_id: str | None) -> Ticket | None:
+    return await _one(tx, tickets.c.id == ticket_id)
+
+
+async def by_thread(tx: Transaction, channel: str, thread_ts: str) -> Ticket | None:
+    return await _one(tx, (tickets.c.channel == channel) & (tickets.c.thread_ts == thread_ts))
+
+
+async def by_ref(tx: Transaction, ref: str) -> Ticket | None:
+    return await _one(tx, tickets.c.ref_key == id_key(ref))
+
+
+async def many(tx: Transaction, ids: Collection[str]) -> dict[str, Ticket]:
+    rows = await tx.rows(select(tickets).where(tickets.c.id.in_(ids))) if ids else []
+    return {row["id"]: as_value(Ticket, row) for row in rows}
+
+
+async def of_subject(tx: Transaction, subject_key: str, limit: int | None = None) -> list[Ticket]:
+    """Newest first."""
+    newest = select(tickets).where(tickets.c.subject_key == subject_key).order_by(tickets.c.opened_at.desc())
+    return [as_value(Ticket, row) for row in await tx.rows(newest.limit(limit))]
+
+
+async def add(tx: Transaction, ticket: Ticket) -> Ticket:
+    """Store a new ticket. One without a `ref` gets the next free number of ours."""
+    while not ticket.ref:
+        ref = f"SM-{await installation.count(tx, 'tickets')}"
+        if not await by_ref(tx, ref):
+            ticket = replace(ticket, ref=ref)
+    await tx.run(tickets.insert().values(**asdict(ticket), ref_key=id_key(ticket.ref)))
+    return ticket
+
+
+async def open_thread(
+    tx: Transaction, channel: str, thread_ts: str, *, by: str, at: datetime, subject_key: str | None = None
+) -> Ticket:
+    return await add(tx, Ticket(new_id(), "", at, subject_key, channel, thread_ts, opened_by=by, owner=by))
+
+
+async def change(tx: Transaction, ticket: Ticket, **fields: object) -> Ticket:
+    """Set plain fields such as `quiet` or `owner`. The subject changes through `link`."""
+    await tx.run(tickets.update().where(tickets.c.id == ticket.id).values(**fields))
+    return as_value(Ticket, asdict(ticket) | fields)
+
+
+async def link(tx: Transaction, ticket: Ticket, subject_key: str, *, by: str) -> Ticket:
+    """Point the ticket at a subject. All that it taught leaves the earlier subject and goes with it."""
+    earlier = ticket.subject_key
+    if earlier == subject_key:
+        return ticket
+    ticket = await change(tx, ticket, subject_key=subject_key, moved=earlier is not None)
+    await entries.move(tx, ticket, earlier)
+    await fixes.scrub_again(tx, ticket)
+    for table in (promises, preferences):
+        await tx.run(table.update().where(table.c.ticket_id == ticket.id).values(subject_key=subject_key))
+    action = "ticket.moved" if earlier else "ticket.linked"
+    await audit.record(tx, by, action, ticket.id, subject_key=subject_key, detail=f"from {earlier}" if earlier else "")
+    return ticket
+
+
+async def _one(tx: Transaction, condition: ColumnElement[bool]) -> Ticket | None:
+    row = await tx.row(select(tickets).where(condition))
+    return None if row is None else as_value(Ticket, row)

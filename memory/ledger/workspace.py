@@ -1,0 +1,49 @@
+"""What is known of the Slack workspace: the teammates, and how the bot behaves in each channel."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from memory.ledger.database import Transaction, now
+from memory.ledger.rows import as_value
+from memory.schema import channels, teammates
+from memory.values import Teammate
+
+
+class Mode(StrEnum):
+    LIVE = "live"
+    PAUSED = "paused"
+    SHADOW = "shadow"
+
+
+@dataclass(frozen=True)
+class Channel:
+    """`shared` with another organisation, as Slack said at `checked_at`."""
+
+    id: str
+    mode: Mode = Mode.LIVE
+    project_key: str | None = None
+    shared: bool = False
+    checked_at: datetime | None = None
+
+
+async def channel(tx: Transaction, channel_id: str) -> Channel:
+    row = await tx.row(select(channels).where(channels.c.id == channel_id))
+    return Channel(channel_id) if row is None else as_value(Channel, row)
+
+
+async def change_channel(tx: Transaction, channel_id: str, **fields: object) -> None:
+    await tx.upsert(channels, id=channel_id, **fields)
+
+
+async def team(tx: Transaction, ids: Collection[str] | None = None) -> dict[str, Teammate]:
+    """Everyone, or those of `ids` who are known."""
+    chosen = select(teammates) if ids is None else select(teammates).where(teammates.c.id.in_(ids))
+    return {row["id"]: as_value(Teammate, row) for row in await tx.rows(chosen)}
+
+
+async def meet(tx: Transaction, teammate: Teammate) -> None:
+    await tx.upsert(teammates, **asdict(teammate), seen_at=now())
