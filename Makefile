@@ -33,7 +33,7 @@ $(VENV)/.libraries: requirements/cloud.txt | $(VENV)/.created
 	@touch $@
 
 $(VENV)/.installed: $(PINS) pyproject.toml | $(VENV)/.libraries
-	@echo "Installing the embedded Hindsight and the test tools (about 1.4 GB, the first time only)" >&2
+	@echo "Installing the embedded Hindsight and the test tools (about 1.5 GB, the first time only)" >&2
 	@$(call install-with,--requirement requirements/all.txt --editable .)
 	@touch $@
 
