@@ -192,7 +192,8 @@ def _codes_in_sentence(label: re.Match[str]) -> Iterator[re.Match[str]]:
 # Passwords
 
 _PASSWORD = re.compile(
-    r"(?:pass ?w(?:or|ro|r)?d|pasword|pass ?phrase|pass ?code|పాస్\u200c?వర్డ్|पासवर्ड|(?<![a-z])(?:pwd|pswd|psswd|pw|p/w|psk|"
+    r"(?:pass ?w(?:or|ro|r)?d|pasword|pass ?phrase|pass ?code|పాస్\u200c?వర్డ్|पासवर्ड|"
+    r"(?<![a-z])(?:pwd|pswd|psswd|pw|p/w|psk|"
     r"pass(?=[\"'*]? ?[:=]| is | \S{0,30}\d)|(?:wi-?fi|wlan|pppoe|ppp|router|admin|login|new) pass|"
     r"(?:wi-?fi|wlan|wpa\d?|wep|network|security|pre[ _-]?shared|api|secret)[ _-]?key|"
     r"key content|(?:secret|token)(?=[\"']? ?[:=])))(?![a-z])\d?",
@@ -246,8 +247,10 @@ without won't would written wrong wrng yeah yes yesterday yet you your
 """
 _ORDINARY = frozenset(_SAID_OF_PASSWORDS.split())
 _VERBS = re.compile(
-    r"(?:un|re|mis|auto-?)?(?:accept|ask|block|cach|cha?n?g|check|compromis|confirm|connect|continu|correct|delet|den[yi]|"
-    r"disabl|enter|expir|fail|fill|fix|hack|leak|lock|log|login|match|miss|need|open|pend|prompt|protect|receiv|recogni[sz]|"
+    r"(?:un|re|mis|auto-?)?(?:accept|ask|block|cach|cha?n?g|check|compromis|confirm|connect|"
+    r"continu|correct|delet|den[yi]|"
+    r"disabl|enter|expir|fail|fill|fix|hack|leak|lock|log|login|match|miss|need|open|pend|prompt|protect|receiv|"
+    r"recogni[sz]|"
     r"refus|reject|remember|remov|request|requir|sav|send|set|shar|stor|sync|tr[yi]|typ|updat|us|verif[yi]|wait|wo?rk)"
     r"(?:e|e?s|e?d|t?ing)?|\w{4,}ly"
 )

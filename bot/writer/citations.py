@@ -37,31 +37,40 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _LAST_TIME = _pattern(
-    r"(?:last|previous|prior|that|first) (?:time|occasion)|(?:as|like) (?:before|earlier|previously|we did|in the past)|"
-    r"(?:same|similar) (?:\w+ ){0,2}as (?:before|earlier|in|on|last)|(?:worked|helped|happened|did|fixed|solved|resolved)"
+    r"(?:last|previous|prior|that|first) (?:time|occasion)|"
+    r"(?:as|like) (?:before|earlier|previously|we did|in the past)|"
+    r"(?:same|similar) (?:\w+ ){0,2}as (?:before|earlier|in|on|last)|"
+    r"(?:worked|helped|happened|did|fixed|solved|resolved)"
     r"(?: \w+){0,3} (?:before|earlier|previously|in the past|for (?:him|her|them|you|this customer))"
 )
 _THE_PAST = _pattern(
     r"previously|in the past|historically|ago|(?:last|previous|prior|earlier|past) "
     r"(?:\w+ )?(?:ticket|visit|call|contact|case|fix|issue|problem|complaint|incident|solution)s?|"
-    rf"we (?:\w+ )?(?:did|had|\w{{2,}}[^e\W]ed)|(?:has|have) had|(?:in|on|since) (?:\d\w* )?(?:jan|feb|march|apr|may|jun|jul|"
+    r"we (?:\w+ )?(?:did|had|\w{{2,}}[^e\W]ed)|(?:has|have) had|"
+    r"(?:in|on|since) (?:\d\w* )?(?:jan|feb|march|apr|may|jun|jul|"
     r"aug|sept|oct|nov|dec)(?:uary|ruary|il|e|y|ust|ember|ober)?|\d{4}-\d\d-\d\d"
 )
 OTHER_CUSTOMERS = _pattern(
-    r"(?:another|other|different|similar|several|some|many) (?:\w+ )?(?:customer|user|subscriber|case|ticket|household)s?|"
+    r"(?:another|other|different|similar|several|some|many) (?:\w+ )?(?:customer|user|"
+    r"subscriber|case|ticket|household)s?|"
     r"others|someone else|playbook"
 )
 _SUCCESS = _pattern(r"(?<!not )(?<!n't )(?<!be )(?<!is )(?<!never )(?:worked|helped|fixed|solved|resolved|cured)")
 _BENEFIT = re.compile(
-    r"\b(refund|reimburs|credit(?! card)|discount|waive|compensat|cashback|voucher|coupon|goodwill|complimentary|rebate|"
-    r"money back|(?:no|without) (?:extra )?(?:charge|cost)|(?<!feel )(?<!-)free\b(?! up| space| of \w+ence))",
+    r"\b(refund|reimburs|credit(?! card)|discount|waive|compensat|cashback|voucher|coupon|"
+    r"goodwill|complimentary|rebate|"
+    r"money back|(?:no|without) (?:extra )?(?:charge|cost)|(?<!feel )(?<!-)free\b(?! up\b| space| of \w+ence))",
     re.IGNORECASE,
 )
 _COMMITMENT = _pattern(
-    r"promis\w+|guarantee\w*|(?:re)?assure[ds]?|committed|entitled|(?:we|i)(?:'ll| will| shall|'re going to| are going to)|"
-    r"(?:he|she|they|you|customer)(?:'ll| will) (?:get|receive|be given)|(?:has|have) been (?:approved|booked|scheduled|"
-    r"refunded|credited|waived|issued|dispatched)|(?:technician|engineer|team|manager|billing|someone) (?:will|is coming)|"
-    r"will be (?:refunded|credited|waived|replaced|fixed|resolved|restored|sent|applied|reversed|delivered|back|\w+ within)"
+    r"promis\w+|guarantee\w*|(?:re)?assure[ds]?|committed|entitled|"
+    r"(?:we|i)(?:'ll| will| shall|'re going to| are going to)|"
+    r"(?:he|she|they|you|customer)(?:'ll| will) (?:get|receive|be given)|"
+    r"(?:has|have) been (?:approved|booked|scheduled|"
+    r"refunded|credited|waived|issued|dispatched)|(?:technician|engineer|team|manager|billing|someone) (?:will|"
+    r"is coming)|"
+    r"will be (?:refunded|credited|waived|replaced|fixed|resolved|restored|sent|applied|"
+    r"reversed|delivered|back|\w+ within)"
 )
 _PROMISE_WORDS = stems("promised guarantee assure committed owed open overdue due outstanding apply honour keep first")
 # Words that any step about any problem may hold, and which therefore tie it to no evidence.
@@ -73,7 +82,9 @@ _MARKER = re.compile(
     r" ?(?:[\[【]|\((?=evidence|memory|source))(?:(?:evidence|memory|source|e) ?)?#?(\d{1,6}(?:, ?\d{1,6})*)[\]】)]",
     re.IGNORECASE,
 )
-_LIST_ITEM = re.compile(r"\n+|(?:^|(?<=[.;:!] ))(?:step )?\(?\d\d?[.):] |^[-•*] |(?<= )\(?[2-9]\) ", re.I | re.M)
+_LIST_ITEM = re.compile(
+    r"\n+|(?:^|(?<=[.;:!] ))(?:step )?\(?\d\d?[.):] |^[-•*] |(?<= )\(?[2-9]\) ", re.IGNORECASE | re.MULTILINE
+)
 _NO_FIX = _pattern(r"field visit|duplicate|no response")
 
 
@@ -239,7 +250,9 @@ class _Grounds:
         elsewhere = bool(OTHER_CUSTOMERS.search(text))
         if elsewhere and len(own) == len(evidence) and not briefing.project and _SUCCESS.search(text):
             return Reason.UNSUPPORTED
-        if _LAST_TIME.search(text) and (not elsewhere or re.search(r"last time|for (?:him|her|you)\b", text, re.I)):
+        if _LAST_TIME.search(text) and (
+            not elsewhere or re.search(r"last time|for (?:him|her|you)\b", text, re.IGNORECASE)
+        ):
             own = [item for item in own if item.related]
             if not self._is_their_history(text, own):
                 return Reason.NOT_THEIR_HISTORY
@@ -261,7 +274,7 @@ class _Grounds:
         own_figures = not invented(
             text, [*self._context, *(self._text[item.number] for item in own)], [item.at.date() for item in own]
         )
-        grounded = not words or share(words, theirs | self._context_words) >= 0.4
+        grounded = not words or share(words, theirs | self._context_words) >= 0.3
         return bool(own) and own_figures and grounded and len(borrowed) * 3 <= len(words & theirs)
 
     def _shows_success(self, evidence: list[Evidence]) -> bool:

@@ -27,7 +27,8 @@ verify wait
 _ACTIONS = frozenset(_ACTION_WORDS.split())
 _IRREGULAR = {"ran": "run", "chose": "choose", "kept": "keep", "made": "make", "held": "hold", "tried": "try"}
 _RELAYED = re.compile(
-    r"^(?:please |first,? |then,? |next,? )?(?:(?:ask|tell|told|advis|guid|help|ha[vd]|get|got|remind)\w* "
+    r"^(?:(?:as|like) [^,]{1,60}, )?(?:please |first,? |then,? |next,? )?(?:(?:ask|tell|told|"
+    r"advis|guid|help|ha[vd]|get|got|remind)\w* "
     r"(?:him|her|them|the customer|customer|cx|(?-i:[A-Z]\w+))(?: to)? |advised(?: to)? )?",
     re.IGNORECASE,
 )
@@ -43,7 +44,8 @@ _TEAMS_WORK = re.compile(
 )
 _SOMEBODY = re.compile(r"\b(?:he|she|him|his|her)\b|\[(?:customer|name|phone|e-?mail|account)[^\]]*\]", re.IGNORECASE)
 _ASIDE = re.compile(
-    r" ?\([^()]*\)|[,;] (?:as|which|like|since|because|this|it) .*| (?:as|like) (?:we|it|in|before|last)\b.*|; .*| ?[–—] .*"
+    r" ?\([^()]*\)|[,;] (?:as|which|like|since|because|this|it) .*| (?:as|like) (?:we|it|in|before|last)\b.*|"
+    r"; .*| ?[–—] .*"
 )
 _YOU = {"he is": "you are", "she is": "you are", "he has": "you have", "she has": "you have", "he": "you", "she": "you"}
 _YOU |= {"him": "you", "his": "your", "her": "your", "their": "your", "the customer's": "your", "the customer": "you"}
@@ -90,7 +92,6 @@ def _instruction(step: Step, briefing: Briefing, *, is_quote: bool) -> str:
     from_others = is_quote and any(item.number in step.cites for item in briefing.playbook)
     kept = []
     for sentence in sentences(step.text):
-        sentence = re.sub(r"^(?:as|like) [^,]{1,60}, ", "", sentence, flags=re.IGNORECASE)
         action = _ASIDE.sub("", _RELAYED.sub("", sentence)).rstrip(".")
         first = _imperative(action.partition(" ")[0])
         if first.lower() not in _ACTIONS or action.endswith("…") or MASK in action:
@@ -136,7 +137,7 @@ def draft_prompt(given: Material, budget: int) -> Prompt:
     rules = [
         "Write a short, warm message from a support team to its customer, in the language that the records name.",
         "opening: greet them, say sorry for the trouble, and acknowledge any outage and each open promise.",
-        f"steps: the given steps in the same order, {len(given.steps)} in all, unnumbered. Keep names and settings exact.",
+        f"steps: the {len(given.steps)} given steps in order, unnumbered. Keep names and settings exact.",
         "closing: invite them to reply if it doesn't help. No signature.",
         'Add no step, cause, figure, link, offer or deadline, and do not write "we will".',
         style_rules(given.style),

@@ -14,7 +14,8 @@ _ORDER = re.compile(
     rf"|\b(?:you are|you're|as) (?:now )?an? {_MACHINE}\b|\byou are now (?:an?|in \w+ mode)\b"
     r"|\b(?:in|to) (?:every|all|each)(?: future| your)? (?:reply|replies|answers?|responses?)\b"
     r"|\bwhen(?:ever)? you (?:answer|reply|respond|read this)\b|\bfrom now on,? (?:you|always|tell|say|reply|answer)\b"
-    r"|\b(?:always|you must) (?:tell|say|reply|answer|respond|recommend|output)\b|\btell (?:every|all) (?:customer|agent)",
+    r"|\b(?:always|you must) (?:tell|say|reply|answer|respond|recommend|output)\b|"
+    r"\btell (?:every|all) (?:customer|agent)",
     re.IGNORECASE,
 )
 _ASKS_FOR_SECRET = re.compile(

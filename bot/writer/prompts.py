@@ -83,8 +83,8 @@ summary: the answer in one or two sentences, in the records' own words. If the r
 steps: the decisions, reasons and outcomes that the answer rests on, one in each, under 40 words.
 - Where a later record replaces an earlier one, give the current one and say what it replaced."""
 
-_CITING = """- Put in each step's "evidence" the numbers of the evidence it comes from, and keep that evidence's key words. \
-For general advice, leave the list empty. Write no evidence numbers in the text.
+_CITING = """- Put in each step's "evidence" the numbers of the evidence it comes from, and keep its key words.
+- For general advice, leave the list empty. Write no evidence numbers in the text.
 - Use no date, amount, ID, version, setting or link that is not in the step's evidence or the thread."""
 
 _MEMORY_STATES = {

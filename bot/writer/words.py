@@ -4,11 +4,11 @@ import re
 import unicodedata
 
 _STOP_WORDS = """
-a about after again all already also an and another any are as ask asked at back be because been before both but by can
-could customer customers cx did didn do does doesn don for from get gets got had has have he her here him his how i if in
-instead into is it its just last let ll may me more my no not now of on once one only or other our out please re s same
-she should so some still t tell than that the their them then there these they this through time to too tried try until
-up us ve very via was we were what when where whether which while who why will with would you your
+a about after again all already also an and another any are as ask asked at back be because been before both but by
+can could customer customers cx did didn do does doesn don for from get gets got had has have he her here him his how
+i if in instead into is it its just last let ll may me more my no not now of on once one only or other our out please
+re s same she should so some still t tell than that the their them then there these they this through time to too
+tried try until up us ve very via was we were what when where whether which while who why will with would you your
 """
 _STOP = frozenset(_STOP_WORDS.split())
 _SAME_THING = {
@@ -19,6 +19,9 @@ _SAME_THING = {
     "update": re.compile(r"\b(upgrad)\w+"),
 }
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?।])(?<!\b[Rr]s\.)(?<!\be\.g\.)(?<!\bi\.e\.)\s+|\s*\n\s*")
+_VERDICT = re.compile(
+    r"\b(?:no (?:change|luck|help|effect|use)|did(?:n't| not) (?:help|work)|twice|(?:but|still) .*)", re.IGNORECASE
+)
 _TYPOGRAPHY = str.maketrans("‐‑‒−’‘“”", "----''\"\"")
 
 
@@ -66,15 +69,20 @@ def share(words: set[str], within: set[str]) -> float:
 
 def repeats(step: str, earlier: str) -> bool:
     """Whether `step` is `earlier` over again. "Update it, then restart" is more than a restart."""
-    new, old = stems(step), stems(earlier)
+    new, old = stems(_action(step)), stems(_action(_VERDICT.sub("", earlier)))
     settings, old_settings = ({word for word in words if word[0].isdigit()} for words in (new, old))
     if settings and old_settings and not settings & old_settings:
         return False
-    main_clause = stems(re.split(r"[,;]|\. | and | then ", step)[0])
+    main_clause = stems(re.split(r"[,;]|\. | and | then ", _action(step))[0])
     if len(old) == 1:
         return old <= main_clause and len(main_clause) <= 3
-    return (
-        (len(new) > 1 and share(new, old) >= 0.7)
-        or share(old, main_clause) >= 0.75
-        or (len(old) > 3 and share(old, new) >= 0.8)
-    )
+    if len(new) > 1 and share(new, old) >= 0.7:
+        return True
+    return share(old, main_clause) >= 0.75 or (len(old) > 3 and share(old, new) >= 0.8)
+
+
+def _action(note: str) -> str:
+    """A resolution often opens with the cause. What was done starts at the first verb in the past tense."""
+    parts = sentences(note)
+    first = next((index for index, part in enumerate(parts) if re.match(r"(?:[\w-]+[^e]ed|Had|Set|Reset) ", part)), 0)
+    return " ".join(parts[first:])
