@@ -82,7 +82,7 @@ class Layout:
             for index, column in enumerate(header)
             # Zendesk writes a custom field as "Router [list]", Jira as "Custom field (Router)".
             for name, rank in self._names.get(keyword(column[:200]))
-            or self._names.get(keyword(re.sub(r"\[\w+\]\s*$|^Custom field", "", column[:200])), ())
+            or self._names.get(keyword(re.sub(r"\[\w+\]\s*$|^Custom field", "", column[:200])), [])
         ]
         columns: dict[str, list[int]] = {}
         for _, index, name in sorted(found):

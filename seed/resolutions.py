@@ -9,6 +9,7 @@ class Closing(StrEnum):
     FIELD_VISIT = "field_visit"
     NO_RESPONSE = "no_response"
     DUPLICATE = "duplicate"
+    NOT_FIXED = "not_fixed"
     NOTHING_SAID = "nothing_said"
 
 
@@ -25,8 +26,12 @@ _STOCK_PHRASES = {
     Closing.DUPLICATE: re.compile(
         r"\b(?:duplicate|dupe?)(?: (?:of|ticket|request)\b|\W*$)|\bmerged (?:in|into|with)\b"
     ),
+    Closing.NOT_FIXED: re.compile(
+        r"\b(?:won'?t (?:fix|do)|not (?:yet )?(?:fixed|resolved|solved)|(?:didn'?t|did not) (?:work|help)|unresolved"
+        r"|in progress|on hold|awaiting)\b|^\W*(?:escalated|forwarded|transferred|waiting|investigating|pending\W*$)"
+    ),
     Closing.NOTHING_SAID: re.compile(
-        r"\b(?:won'?t (?:fix|do)|(?:can'?t|cannot|could not|unable to) reproduce|no (?:fault|issues?) found"
+        r"\b(?:(?:can'?t|cannot|could not|unable to) reproduce|no (?:fault|issues?) found"
         r"|no action|works as (?:designed|expected|intended)|by itself|on its own|self[- ]resolved)\b"
     ),
 }

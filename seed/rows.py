@@ -1,13 +1,17 @@
 """Typed rows from a file of customers or tickets. Nothing here touches the ledger."""
 
+import hashlib
 import re
+import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
+from memory.identifiers import id_key
 from memory.values import PromiseState
 from seed import dates, layouts
 from seed.faults import BadFile, BadRow, Unusable, quoted
@@ -41,6 +45,7 @@ class Reading:
     day_first: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
+    prefix: str = ""
     zone: tzinfo = ZoneInfo("Asia/Kolkata")  # noqa: RUF009
 
 
@@ -51,9 +56,7 @@ class CustomerRow:
     where: str
     account_id: str
     details: dict[str, str]
-    phones: tuple[str, ...] = ()
-    emails: tuple[str, ...] = ()
-    other_ids: tuple[str, ...] = ()
+    other_ids: tuple[str, ...] | None = None
     preferences: tuple[str, ...] | None = None
     status_on: date | None = None
     warnings: tuple[str, ...] = ()
@@ -76,9 +79,13 @@ class PromiseRow:
 
 @dataclass(frozen=True, slots=True)
 class TicketRow:
-    """`contact_id` is the help desk's own number for the requester, which is no account ID."""
+    """`contact_id` is the help desk's own number for the requester, which is no account ID.
+
+    `fields` are those that the file has a column for, blank or not.
+    """
 
     where: str
+    fields: frozenset[str]
     ticket_id: str
     account_id: str
     other_ids: tuple[str, ...]
@@ -109,26 +116,52 @@ class Rows(Generic[Row]):
         self.zone = reading.zone
         self.file = File(path, layout, encoding=reading.encoding, sheet=reading.sheet)
         self.total = 0
-        order = dates.DateOrder()
-        for record in self.file.records():
-            self.total += 1
-            for field in date_fields if isinstance(record, Record) else ():
-                try:
-                    order.see(field, record.value(field), record.where)  # type: ignore[union-attr]
-                except BadRow:
-                    continue  # It is listed when its row is read.
-        if not self.total:
-            raise BadFile(f"It holds no {layout.kind}.")
-        self._day_first = {
-            field: order.day_first(field) if reading.day_first is None else reading.day_first for field in date_fields
-        }
+        self._prefix = reading.prefix
+        self._id_field = layout.needs[0][0]
+        # Where each ID last stands. SQLite keeps a nameless database in a temporary file, so memory stays flat.
+        self._places = sqlite3.connect("")
+        try:
+            self._places.execute("CREATE TABLE places (id INTEGER PRIMARY KEY, place TEXT)")
+            order = self._survey(date_fields)
+            if not self.total:
+                raise BadFile(f"It holds no {layout.kind}.")
+            given = reading.day_first
+            self._day_first = {field: order.day_first(field) if given is None else given for field in date_fields}
+        except BadFile:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._places.close()
 
     def __iter__(self) -> Iterator[Row | Unusable]:
         for record in self.file.records():
+            if isinstance(record, Unusable):
+                yield record
+                continue
             try:
-                yield record if isinstance(record, Unusable) else self._row(record)
+                row = self._row(record)
+                last = self._places.execute("SELECT place FROM places WHERE id = ?", [self._id(record)]).fetchone()
+                if last and last[0] != record.where:
+                    raise BadRow(f"{last[0]} has the same {self._id_field}, and the last one counts")
+                yield row
             except BadRow as error:
                 yield Unusable(record.where, str(error))
+
+    def _survey(self, date_fields: Sequence[str]) -> dates.DateOrder:
+        order = dates.DateOrder()
+        for record in self.file.records():
+            self.total += 1
+            if isinstance(record, Record):
+                with suppress(BadRow):  # It is listed when its row is read.
+                    self._places.execute("REPLACE INTO places VALUES (?, ?)", [self._id(record), record.where])
+                    for field in date_fields:
+                        order.see(field, record.value(field), record.where)
+        return order
+
+    def _id(self, record: Record) -> int:
+        key = id_key(_unwrapped(record.value(self._id_field)))
+        return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
 
     @property
     def unread_columns(self) -> list[str]:
@@ -175,16 +208,14 @@ class CustomerRows(Rows[CustomerRow]):
         for field, found in (("phone", phones), ("email", emails)):
             # A value that can't be read doesn't wipe out the one that an earlier file gave.
             if found or (field in record.columns and not record.value(field)):
-                details[field] = found[0] if found else ""
+                details[field] = ", ".join(found)
         preferences = None
         if "preferences" in record.columns:
             parts = re.split(r"[;|\n]", _text(record.value("preferences"), "preferences", warnings))
             preferences = tuple(dict.fromkeys(part.strip() for part in parts if part.strip()))
         status_on = self._day(record, "status_date", warnings)
-        other_ids = _other_ids(record, warnings)
-        return CustomerRow(
-            record.where, account_id, details, phones, emails, other_ids, preferences, status_on, tuple(warnings)
-        )
+        other_ids = _other_ids(record, warnings) if "other_id" in record.columns else None
+        return CustomerRow(record.where, account_id, details, other_ids, preferences, status_on, tuple(warnings))
 
 
 class TicketRows(Rows[TicketRow]):
@@ -214,7 +245,8 @@ class TicketRows(Rows[TicketRow]):
             resolution = _last_word(conversation) or resolution
         return TicketRow(
             where=record.where,
-            ticket_id=ticket_id,
+            fields=frozenset([*record.columns, *(["comment"] if record.comments else [])]),
+            ticket_id=self._prefix + ticket_id,
             account_id=account_id,
             other_ids=other_ids,
             phones=phones,
@@ -308,7 +340,7 @@ def _phones(record: Record, warnings: list[str]) -> tuple[str, ...]:
 
 
 def _emails(values: Sequence[str], warnings: list[str]) -> tuple[str, ...]:
-    found = []
+    found: list[str] = []
     for value in values:
         addresses = re.findall(r"[^\s<>,;:@\"]+@[^\s<>,;@\"]+\.\w+", value[: MAX_LABEL * 3])
         if not addresses:

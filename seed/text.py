@@ -44,7 +44,7 @@ def _spelled(value: object) -> str:
         return ""
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, float | Decimal) and abs(value) < 10**15 and value == int(value):
+    if isinstance(value, float | Decimal) and float(value).is_integer() and abs(float(value)) < 10**15:
         return str(int(value))
     return str(value)
 

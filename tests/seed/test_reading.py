@@ -1,12 +1,12 @@
 """Files as people really save them read like the clean file, or are refused with the cause."""
 
 import codecs
+import contextlib
 import csv
 import dataclasses
 import io
 import json
 import zipfile
-from contextlib import suppress
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -40,8 +40,8 @@ def read(tmp_path):
     def read(content, name="file.csv", kind=TicketRows, **reading):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        rows = kind(path, Reading(**reading))
-        return [row if isinstance(row, Unusable) else dataclasses.replace(row, where="") for row in rows]
+        with contextlib.closing(kind(path, Reading(**reading))) as rows:
+            return [row if isinstance(row, Unusable) else dataclasses.replace(row, where="") for row in rows]
 
     return read
 
@@ -225,10 +225,15 @@ def test_map_names_any_column_and_further_ids(read):
 def test_phones_survive_a_spreadsheet_unless_their_digits_are_gone(read):
     text = "customer_id,phone\n1,5550001001.0\n2,'+91 55500 01002\n3,5550001003 / 5550001004\n4,9.15550E+11\n"
     rows = read(text, kind=CustomerRows)
-    assert [row.phones for row in rows] == [("5550001001",), ("+91 55500 01002",), ("5550001003", "5550001004"), ()]
+    assert [row.details.get("phone") for row in rows] == [
+        "5550001001",
+        "+91 55500 01002",
+        "5550001003, 5550001004",
+        None,
+    ]
     assert "lost its digits" in rows[3].warnings[0]
     (row,) = read(workbook(A=[["customer_id", "phone"], [7, 915550001001]]), kind=CustomerRows)
-    assert (row.account_id, row.phones) == ("7", ("915550001001",))
+    assert (row.account_id, row.details["phone"]) == ("7", "915550001001")
 
 
 def test_zendesks_full_export_gives_the_agents_last_real_answer_as_the_resolution(read):
@@ -269,7 +274,7 @@ def test_freshdesks_json_is_read_and_its_spam_is_listed(read):
         "created_at": "2026-06-02T18:37:00+10:00",
         "conversations": [{"body_text": "Removed the second add-on and refunded it", "incoming": False}],
     }
-    row, spam = read(json.dumps({"results": [ticket, {**ticket, "spam": True}]}))
+    row, spam = read(json.dumps({"results": [ticket, {**ticket, "id": 4, "spam": True}]}))
     assert (row.problem, row.closing) == ("Bill\nCharged twice", Closing.FIX)
     assert row.opened_at == datetime(2026, 6, 2, 8, 37, tzinfo=UTC)
     assert spam == Unusable("record 2", "the help desk marks it as spam or deleted")
@@ -284,7 +289,7 @@ def test_the_help_desks_csv_files_are_recognised_and_their_timings_are_no_fixes(
         "Ticket ID,Subject,Description,Status,Created time,Resolution status,Summary,Full name,Email,Contact ID\n"
         "9,Slow,,Closed,2026-06-02 14:07:00,Within SLA,,Asha Rao,asha@example.com,asha@example.com\n"
     )
-    assert dataclasses.replace(zendesk, contact_id="", router="") == freshdesk
+    assert dataclasses.replace(zendesk, contact_id="", router="", fields=freshdesk.fields) == freshdesk
     assert (zendesk.router, zendesk.resolution, zendesk.solved, zendesk.name) == ("C6", "", True, "Asha Rao")
 
 
@@ -294,7 +299,9 @@ def test_the_help_desks_csv_files_are_recognised_and_their_timings_are_no_fixes(
         ("Done", Closing.NOTHING_SAID),
         ("closed.", Closing.NOTHING_SAID),
         ("Issue resolved, customer confirmed. Thanks!", Closing.NOTHING_SAID),
-        ("Won't Fix", Closing.NOTHING_SAID),
+        ("Won't Fix", Closing.NOT_FIXED),
+        ("Escalated to NOC", Closing.NOT_FIXED),
+        ("Restarted the router, didn't help", Closing.NOT_FIXED),
         ("Field visit", Closing.FIELD_VISIT),
         ("Technician visit scheduled for Monday", Closing.FIELD_VISIT),
         ("Closed - no response from customer after 3 days", Closing.NO_RESPONSE),
@@ -330,5 +337,5 @@ def test_html_becomes_text_and_other_angle_brackets_stay(html, text):
 def test_no_cell_crashes_the_readers(pieces):
     text = cell("".join(pieces))
     assert "\x00" not in prose(text)
-    with suppress(BadRow):
+    with contextlib.suppress(BadRow):
         assert dates.moment(text, INDIA, day_first=True).tzinfo

@@ -1,0 +1,78 @@
+"""The imports, as the commands and tests call them.
+
+Each fills the ledger and queues the banks' sync in the background; none waits for Hindsight. Each raises `BadFile`
+before it stores anything, and is safe to repeat.
+"""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from memory.ledger import Ledger, audit, imports, new_id
+from seed import demo
+from seed.customers import load_customers
+from seed.report import Progress, Report
+from seed.rows import CustomerRows, Reading, TicketRows
+from seed.tickets import load_tickets
+
+_PLAINLY = Reading()
+
+
+def _unwatched(done: int, total: int) -> None:
+    """Nobody asked for progress."""
+
+
+async def import_customers(
+    ledger: Ledger,
+    path: Path,
+    reading: Reading = _PLAINLY,
+    *,
+    dry_run: bool = False,
+    by: str = imports.AUTHOR,
+    progress: Progress = _unwatched,
+) -> Report:
+    """Add and update customers and their preferences."""
+    with closing(CustomerRows(path, reading)) as rows:
+        report = Report("customers", dry_run, notes=list(rows.file.notes), unread_columns=rows.unread_columns)
+        async with _audited(ledger, report, by):
+            await load_customers(ledger, rows, report, progress)
+    return report
+
+
+async def import_tickets(
+    ledger: Ledger,
+    path: Path,
+    reading: Reading = _PLAINLY,
+    *,
+    dry_run: bool = False,
+    by: str = imports.AUTHOR,
+    progress: Progress = _unwatched,
+) -> Report:
+    """Add and update tickets, with their fixes and promises, and the customers whom the directory lacks."""
+    with closing(TicketRows(path, reading)) as rows:
+        report = Report("tickets", dry_run, notes=list(rows.file.notes), unread_columns=rows.unread_columns)
+        async with _audited(ledger, report, by):
+            await load_tickets(ledger, rows, report, progress)
+    return report
+
+
+async def load_demo(ledger: Ledger, *, by: str = imports.AUTHOR) -> tuple[Report, Report]:
+    """The fictional customers, then their tickets."""
+    return await import_customers(ledger, demo.CUSTOMERS, by=by), await import_tickets(ledger, demo.TICKETS, by=by)
+
+
+@asynccontextmanager
+async def _audited(ledger: Ledger, report: Report, by: str) -> AsyncIterator[None]:
+    """An import that was killed shows in the audit log as started and never finished."""
+    run = new_id()
+
+    async def record(action: str, detail: str) -> None:
+        if not report.dry_run:
+            async with ledger.write() as tx:
+                await audit.record(tx, by, action, run, detail=detail)
+
+    await record("import.started", report.kind)
+    yield
+    await record("import.finished", report.summary())
+    report.skipped.sort(key=lambda row: [int(number) for number in re.findall(r"\d+", row.where)])

@@ -1,0 +1,224 @@
+"""Bringing the ledger up to a file of tickets.
+
+Each part of a ticket is written only when the file's version of it has changed. That is what makes a repeat harmless,
+resumes an import that was killed, and leaves alone what people have done to the ticket since.
+"""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+from datetime import datetime, timedelta
+
+from memory.identifiers import id_key
+from memory.ledger import Ledger, Transaction, entries, imports, new_id, now, promises, resolutions, tickets
+from memory.ledger.imports import AUTHOR, Imported, digest
+from memory.ledger.jobs import Priority
+from memory.ledger.rows import clean
+from memory.values import EntryKind, Outcome, Promise, ResolutionDraft, Ticket
+from seed import owners
+from seed.faults import BadRow, Unusable
+from seed.pacing import Turns, batches
+from seed.report import Progress, Report
+from seed.resolutions import Closing
+from seed.rows import Said, TicketRow, TicketRows
+
+BATCH = 50
+_COMMENT = "comment:"
+_OUTCOMES = {
+    Closing.FIELD_VISIT: Outcome.FIELD_VISIT,
+    Closing.NO_RESPONSE: Outcome.NO_RESPONSE,
+    Closing.DUPLICATE: Outcome.DUPLICATE,
+    Closing.NOT_FIXED: Outcome.NOT_FIXED,
+}
+
+
+async def load_tickets(ledger: Ledger, rows: TicketRows, report: Report, progress: Progress) -> None:
+    """Customers are made first, in a pass of their own, so that every name is known before any text is masked."""
+    turns, load = Turns(ledger, dry_run=report.dry_run), _Load(report)
+    done = 0
+    for work in (load.meet_customer, load.store):
+        for batch in batches(rows, BATCH):
+            await turns.each(batch, work)
+            done += len(batch)
+            progress(done, 2 * rows.total)
+    if load.undated:
+        report.notes.append(f"Without a date, and so dated today: {load.undated:,}. --map opened_at=COLUMN names one.")
+
+
+class _Load:
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._new: set[str] = set()  # The keys of the customers made; in a dry run, their aliases.
+        self.undated = 0
+
+    async def meet_customer(self, tx: Transaction, row: TicketRow | Unusable) -> None:
+        if isinstance(row, Unusable):
+            return
+        try:
+            customer = await owners.find(tx, row)
+            if customer is None:
+                stored = await _stored(tx, row)
+                if stored and not _changes_hands(stored, row):
+                    return
+        except BadRow:
+            return  # It is listed in the second pass.
+        if customer is None:
+            clues = owners.clues(row, tx.region)
+            if not self._new.intersection(clues):
+                self._report.customers_created += 1
+                self._report.nameless_customers += not owners.newcomer(row).name
+            if self._report.dry_run:
+                self._new.update(clues)
+                return
+            customer = await owners.add(tx, row)
+            self._new.add(customer.key)
+        if not self._report.dry_run:
+            await owners.remember_contact(tx, row, customer)
+
+    async def store(self, tx: Transaction, row: TicketRow | Unusable) -> None:
+        report = self._report
+        report.rows += 1
+        if isinstance(row, Unusable):
+            report.skipped.append(row)
+            return
+        try:
+            customer, stored = await owners.find(tx, row), await _stored(tx, row)
+            if not (customer or stored or report.dry_run):
+                raise BadRow("its customer changed during the import; import it again")
+        except BadRow as error:
+            report.skip(row.where, str(error))
+            return
+        before = stored.parts if stored else {}
+        parts = _parts(row, before)
+        changed = {name for name in parts.keys() | before.keys() if parts.get(name) != before.get(name)}
+        report.count(new=stored is None, changed=bool(changed))
+        report.warn(row.where, *row.warnings)
+        report.matched += customer is not None and customer.key not in self._new
+        report.with_fix += _teaches(row)
+        report.promises += row.promise is not None
+        report.memories += sum(name == "problem" or name.startswith(_COMMENT) for name in changed & parts.keys())
+        report.memories += bool(row.resolution) + _teaches(row) if "ending" in changed else 0
+        self.undated += stored is None and row.opened_at is None
+        if changed and not report.dry_run:
+            ticket = await _ticket(tx, row, stored, customer.key if customer else None)
+            await _write_words(tx, row, ticket, changed)
+            if "ending" in changed:
+                if stored and await imports.ending_was_reviewed(tx, ticket):
+                    report.warn(row.where, "its resolution stays as someone on the team left it")
+                else:
+                    await _write_ending(tx, row, ticket)
+            if "promise" in changed:
+                await _write_promise(tx, row, ticket)
+            await imports.note_parts(tx, ticket, parts, moved=bool(stored and stored.moved))
+
+
+async def _stored(tx: Transaction, row: TicketRow) -> Imported | None:
+    """The ticket that an earlier import made of this row. Raises BadRow if its number is another ticket's."""
+    stored = await imports.by_ref(tx, row.ticket_id)
+    if stored is None:
+        return None
+    parts = _parts(row, {})
+    alike = any(stored.parts.get(name) == parts[name] for name in ("customer", "opened", "problem") if name in parts)
+    if stored.ticket.channel or not alike:
+        raise BadRow("another ticket already has this ID; --prefix keeps two systems' numbers apart")
+    return stored
+
+
+def _changes_hands(stored: Imported, row: TicketRow) -> bool:
+    return not stored.moved and stored.parts.get("customer") != _who(row)
+
+
+def _who(row: TicketRow) -> str:
+    return digest(id_key(row.account_id) or (row.other_ids, row.emails, row.phones, row.contact_id))
+
+
+def _teaches(row: TicketRow) -> bool:
+    return row.closing is Closing.FIX and bool(row.problem)
+
+
+def _comments(row: TicketRow) -> dict[str, Said]:
+    return {
+        _COMMENT + digest(said.author, said.at and said.at.timestamp(), said.text): said for said in row.conversation
+    }
+
+
+def _parts(row: TicketRow, before: Mapping[str, str]) -> dict[str, str]:
+    """A digest of each part. One that this file has no column for stays as an earlier file gave it."""
+    parts = {**before, "customer": _who(row)}
+    if row.opened_at:
+        parts["opened"] = digest(row.opened_at.timestamp())
+    if "router" in row.fields:
+        parts["router"] = digest(row.router)
+    if row.problem and ("description" in row.fields or not before.get("described")):
+        parts["problem"] = digest(row.problem)
+        parts["described"] = "yes" if "description" in row.fields else ""
+    if "comment" in row.fields:
+        parts = {name: value for name, value in parts.items() if not name.startswith(_COMMENT)}
+        parts |= dict.fromkeys(_comments(row), "")
+    if row.fields & {"resolution", "comment"} or not before.get("ending"):
+        closed = row.resolved_at and row.resolved_at.timestamp()
+        taught = [parts.get(name) for name in ("problem", "router", "opened")]
+        parts["ending"] = digest(row.resolution, closed, *taught) if row.resolution else ""
+    if row.fields & {"status", "resolved_at"}:
+        parts["solved"] = digest(row.solved, row.resolved_at and row.resolved_at.timestamp())
+    if "promise" in row.fields:
+        parts["promise"] = digest(*astuple(row.promise)) if row.promise else ""
+    return {name: value for name, value in parts.items() if value or name.startswith(_COMMENT)}
+
+
+async def _ticket(tx: Transaction, row: TicketRow, stored: Imported | None, key: str | None) -> Ticket:
+    opened_at = row.opened_at or (stored.ticket.opened_at if stored else now())
+    closed_at = row.resolved_at or (opened_at if row.solved else None)
+    if stored is None:
+        new = Ticket(
+            new_id(), row.ticket_id, opened_at, key, opened_by=AUTHOR, router=clean(row.router), resolved_at=closed_at
+        )
+        return await tickets.add(tx, new)
+    fields: dict[str, object] = {"opened_at": opened_at}
+    if "router" in row.fields:
+        fields["router"] = clean(row.router)
+    if row.fields & {"status", "resolved_at"} and not await resolutions.of_ticket(tx, stored.ticket.id):
+        fields["resolved_at"] = closed_at
+    ticket = await tickets.change(tx, stored.ticket, **fields)
+    return await tickets.link(tx, ticket, key, by=AUTHOR) if key and _changes_hands(stored, row) else ticket
+
+
+async def _write_words(tx: Transaction, row: TicketRow, ticket: Ticket, changed: set[str]) -> None:
+    async def put(origin: str, kind: EntryKind, text: str, author: str, at: datetime) -> None:
+        await entries.put(tx, ticket, origin, kind, text, author=author, at=at, priority=Priority.BACKGROUND)
+
+    if "problem" in changed:
+        await put("problem", EntryKind.PROBLEM, row.problem, AUTHOR, ticket.opened_at)
+    elif "opened" in changed and (entry := await entries.by_origin(tx, ticket.id, "problem")):
+        await put("problem", EntryKind.PROBLEM, entry.text, AUTHOR, ticket.opened_at)
+    comments = _comments(row)
+    for number, (origin, said) in enumerate(comments.items(), 1):
+        if origin in changed:
+            at = said.at or ticket.opened_at + timedelta(seconds=number)
+            await put(origin, EntryKind.MESSAGE, said.text, said.author or AUTHOR, at)
+    for origin in (name for name in changed if name.startswith(_COMMENT) and name not in comments):
+        if (entry := await entries.by_origin(tx, ticket.id, origin)) and not entry.corrected:
+            await entries.delete(tx, ticket, origin, Priority.BACKGROUND)
+
+
+async def _write_ending(tx: Transaction, row: TicketRow, ticket: Ticket) -> None:
+    if not row.resolution:
+        await resolutions.undo(tx, ticket, Priority.BACKGROUND)
+        return
+    problem = await entries.by_origin(tx, ticket.id, "problem")
+    outcome = _OUTCOMES.get(row.closing, Outcome.FIXED)
+    draft = ResolutionDraft(problem.text if problem else "", row.resolution, ticket.router, outcome)
+    last_word = ticket.opened_at + timedelta(seconds=len(row.conversation))
+    at = row.resolved_at or max([last_word, *(said.at for said in row.conversation if said.at)])
+    teaches = row.closing is Closing.FIX
+    await resolutions.record(tx, ticket, draft, by=AUTHOR, at=at, teaches=teaches, priority=Priority.BACKGROUND)
+
+
+async def _write_promise(tx: Transaction, row: TicketRow, ticket: Ticket) -> None:
+    origin = f"{AUTHOR}:{ticket.id}"
+    if not (given := row.promise) or not ticket.subject_key:
+        await imports.drop_promise(tx, origin)
+        return
+    promise = Promise(
+        new_id(), ticket.subject_key, given.text, ticket.opened_at, given.due, given.owner, given.state, ticket.id
+    )
+    await promises.put(tx, promise, by=AUTHOR, origin=origin)
