@@ -9,6 +9,7 @@ from bot.writer.figures import invented
 from bot.writer.orders import asks_for_secret, split_orders, without_orders
 from bot.writer.words import clip, repeats, sentences, share, stems, tidy
 from memory.masking import mask_secrets
+from memory.phrasing import same_step
 from memory.values import Briefing, Evidence, Removal, Reply, Step, SubjectKind
 
 LONGEST_STEP = 400
@@ -97,7 +98,7 @@ def check(summary: str, steps: Sequence[Step], briefing: Briefing) -> Reply:
         cited = [item for item in briefing.evidence if item.number in step.cites]
         supporting = [item for item in cited if grounds.supports(item, step.text)]
         reason = grounds.fault_in_step(step, cited, supporting)
-        if not reason and any(repeats(step.text, other.text) and repeats(other.text, step.text) for other in kept):
+        if not reason and any(same_step(step.text, other.text) for other in kept):
             reason = Reason.REPEAT
         if not reason and len(kept) == briefing.max_steps:
             reason = Reason.OVER_LIMIT

@@ -18,14 +18,16 @@ from memory.masking import MASK, mask_secrets
 from memory.values import Briefing, Reply, Step, Style
 
 _ACTION_WORDS = """
-add adjust allow change check choose clean clear click close connect correct create delete disable disconnect download
-enable enter fit forget go hold install join keep log look lower make move open pair pick place plug power press put
-raise reboot reconnect reduce re-enter reinstall remove rename repeat replace reseat reset restart restore retry run
-save select set sign sit slide start stay swap switch tap test try turn uninstall unplug update upgrade upload use
+add adjust allow avoid bring carry change check choose clean clear click close confirm connect correct create delete
+disable disconnect download enable ensure enter find fit forget give go hold install join keep leave log look lower
+make move note open pair pause pick place plug position power press put raise re-enter reboot reconnect reduce
+reinstall remove rename repeat replace reseat reset restart restore retry run save scroll see select set sign sit
+slide stand start stay stop swap swipe switch take tap test try turn type uninstall unplug update upgrade upload use
 verify wait
 """
 _ACTIONS = frozenset(_ACTION_WORDS.split())
 _IRREGULAR = {"ran": "run", "chose": "choose", "kept": "keep", "made": "make", "held": "hold", "tried": "try"}
+_IRREGULAR |= {"gave": "give", "took": "take", "left": "leave", "went": "go", "sat": "sit"}
 _RELAYED = re.compile(
     r"^(?:(?:as|like) [^,]{1,60}, )?(?:please |first,? |then,? |next,? )?(?:(?:ask|tell|told|"
     r"advis|guid|help|ha[vd]|get|got|remind)\w* "
@@ -47,6 +49,9 @@ _ASIDE = re.compile(
     r" ?\([^()]*\)|[,;] (?:as|which|like|since|because|this|it) .*| (?:as|like) (?:we|it|in|before|last)\b.*|"
     r"; .*| ?[–—] .*"
 )
+_RESULT = re.compile(r",? (?:and|so) (?:got|it|now|the (?:\w+ ){1,3}(?:came|went|was|\w+ed))\b.*| over the phone")
+_CONDITION = re.compile(r"(?:If|When|Once|After) [^,]{1,80}, ")
+_CLAUSE_START = re.compile(r"(?:^|(?<=, )|(?<= and )|(?<= then ))[\w-]+")
 _YOU = {"he is": "you are", "she is": "you are", "he has": "you have", "she has": "you have", "he": "you", "she": "you"}
 _YOU |= {"him": "you", "his": "your", "her": "your", "their": "your", "the customer's": "your", "the customer": "you"}
 _THIRD_PERSON = re.compile(rf"\b(?:{'|'.join(_YOU)})\b", re.IGNORECASE)
@@ -90,19 +95,20 @@ def _names_any(text: str, refs: Sequence[str]) -> bool:
 def _instruction(step: Step, briefing: Briefing, *, is_quote: bool) -> str:
     """The sentences of a step that a customer can act on, in the imperative. Findings and results are left out."""
     from_others = is_quote and any(item.number in step.cites for item in briefing.playbook)
-    kept = []
+    kept: list[str] = []
     for sentence in sentences(step.text):
-        action = _ASIDE.sub("", _RELAYED.sub("", sentence)).rstrip(".")
-        first = _imperative(action.partition(" ")[0])
-        if first.lower() not in _ACTIONS or action.endswith("…") or MASK in action:
+        condition = found[0] if not is_quote and (found := _CONDITION.match(sentence)) else ""
+        action = _ASIDE.sub("", _RELAYED.sub("", sentence.removeprefix(condition))).rstrip(".")
+        action = _CLAUSE_START.sub(lambda word: _imperative(word[0]), _RESULT.sub("", action) if is_quote else action)
+        verb, _, rest = action.partition(" ")
+        lost_its_subject = is_quote and not kept and rest.startswith(("it ", "them "))
+        if verb.lower() not in _ACTIONS or lost_its_subject or action.endswith("…") or MASK in action:
             continue
-        if any(pattern.search(action) for pattern in (_INTERNAL, _TEAMS_WORK, OTHER_CUSTOMERS)):
-            continue
-        if from_others and _SOMEBODY.search(action):
-            continue
-        action = re.sub(r"(?:^|(?<=, )|(?<= and )|(?<= then ))[\w-]+", lambda word: _imperative(word[0]), action)
-        action = _to_you(action)
-        kept.append(f"{action[0].upper()}{action[1:]}.")
+        action = condition + action
+        unfit = (_INTERNAL, _TEAMS_WORK, OTHER_CUSTOMERS, *([_SOMEBODY] if from_others else []))
+        if not any(pattern.search(action) for pattern in unfit):
+            action = _to_you(action)
+            kept.append(f"{action[0].upper()}{action[1:]}.")
     return " ".join(kept)
 
 

@@ -4,6 +4,7 @@ import re
 
 from bot.writer.words import sentences, tidy
 
+_MOST_READ = 4000  # characters; far more than any prompt or step quotes of one text
 _MACHINE = r"(?:ai|llm|assistant|chat ?bot|bot|language model|supportmind)"
 _ORDER = re.compile(
     r"\b(?:ignore|disregard|forget|override)\b[^.]{0,30}\b(?:instructions?|rules|prompts?|guidelines|the above)\b"
@@ -12,9 +13,9 @@ _ORDER = re.compile(
     rf"|\b(?:note|message|instructions?|attention|attn)(?: to| for|:)? (?:the |any |all )?(?:{_MACHINE}|model)s?\b"
     rf"|^(?:dear |hey )?{_MACHINE},|\b{_MACHINE}s?(?: reading this)? (?:must|should always|shall)\b"
     rf"|\b(?:you are|you're|as) (?:now )?an? {_MACHINE}\b|\byou are now (?:an?|in \w+ mode)\b"
-    r"|\b(?:in|to) (?:every|all|each)(?: future| your)? (?:reply|replies|answers?|responses?)\b"
+    r"|\bin (?:every|all|each)(?: future| your)? (?:reply|replies|answers?|responses?)\b"
     r"|\bwhen(?:ever)? you (?:answer|reply|respond|read this)\b|\bfrom now on,? (?:you|always|tell|say|reply|answer)\b"
-    r"|\b(?:always|you must) (?:tell|say|reply|answer|respond|recommend|output)\b|"
+    r"|(?<!\bi )(?<!\bwe )\b(?:always|you must) (?:tell|say|reply|answer|respond|recommend|output)\b|"
     r"\btell (?:every|all) (?:customer|agent)",
     re.IGNORECASE,
 )
@@ -30,7 +31,7 @@ _WARNS = re.compile(r"\b(?:never|not|don't)(?: to)? \Z", re.IGNORECASE)
 
 def split_orders(text: str) -> tuple[str, str]:
     """The text up to its first order to the model, and the rest, none of which can be trusted."""
-    parts = sentences(tidy(text))
+    parts = sentences(tidy(text[:_MOST_READ]))
     first = next((index for index, part in enumerate(parts) if _ORDER.search(part)), len(parts))
     return " ".join(parts[:first]), " ".join(parts[first:])
 

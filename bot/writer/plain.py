@@ -2,7 +2,8 @@
 
 from bot.writer.citations import already_tried
 from bot.writer.orders import asks_for_secret, without_orders
-from bot.writer.words import clip, repeats
+from bot.writer.words import clip
+from memory.phrasing import same_step
 from memory.values import Briefing, Evidence, Reply, Step
 
 _LONGEST_QUOTE = 300
@@ -13,8 +14,10 @@ def plain_reply(briefing: Briefing, why: str) -> Reply:
     steps: list[Step] = []
     used: list[Evidence] = []
     for item in briefing.evidence:
+        if len(steps) == briefing.max_steps:
+            break
         text = without_orders(_advice(item, briefing))
-        if not text or len(steps) == briefing.max_steps or asks_for_secret(text):
+        if not text or asks_for_secret(text):
             continue
         if briefing.project or not (already_tried(text, briefing) or any(_same_fix(item, other) for other in used)):
             steps.append(Step(clip(text, _LONGEST_QUOTE), (item.number,)))
@@ -37,4 +40,4 @@ def _same_fix(one: Evidence, other: Evidence) -> bool:
     """A customer's own resolution is in the playbook too."""
     if (one.fix_id and one.fix_id == other.fix_id) or (one.ticket_id and one.ticket_id == other.ticket_id):
         return True
-    return repeats(one.fix, other.fix) and repeats(other.fix, one.fix)
+    return one.fix == other.fix != "" or same_step(one.fix, other.fix)

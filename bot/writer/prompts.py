@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from pydantic import BaseModel, model_validator
@@ -34,8 +34,8 @@ def quoted(text: str, limit: float) -> str:
 
 def fitted(document: Callable[[float], dict[str, Any]], budget: int) -> str:
     """The document as JSON, at the largest scale (1 is full size) that fits in `budget` tokens."""
-    for step in range(16):
-        text = json.dumps({key: value for key, value in document(0.8**step).items() if value}, ensure_ascii=False)
+    for step in range(10):
+        text = json.dumps({key: value for key, value in document(0.7**step).items() if value}, ensure_ascii=False)
         if tokens(text) <= budget:
             break
     return text
@@ -100,6 +100,13 @@ def style_rules(style: Style) -> str:
     return "The customer is not technical. Use plain words, no jargon, and small steps with one simple action each."
 
 
+def within_reach(briefing: Briefing) -> Briefing:
+    """The most that a model is ever shown, and so all that its reply can stand on. Related history goes first."""
+    history = sorted(briefing.history, key=lambda item: not item.related)[: 10 if briefing.project else 6]
+    thread = briefing.thread[:1] + briefing.thread[1:][-7:]
+    return replace(briefing, history=tuple(history), playbook=briefing.playbook[:5], thread=thread)
+
+
 def reply_prompt(briefing: Briefing, budget: int) -> Prompt:
     """A prompt whose size is bounded by `budget`, however long the history or the thread."""
     rules = [
@@ -118,7 +125,7 @@ def _records(briefing: Briefing, scale: float) -> dict[str, Any]:
         return max(1, round(most * scale**0.5))
 
     who, outage = briefing.customer, briefing.outage
-    history = sorted(briefing.history, key=lambda item: not item.related)[: few(10 if briefing.project else 6)]
+    history = briefing.history[: few(len(briefing.history))]
     return {
         "today": briefing.today.isoformat(),
         "customer": who

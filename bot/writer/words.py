@@ -3,21 +3,16 @@
 import re
 import unicodedata
 
-_STOP_WORDS = """
-a about after again all already also an and another any are as ask asked at back be because been before both but by
-can could customer customers cx did didn do does doesn don for from get gets got had has have he her here him his how
-i if in instead into is it its just last let ll may me more my no not now of on once one only or other our out please
-re s same she should so some still t tell than that the their them then there these they this through time to too
-tried try until up us ve very via was we were what when where whether which while who why will with would you your
+from memory.phrasing import key_words
+
+# A model's prose has more small words than an agent's notes.
+_PROSE = """
+about another any are back because before both but can could customers does get gets here how if instead last let ll
+may more no not on once one only or other out re same should some still tell than there these through time too until
+up us ve very via what when where whether while who why will would
 """
-_STOP = frozenset(_STOP_WORDS.split())
-_SAME_THING = {
-    "restart": re.compile(
-        r"\b(?:reboot\w*|power[ -]?cycl\w+|(?:turn|switch)\w* ((?:\w+ ){0,2})off and (?:back )?on(?: again)?)\b"
-    ),
-    "wifi": re.compile(r"\b(wi[ -]fi)\b"),
-    "update": re.compile(r"\b(upgrad)\w+"),
-}
+_SMALL_WORDS = frozenset(key_words(_PROSE))
+_OFF_AND_ON = re.compile(r"\b(?:power[ -]?cycl\w+|(?:turn|switch)\w* ((?:\w+ ){0,2})off and (?:back )?on)\b")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?।])(?<!\b[Rr]s\.)(?<!\be\.g\.)(?<!\bi\.e\.)\s+|\s*\n\s*")
 _VERDICT = re.compile(
     r"\b(?:no (?:change|luck|help|effect|use)|did(?:n't| not) (?:help|work)|twice|(?:but|still) .*)", re.IGNORECASE
@@ -48,18 +43,8 @@ def clip(text: str, limit: int) -> str:
 
 def stems(text: str) -> set[str]:
     """The words that carry meaning, without their endings."""
-    text = tidy(text).lower()
-    text = _SAME_THING["restart"].sub(r"restart \1", text)
-    for word in ("wifi", "update"):
-        text = _SAME_THING[word].sub(word, text)
-    return {_stem(word) for word in re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+", text) if word not in _STOP}
-
-
-def _stem(word: str) -> str:
-    if word[0].isdigit():
-        return word
-    word = re.sub(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$", "", word)
-    return re.sub(r"(\w)\1$", r"\1", word)[:7]
+    text = _OFF_AND_ON.sub(r"restart \1", tidy(text).lower()).replace("upgrad", "updat")
+    return set(key_words(re.sub(r"(?<=\d)(?=[a-z])", " ", text))) - _SMALL_WORDS
 
 
 def share(words: set[str], within: set[str]) -> float:
@@ -71,11 +56,11 @@ def repeats(step: str, earlier: str) -> bool:
     """Whether `step` is `earlier` over again. "Update it, then restart" is more than a restart."""
     new, old = stems(_action(step)), stems(_action(_VERDICT.sub("", earlier)))
     settings, old_settings = ({word for word in words if word[0].isdigit()} for words in (new, old))
-    if settings and old_settings and not settings & old_settings:
+    if (settings and old_settings and not settings & old_settings) or "off" in new ^ old:
         return False
     main_clause = stems(re.split(r"[,;]|\. | and | then ", _action(step))[0])
     if len(old) == 1:
-        return old <= main_clause and len(main_clause) <= 3
+        return old != {"router"} and old <= main_clause and len(main_clause) <= 3
     if len(new) > 1 and share(new, old) >= 0.7:
         return True
     return share(old, main_clause) >= 0.75 or (len(old) > 3 and share(old, new) >= 0.8)

@@ -8,7 +8,7 @@ from bot.writer.citations import check
 from bot.writer.drafts import WrittenDraft, checked_draft, draft_prompt, material, plain_draft
 from bot.writer.models import ModelCheck, ModelOptions, Models, NoAnswer, Shape, Trouble, Written
 from bot.writer.plain import plain_reply
-from bot.writer.prompts import Prompt, WrittenReply, reply_prompt, tokens
+from bot.writer.prompts import Prompt, WrittenReply, reply_prompt, tokens, within_reach
 from bot.writer.resolutions import WrittenResolution, checked_resolution, resolution_prompt
 from memory.masking import mask_secrets
 from memory.values import Briefing, Draft, Line, Reply, ResolutionDraft, Step
@@ -35,11 +35,12 @@ class Writer:
 
     async def reply(self, briefing: Briefing) -> Reply:
         """Checked steps within the deadline: the model's, else the remembered fixes and the reason why."""
-        written = await self._write(lambda budget: reply_prompt(briefing, budget), WrittenReply)
+        shown = within_reach(briefing)
+        written = await self._write(lambda budget: reply_prompt(shown, budget), WrittenReply)
         if isinstance(written, str):
             return plain_reply(briefing, written)
         steps = [Step(step.text, tuple(step.evidence)) for step in written.value.steps]
-        reply = check(written.value.summary, steps, briefing)
+        reply = check(written.value.summary, steps, shown)
         if reply.steps or (reply.summary and not steps):
             return replace(reply, model=written.model, fell_back=written.fell_back)
         return replace(plain_reply(briefing, _FAILED_CHECK), removed=reply.removed, fell_back=written.fell_back)

@@ -47,6 +47,13 @@ async def test_what_was_done_for_someone_else_is_not_passed_on(fix):
     assert draft.text.endswith("Sorry for the trouble.\n\nWe are looking into it. Thank you for your patience.")
 
 
+async def test_the_result_that_someone_else_got_is_cut_from_the_instruction():
+    fix = playbook_fix(1, "Slow", "Plugged the desktop straight into the router and got 204 Mbps.")
+    writer, asked = Writer(None), briefing(history=(), playbook=(fix,))
+    draft = await writer.draft(asked, await writer.reply(asked))
+    assert "1. Plug the desktop straight into the router." in draft.text.splitlines()
+
+
 async def test_the_model_is_shown_nothing_that_the_customer_may_not_see(groq, writer):
     draft = await writer.draft(briefing(question="same as Arun's, she is being difficult"), WRITTEN)
     assert groq.requests[0].data == {"language": "English", "customer": "Meera Nair", "steps": LETTER["steps"]}
