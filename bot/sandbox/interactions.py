@@ -48,16 +48,15 @@ class Interactions:
     async def act(self, user: str, surface: Post | View, block_id: str, action_id: str, value: Any = None) -> None:
         """Clicks a button, or gives an element a value. An input block tells the app only with `dispatch_action`."""
         block, element = _find(surface, block_id, action_id)
-        entered = {block_id: {action_id: value}}
-        if isinstance(surface, View):
-            self.enter(surface, entered)
+        values = surface.values if isinstance(surface, View) else surface.values_by_user.setdefault(user, {})
+        values.setdefault(block_id, {})[action_id] = value
         if block["type"] == "input" and not block.get("dispatch_action"):
             return
         action = {"block_id": block_id, "action_id": action_id, "action_ts": self._store.next_ts()}
         payload = _whereabouts(surface) | {"actions": [action | forms.reported(element, value)]}
         payload["trigger_id"] = self._trigger(user)
         if isinstance(surface, Post):
-            payload["state"] = forms.state(surface.data["blocks"], entered)
+            payload["state"] = forms.state(surface.data["blocks"], values)
             payload["response_url"] = self._response_url(user, surface.channel, surface)
         await self._ask("block_actions", user, payload)
 

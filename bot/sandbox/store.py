@@ -20,6 +20,7 @@ class Post:
     only_for: str | None = None
     deleted: bool = False
     replies: list["Post"] = field(default_factory=list)
+    values_by_user: dict[str, forms.Values] = field(default_factory=dict)
 
     @property
     def ts(self) -> str:

@@ -103,6 +103,12 @@ async def test_an_event_cut_off_with_its_socket_comes_again(sandbox, slack, app)
     assert sandbox.delivery.envelopes[1].retry_attempt == 1
 
 
+async def test_the_app_reconnects_when_asked_to_refresh(sandbox, slack, app):
+    await sandbox.delivery.refresh_sockets()
+    await eventually(lambda: [call.method for call in sandbox.calls].count("apps.connections.open") > 1)
+    assert "Back?" in (await (await slack.say("Back?")).next_reply()).text
+
+
 async def test_with_two_sockets_each_event_goes_to_one(sandbox, slack, app):
     async with running_app(sandbox) as other:
         for number in range(4):

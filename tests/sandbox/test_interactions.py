@@ -1,6 +1,7 @@
 import pytest
 
 from bot.sandbox import RefusedError
+from tests.sandbox.sample_app import actions, button, chosen, field, option
 from tests.support.workspace import eventually
 
 
@@ -76,6 +77,16 @@ async def test_a_picker_in_a_message_searches_and_its_answer_replaces_the_messag
     assert await reply.search("gu") == ["Guntur", "Gudur"]
     await reply.pick("gu", "Gudur")
     assert (await reply.until("Town is gudur")).buttons == []
+
+
+async def test_a_click_carries_what_that_person_chose_in_the_same_message(slack, app, client):
+    choice = field("Router", "static_select", options=[option("Deco")])
+    await client.chat_postMessage(channel=slack.support, text="x", blocks=[choice, actions(button("Resolve"))])
+    [message] = slack.messages()
+    await message.choose("Deco")
+    await message.click("Resolve")
+    await message.click("Resolve", by=slack.lead)
+    assert [chosen(body["state"]["values"]["router"]["value"]) for body in app.bodies] == ["deco", None]
 
 
 async def test_an_ephemeral_message_is_for_whoever_chose(slack, reply):

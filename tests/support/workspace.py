@@ -269,7 +269,8 @@ class Workspace:
 
         text = re.sub(r"<([^<>]+)>", token, mrkdwn)
         for mark in "*_~`":
-            text = re.sub(rf"(?<![^\W_])[{mark}]([^\s{mark}](?:[^\n{mark}]*[^\s{mark}])?)[{mark}](?!\w)", r"\1", text)
+            styled = rf"[{mark}]([^\s{mark}](?:[^\n{mark}]*[^\s{mark}])?)[{mark}]"
+            text = re.sub(rf"(?<![^\W_]|[{mark}]){styled}(?![^\W_])", r"\1", text)
         return re.sub("&(?:amp|lt|gt);", lambda entity: html.unescape(entity[0]), text)
 
     def transcript(self) -> str:
