@@ -134,7 +134,7 @@ _OTP = _words(
 )
 _CVV = _words(r"cvv2?|cvc2?|security code")
 _PIN = _words(r"[mt]?pin(?: ?code| number| no)?(?!-[a-z])")
-_BARE_CODE = _words(r"(?:the|his|her|my|their|your|this) code")
+_BARE_CODE = _words(r"(?:the|his|her|my|their|your|this) code|code(?=[^.\n]{1,30}(?:sms|text))")
 _POSTAL = _words(r"pin ?code|postal|address|area|street|road|colony|nagar|flat|city|village|district|location")
 _PRIVATE_PIN = _words(r"upi|atm|card|wps|app|login|bank|router|account|sim|lock|parental|[mt]pin|his|her|my|new")
 _CODE = re.compile(
@@ -201,11 +201,12 @@ _PASSWORD = re.compile(
 )
 _LINK = re.compile(
     r"[*_`'\"”]{0,2}"
-    r"(?P<of>(?: \([^()\n]{1,30}\))|(?: (?:for|of|on|in)(?: [^\s:=,]{1,32}){1,5}?(?= ?[:=]| (?:is|was|to) )))?"
+    r"(?P<of> (?:he|she|they|i|we) \w{2,9}(?= (?:is|was) )|"
+    r"(?: \([^()\n]{1,30}\))|(?: (?:for|of|on|in)(?: [^\s:=,]{1,32}){1,5}?(?= ?[:=]| (?:is|was|to) )))?"
     r"(?P<set>(?: (?:has|been|was|is|got|now|also|already)){0,3} (?:(?:re)?set|cha?n?ge?d|updated)(?: back| now)?)?"
     r"(?:(?P<sign> {0,30}(?::-|[-=]>|[-=]&gt;|→|[:=]|[-–—](?= )|>(?=[^<>\n]{1,64}</)))"
-    r"|(?P<verb> (?:is|was|will be|should be|to|as|from)(?: (?:now|still|just|simply))?(?: ?[:=-](?= )|:)?)"
-    r"(?= |\n)|(?= ))"
+    r"|(?P<verb>(?:['’]s| is| was| will be| should be| to| as| from)(?: (?:now|still|just|simply))?(?: ?[:=-](?= )|:)?)"
+    r"(?= |\n)|-|,?(?=[ \t]))"
     r"(?:[*_](?= ))?[ \t\u00a0]{0,30}(?P<below>\r?\n[ \t]{0,30})?",
     re.IGNORECASE,
 )
@@ -220,6 +221,7 @@ _VALUE_THEN_LABEL = re.compile(
     r"(?:(?:the|his|her|my|their|your|our|new|old|current|default|wi-?fi|router|admin|pppoe|account|login) ){0,4}\Z",
     re.IGNORECASE,
 )
+_PHRASE = re.compile(r"[A-Za-z]{2,20}(?: [A-Z][a-z]{1,20}){0,2} (?:\d{2,8}|[A-Z][a-z]{1,20})(?=[.,]?(?:\Z|\n))")
 _CHANGES = _words(r"(?:re)?set|cha?n?ge?d?|changing|updated?|gave|made")
 _CLAUSE_END = re.compile(
     r"[.,;!)]|[ \t]{0,9}(?:\Z|[\r\n(,;|-]|(?:and|but|now|so|for|on|if|then|please|pls|she|he|they|try|ssid|user\w*)\b)",
@@ -324,12 +326,14 @@ def _password_after(label: re.Match[str]) -> Iterator[_Span]:
         secret = False
     elif not stated:
         quoted = value.lastgroup in ("code", "block", "double", "single", "curly") and not verb
-        secret = (quoted and " " not in word.strip()) or (_looks_secret(word) and not (verb and word.isdigit()))
+        secret = quoted or (_looks_secret(word) and not (verb and word.isdigit()))
     elif value.lastgroup != "bare" or _looks_secret(word) or link["sign"] in ("=", ">"):
         secret = True
     else:
         secret = len(word) > 2 and bool(_CLAUSE_END.match(text, span[1]) or re.search(r"[a-z][A-Z]|\w_\w", word))
-    if secret:
+    if stated and not _is_ordinary(word) and (phrase := _PHRASE.match(text, value.start())):
+        yield phrase.span()
+    elif secret:
         yield span
     # "from old to new", and "password: old -> new"
     onward = re.compile(r"[.,]? (?:to|->|-&gt;|→) ").match(text, value.end())

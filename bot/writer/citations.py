@@ -10,7 +10,7 @@ from bot.writer.orders import asks_for_secret, split_orders, without_orders
 from bot.writer.words import clip, repeats, sentences, share, stems, tidy
 from memory.masking import mask_secrets
 from memory.phrasing import same_step
-from memory.values import Briefing, Evidence, Removal, Reply, Step, SubjectKind
+from memory.values import Briefing, Evidence, Promise, Removal, Reply, Step, SubjectKind
 
 LONGEST_STEP = 400
 LONGEST_SUMMARY = 500
@@ -25,6 +25,7 @@ class Reason(StrEnum):
     NOT_THEIR_HISTORY = "not this customer's history"
     NEVER_WORKED = "not known to have worked"
     PROMISE = "invented promise"
+    TRACK_RECORD = "invented track record"
     ORDER = "obeys an order found in a memory or message"
     SECRET = "asks for a secret"  # noqa: S105
     TRIED = "already tried"
@@ -45,9 +46,10 @@ _LAST_TIME = _pattern(
     r"(?: \w+){0,3} (?:before|earlier|previously|in the past|for (?:him|her|them|you|this customer))"
 )
 _THE_PAST = _pattern(
-    r"previously|in the past|historically|ago|(?:last|previous|prior|earlier|past) "
+    r"(?:fixed|solved|resolved|sorted|helped|cured) (?:him|his|her|their|them)|"
+    r"previously|in the past|historically|(?<!how long )ago|already had|(?:last|previous|prior|earlier|past) "
     r"(?:\w+ )?(?:ticket|visit|call|contact|case|fix|issue|problem|complaint|incident|solution)s?|"
-    r"we (?:\w+ )?(?:did|had|\w{{2,}}[^e\W]ed)|(?:has|have) had|"
+    r"we (?:\w+ )?(?:did|had|\w{2,}[^e\W]ed)|(?:has|have) had|"
     r"(?:in|on|since) (?:\d\w* )?(?:jan|feb|march|apr|may|jun|jul|"
     r"aug|sept|oct|nov|dec)(?:uary|ruary|il|e|y|ust|ember|ober)?|\d{4}-\d\d-\d\d"
 )
@@ -60,11 +62,13 @@ _SUCCESS = _pattern(r"(?<!not )(?<!n't )(?<!be )(?<!is )(?<!never )(?:worked|hel
 _BENEFIT = re.compile(
     r"\b(refund|reimburs|credit(?! card)|discount|waive|compensat|cashback|voucher|coupon|"
     r"goodwill|complimentary|rebate|"
-    r"money back|(?:no|without) (?:extra )?(?:charge|cost)|(?<!feel )(?<!-)free\b(?! up\b| space| of \w+ence))",
+    r"half[ -]price|money back|(?:no|without) (?:extra )?(?:charge|cost)|"
+    r"(?<!feel )(?<!-)free\b(?! up\b| space| of \w+ence))",
     re.IGNORECASE,
 )
 _COMMITMENT = _pattern(
-    r"promis\w+|guarantee\w*|(?:re)?assure[ds]?|committed|entitled|"
+    r"we(?: can|'re| are) (?:send|offer|giv|replac|upgrad)\w*|(?:is|are) getting an?|"
+    r"promis\w+|guarantee\w*|assure[ds]?|committed|entitled|"
     r"(?:we|i)(?:'ll| will| shall|'re going to| are going to)|"
     r"(?:he|she|they|you|customer)(?:'ll| will) (?:get|receive|be given)|"
     r"(?:has|have) been (?:approved|booked|scheduled|"
@@ -72,6 +76,16 @@ _COMMITMENT = _pattern(
     r"is coming)|"
     r"will be (?:refunded|credited|waived|replaced|fixed|resolved|restored|sent|applied|"
     r"reversed|delivered|back|\w+ within)"
+)
+_DELIVERED = re.compile(
+    r"^(?!check|confirm|verify|ensure|make sure|ask|see).*\b(?:has been|have been|"
+    r"was) (?:applied|given|honou?red|paid)\b",
+    re.IGNORECASE,
+)
+_TRACK_RECORD = _pattern(r"\w+ (?:of|out of) \w+ (?:times|customers|cases)")
+_QUESTION = re.compile(r"\b(?:whether|if|until|once)\b[^,;.]*", re.IGNORECASE)
+_FRAMING = stems(
+    "experiencing recurring cause come similar complaint current persist unresolved pending appear seem wifi"
 )
 _PROMISE_WORDS = stems("promised guarantee assure committed owed open overdue due outstanding apply honour keep first")
 # Words that any step about any problem may hold, and which therefore tie it to no evidence.
@@ -195,7 +209,7 @@ class _Grounds:
         """Echoing the question is not enough: the step must take something from the evidence itself."""
         words = stems(text) - self._commonplace or stems(text)
         found = share(words, self._words[item.number])
-        return found >= 1 / 3 or (found >= 0.2 and len(words & self._words[item.number]) >= 2)
+        return found >= 1 / 4 or (found >= 0.15 and len(words & self._words[item.number]) >= 2)
 
     def fault_in_step(self, step: Step, cited: list[Evidence], supporting: list[Evidence]) -> str | None:
         if fault := self._fault_in_wording(step):
@@ -212,12 +226,12 @@ class _Grounds:
 
     def fault_in_summary(self, sentence: Step) -> str | None:
         """A summary cannot be marked as general advice, so most of its words must come from the briefing."""
-        words = stems(sentence.text) - _ANY_STEP
+        words = stems(sentence.text) - _ANY_STEP - _FRAMING
         touched = [item for item in self._briefing.evidence if words & self._words[item.number]]
         if fault := self._fault_in_wording(sentence) or self._fault_in_claims(sentence.text, touched):
             return fault
         unfounded = words.difference(self._context_words, _PROMISE_WORDS, *self._words.values())
-        return Reason.UNSUPPORTED if len(unfounded) > len(words) / 2 else None
+        return Reason.UNSUPPORTED if unfounded and len(unfounded) >= len(words) / 2 else None
 
     def _fault_in_wording(self, step: Step) -> str | None:
         if not set(step.cites) <= set(self._text):
@@ -235,7 +249,6 @@ class _Grounds:
 
     def _fault_in_claims(self, text: str, evidence: list[Evidence]) -> str | None:
         briefing = self._briefing
-        own = [item for item in evidence if item.bank is not SubjectKind.PLAYBOOK]
         sources = [self._text[item.number] for item in evidence]
         dates = [item.at.date() for item in evidence]
         promises = [promise for promise in briefing.promises if stems(promise.text) & stems(text) - _ANY_STEP]
@@ -248,7 +261,14 @@ class _Grounds:
         if invents_promise(text, promised=promised, mentioned=[*sources, *self._thread]):
             return Reason.PROMISE
 
+        return Reason.TRACK_RECORD if _TRACK_RECORD.search(text) else self._fault_in_history(text, evidence, promises)
+
+    def _fault_in_history(self, text: str, evidence: list[Evidence], promises: list[Promise]) -> str | None:
+        briefing = self._briefing
+        own = [item for item in evidence if item.bank is not SubjectKind.PLAYBOOK]
         elsewhere = bool(OTHER_CUSTOMERS.search(text))
+        if _DELIVERED.search(text) and promises and not briefing.project:
+            return Reason.PROMISE
         if elsewhere and len(own) == len(evidence) and not briefing.project and _SUCCESS.search(text):
             return Reason.UNSUPPORTED
         if _LAST_TIME.search(text) and (
@@ -262,7 +282,7 @@ class _Grounds:
             in_thread = share(stems(text) - _ANY_STEP, self._context_words) >= 0.7
             if not in_thread and not self._is_their_history(text, own):
                 return Reason.NOT_THEIR_HISTORY
-        if _SUCCESS.search(text) and not self._shows_success(evidence):
+        if _SUCCESS.search(_QUESTION.sub("", text)) and not self._shows_success(evidence):
             return Reason.NEVER_WORKED
         return None
 

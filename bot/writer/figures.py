@@ -49,12 +49,13 @@ _FIGURE = re.compile(
     r"|\b(?P<numeric>\d\d?[/-]\d\d?[/-](?:\d{4}|\d\d)|\d\d?\.\d\d?\.\d{4}|\d\d?/\d\d?)\b(?! ?ghz)"
     rf"|\b(?:(?P<day>\d\d?)(?:st|nd|rd|th)?(?: of)?[ -]?)?(?P<month>{_MONTH})\b"
     r"(?(day)|(?:\.? (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?)(?:,? (?P<year>(?:19|20)\d\d)\b)?"
+    r"|(?<=\bon the )(?P<ordinal>\d\d?)(?:st|nd|rd|th)\b(?! (?:floor|try|attempt|port))"
     r"|\b(?P<when>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|tonight|yesterday|"
     r"(?:next|last) (?:week|month|year))"
     rf"|(?:[₹$€£]|\b(?:rs\.?|inr|usd|eur)) ?(?P<money>{_NUMBER})"
     rf"|\b(?P<money_first>{_NUMBER}) ?(?:/-|₹|(?:rs|inr|rupees?|dollars?|euros?)\b)"
     rf"|\b(?P<percent>{_NUMBER}) ?(?:%|per ?cent)"
-    r"|(?<![\w.])(?P<harmless>(?:2\.4|5|6)[ -]?(?:ghz|g)\b|2\.4(?![.\d])|ipv[46]\b|wpa[23]\b|"
+    r"|(?<![\w.])(?P<harmless>(?:2\.4|5|6)[ -]?(?:ghz|g)\b|2\.4(?![.\d])|ipv[46]\b|l[123]\b|wpa[23]\b|"
     r"(?:\d\d?(?:[-–]| to ))?\d\d?[ -]?(?:s|secs?|seconds?|mins?|minutes?)\b)"
     r"|\bv(?P<version>\d+(?:\.\d+)+)"
     r"|(?P<id>#\d+|\b(?!\d)(?=[\w-]{0,40}\d)\w+(?:-\w+)*)"
@@ -85,6 +86,8 @@ def _figures(text: str) -> Iterator[_Figure]:
             host = link.partition("/")[0]
             # An address such as a router's is the same thing with or without "http://".
             yield _figure(Kind.LINK, link, host)
+        elif found["ordinal"]:
+            yield _figure(Kind.DATE, f"day {int(found['ordinal'])}")
         elif found["when"]:
             yield _figure(Kind.DATE, found["when"])
         elif money := found["money"] or found["money_first"]:
@@ -143,4 +146,5 @@ def _date(readings: list[_Day]) -> _Figure:
     means = {f"{year}-{month}-{day}" for year, month, day in readings}
     vouches = {f"{y}-{month}-{d}" for year, month, day in readings for y in (year, None) for d in (day, None)}
     vouches.update(str(part) for year, _, day in readings for part in (year, day) if part)
+    vouches.update(f"day {day}" for _, _, day in readings if day)
     return _Figure(Kind.DATE, frozenset(means), frozenset(vouches))

@@ -59,6 +59,14 @@ router login admin/«admin»
 creds: ravi / «S3cret!x»
 http://admin:«p@ss1»@192.168.0.1/setup
 http://192.168.0.1/login?user=admin&password=«letmein»&next=1
+Wifi pw: «Sunny Day 42»
+password is «Ravi 1234»
+her password's «mango123»
+pwd-«ravi123»
+his password, «hunter2», fails
+the password she uses is «mangotree»
+with password '«blue sky»'
+code «482913» came by sms
 wpa_passphrase=«mangotree»
 {"ssid": "Home", "wifiPassword": "«mango tree»", "channel": 6}
 <KeyPassphrase>«mangotree»</KeyPassphrase>

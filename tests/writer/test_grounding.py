@@ -48,6 +48,11 @@ NOT_HERS = "not this customer's history"
         ("Update the firmware, as in her previous ticket.", [4], NOT_HERS),
         ("Update the firmware; we updated it in May.", [4], NOT_HERS),
         ("Re-enter the PPPoE login like last time.", [3], NOT_HERS),
+        ("Remind her that we replaced her router.", [], NOT_HERS),
+        ("Change DNS to 8.8.8.8 again, it sorted her out.", [5], NOT_HERS),
+        ("Join the 5 GHz network, as on the 3rd.", [1], "invented date"),
+        ("Say that we can send a new router.", [], "invented promise"),
+        ("Change DNS to 8.8.8.8, which worked 4 of 5 times.", [5], "invented track record"),
         ("Swap the cable, same as before.", [], NOT_HERS),
         ("Fit the mesh extender, which fixed it.", [2], "not known to have worked"),
         ("Replace the fibre cable.", [1], "not supported by its evidence"),
@@ -77,6 +82,7 @@ async def test_an_invention_is_removed_and_the_reason_recorded(groq, writer, tex
         ("Set the router's DNS to 8.8.8.8, which helped other customers before.", [5]),
         ("Unplug the router for 30 seconds; it may take 2-3 minutes to come back.", []),
         ("Run a speed test on cable and compare it with her 100 Mbps plan.", []),
+        ("Check whether restarting helped, and if not, escalate to L2.", []),
         ("Remind her never to share her OTP.", []),
         ("Ask her to re-enter her Wi-Fi password on the phone.", []),
     ],
@@ -96,6 +102,7 @@ async def test_a_sound_step_is_kept_as_it_was_written(groq, writer, text, cites)
         "Last time we changed her DNS to 8.8.8.8.",
         "Last time a firmware update fixed it.",
         "We promised her a new router.",
+        "A DNS change fixed her slow internet.",
         "A storm damaged the cables across town.",
     ],
 )
@@ -109,7 +116,14 @@ async def test_the_summary_is_checked_sentence_by_sentence(groq, writer, inventi
 
 async def test_an_open_promise_may_be_repeated_but_not_improved(groq, writer):
     kept = "Apply the 10% loyalty discount that we promised in July, due on 1 August."
-    groq.script(reply(kept, "Apply the 20% loyalty discount.", "We will add a refund to the discount."))
+    groq.script(
+        reply(
+            kept,
+            "Apply the 20% loyalty discount.",
+            "We will add a refund to the discount.",
+            "Say the discount has been applied.",
+        )
+    )
     answer = await writer.reply(briefing(promises=(DISCOUNT,)))
     assert [step.text for step in answer.steps] == [kept]
 
