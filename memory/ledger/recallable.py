@@ -1,0 +1,132 @@
+"""The live rows that a bank's documents stand for: what the sync sends, and what recalled memories are held against."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, exists, func, select
+
+from memory.ledger.database import Transaction
+from memory.ledger.rows import as_value
+from memory.schema import entries, fix_sources, fixes, resolutions, tickets
+from memory.values import EntryKind, Outcome, State
+
+
+@dataclass(frozen=True)
+class LiveEntry:
+    """An entry with what its ticket says about it. `bank_text` has other customers masked."""
+
+    id: str
+    kind: EntryKind
+    bank_text: str
+    author: str
+    at: datetime
+    revision: int
+    ticket_id: str
+    ticket_ref: str
+    opened_at: datetime
+    router: str
+
+
+@dataclass(frozen=True)
+class LiveSource:
+    """A problem that a live fix solved. `owner` is the key of the customer whose ticket it was."""
+
+    id: str
+    problem: str
+    router: str
+    at: datetime
+    fix_id: str
+    fix: str
+    revision: int
+    ticket_id: str | None
+    ticket_ref: str | None
+    owner: str | None
+
+
+_LIVE_ENTRY = (entries.c.state == State.LIVE) & (entries.c.bank_text != "")
+_ENTRIES = (
+    select(
+        *entries.c["id", "kind", "bank_text", "author", "at", "revision", "ticket_id"],
+        tickets.c.ref.label("ticket_ref"),
+        *tickets.c["opened_at", "router", "subject_key"],
+    )
+    .join_from(entries, tickets, tickets.c.id == entries.c.ticket_id)
+    .where(_LIVE_ENTRY)
+)
+_SOURCES = (
+    select(
+        *fix_sources.c["id", "problem", "router", "at", "fix_id", "ticket_id"],
+        fixes.c.text.label("fix"),
+        fixes.c.revision,
+        tickets.c.ref.label("ticket_ref"),
+        tickets.c.subject_key.label("owner"),
+    )
+    .join_from(fix_sources, fixes, fixes.c.id == fix_sources.c.fix_id)
+    .outerjoin(tickets, tickets.c.id == fix_sources.c.ticket_id)
+    .where(fix_sources.c.state == State.LIVE, fixes.c.state == State.LIVE)
+)
+
+
+async def entries_by_id(tx: Transaction, subject_key: str, ids: Collection[str]) -> dict[str, LiveEntry]:
+    """Those of these entries that are live and this subject's."""
+    return {entry.id: entry for entry in await _entries(tx, subject_key, entries.c.id.in_(ids))} if ids else {}
+
+
+async def entries_of_tickets(tx: Transaction, subject_key: str, ticket_ids: Collection[str]) -> list[LiveEntry]:
+    """Oldest first."""
+    return await _entries(tx, subject_key, entries.c.ticket_id.in_(ticket_ids)) if ticket_ids else []
+
+
+async def newest_entries(tx: Transaction, subject_key: str, *, limit: int, but: str | None) -> list[LiveEntry]:
+    theirs = _ENTRIES.where(tickets.c.subject_key == subject_key, tickets.c.id != (but or ""))
+    return [as_value(LiveEntry, row) for row in await tx.rows(theirs.order_by(entries.c.at.desc()).limit(limit))]
+
+
+async def newest_tickets(tx: Transaction, subject_key: str, *, limit: int, but: str | None) -> list[str]:
+    """The IDs of the subject's last tickets that have something live to show, other than the ticket `but`."""
+    says_something = exists().where(entries.c.ticket_id == tickets.c.id, _LIVE_ENTRY)
+    theirs = select(tickets.c.id).where(tickets.c.subject_key == subject_key, tickets.c.id != (but or ""))
+    return await tx.column(theirs.where(says_something).order_by(tickets.c.opened_at.desc()).limit(limit))
+
+
+async def solved_by(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, str]:
+    """For those of these tickets that were solved by a fix which still stands, its ID."""
+    solved = (
+        select(resolutions.c.ticket_id, resolutions.c.fix_id)
+        .join(fixes, fixes.c.id == resolutions.c.fix_id)
+        .where(resolutions.c.ticket_id.in_(ticket_ids), ~resolutions.c.undone)
+        .where(resolutions.c.outcome == Outcome.FIXED, fixes.c.state == State.LIVE)
+    )
+    return {row["ticket_id"]: row["fix_id"] for row in await tx.rows(solved)} if ticket_ids else {}
+
+
+async def sources_by_id(tx: Transaction, ids: Collection[str]) -> dict[str, LiveSource]:
+    rows = await tx.rows(_SOURCES.where(fix_sources.c.id.in_(ids))) if ids else []
+    return {row["id"]: as_value(LiveSource, row) for row in rows}
+
+
+async def newest_sources(tx: Transaction, *, limit: int) -> list[LiveSource]:
+    """The newest source of each of the fixes that were last confirmed."""
+    live = _SOURCES.subquery()
+    place = func.row_number().over(partition_by=live.c.fix_id, order_by=live.c.at.desc()).label("place")
+    placed = select(live, place).subquery()
+    newest = select(placed).where(placed.c.place == 1).order_by(placed.c.at.desc()).limit(limit)
+    return [as_value(LiveSource, row) for row in await tx.rows(newest)]
+
+
+async def source_elsewhere(tx: Transaction, fix_id: str, owner: str, ticket_id: str | None) -> LiveSource | None:
+    """The fix's newest source that is neither this customer's nor this ticket."""
+    elsewhere = _SOURCES.where(
+        fix_sources.c.fix_id == fix_id,
+        tickets.c.subject_key.is_distinct_from(owner),
+        tickets.c.id.is_distinct_from(ticket_id or ""),
+    )
+    row = await tx.row(elsewhere.order_by(fix_sources.c.at.desc()).limit(1))
+    return None if row is None else as_value(LiveSource, row)
+
+
+async def _entries(tx: Transaction, subject_key: str, condition: ColumnElement[bool]) -> list[LiveEntry]:
+    # The subject is compared here, not in SQL, where it would tempt the planner to walk all of their tickets.
+    rows = await tx.rows(_ENTRIES.where(condition).order_by(entries.c.at, entries.c.origin))
+    return [as_value(LiveEntry, row) for row in rows if row["subject_key"] == subject_key]

@@ -1,0 +1,133 @@
+"""Which recalled memories are about the question, and in what order. `docs/quality.md` has the measurements.
+
+Hindsight gives each memory's closeness in meaning to the question. Its own order and a single cut-off on that
+closeness both do badly, so three plain observations are applied on top of it.
+"""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+# A question of a few words is a label; one of a paragraph is a description. Everything between is interpolated.
+_FEW_WORDS, _PARAGRAPH = 8, 40
+
+# 1. The longer a question is, the closer it is to everything, so it must come closer to count.
+_FLOOR_FEW_WORDS, _FLOOR_PARAGRAPH = 0.36, 0.50
+# 2. In a bank full of near misses, a match must stand out from them, unless it is close by any standard.
+CANDIDATES = 30
+_OVER_BACKGROUND, _CLOSE = 1.7, 0.56
+# 3. An embedding blurs details (an error code, a product's name). Shared rare words restore them, and a longer
+# question has more of them to share.
+_WORDS_FEW_WORDS, _WORDS_PARAGRAPH = 0.3, 1.0
+# Once one fix clearly fits, the playbook knows the topic, and its neighbours are worth a look too.
+NEIGHBOURS = 0.08
+
+MAX_QUERY_CHARACTERS = 1_200
+_MAX_COMPARED_CHARACTERS = 1_500
+_PIECE = 4
+_WORD = re.compile(r"[^\W_]{2,}")
+_FILLER = frozenset(
+    """about after again all also am an and any are as at be because been before being but by can cannot could did do
+    does doing don for from get gets getting got had has have having he hello help her here hi him his how if in into is
+    it its just me more my no not now of off on once one only or other our out over please same she should so some still
+    such than thank thanks that the their them then there these they this those to too up us very want was we were what
+    when where which while who why will with would you your""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A recalled memory: its closeness in meaning (a cosine), and its words."""
+
+    closeness: float
+    problem: str
+    fix: str = ""
+
+
+def search_text(question: str, without: Iterable[str] = ()) -> str:
+    """The part of a question worth searching for, or "" if it has no words.
+
+    `without` are the customer's name and IDs: they say who it is about, not what, and every thread of theirs has them.
+    """
+    text = re.sub(r"[\x00\ud800-\udfff]", " ", question.strip()[: MAX_QUERY_CHARACTERS * 2])
+    if names := sorted((name for name in without if len(name) > 1), key=len, reverse=True):
+        pattern = "|".join(re.escape(name) for name in names)
+        text = re.sub(rf"(?<!\w)(?:{pattern})(?:['\u2019]s)?(?!\w)[:,]?", "", text, flags=re.IGNORECASE)
+    text = re.sub(r"[ \t]+", " ", text).strip(" \n:,-")[:MAX_QUERY_CHARACTERS]
+    return text if any(character.isalnum() for character in text) else ""
+
+
+def mostly_latin(text: str) -> bool:
+    """Whether an embedding model that knows only the Latin script can read most of this."""
+    letters = [character for character in text if unicodedata.category(character)[0] in "LM"]
+    latin = sum(unicodedata.name(letter, "").startswith(("LATIN", "COMBINING", "VARIATION")) for letter in letters)
+    return latin * 2 >= len(letters)
+
+
+def has_every_word(question: str, text: str) -> bool:
+    """Whether `text` holds all of the question's telling words, as someone searching by keyword expects."""
+    wanted = set(_words(question))
+    return bool(wanted) and wanted <= set(_words(text))
+
+
+def scores(question: str, candidates: Sequence[Candidate]) -> list[float]:
+    """For ordering the candidates of one bank: higher is better."""
+    weight = _between(_WORDS_FEW_WORDS, _WORDS_PARAGRAPH, question)
+    asked = _pieces(question)
+    problems = _overlaps(asked, [_pieces(candidate.problem) for candidate in candidates])
+    fixes = _overlaps(asked, [_pieces(candidate.fix) for candidate in candidates])
+    return [
+        candidate.closeness + weight * (problem + fix) / 2
+        for candidate, problem, fix in zip(candidates, problems, fixes, strict=True)
+    ]
+
+
+def floor(question: str, closenesses: Iterable[float]) -> float:
+    """The least closeness at which a memory is about the question, given all that one bank returned."""
+    ranked = sorted(closenesses, reverse=True)
+    background = ranked[CANDIDATES - 1] if len(ranked) >= CANDIDATES else 0.0
+    return max(_between(_FLOOR_FEW_WORDS, _FLOOR_PARAGRAPH, question), min(_OVER_BACKGROUND * background, _CLOSE))
+
+
+def _between(for_few_words: float, for_paragraph: float, question: str) -> float:
+    words = min(max(len(question.split()), _FEW_WORDS), _PARAGRAPH)
+    return for_few_words + (for_paragraph - for_few_words) * math.log(words / _FEW_WORDS, _PARAGRAPH / _FEW_WORDS)
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text.casefold()) if word not in _FILLER]
+
+
+@lru_cache(maxsize=8_192)
+def _pieces_of(word: str) -> tuple[str, ...]:
+    padded = f" {word} "
+    return tuple(padded[start : start + _PIECE] for start in range(len(padded) - _PIECE + 1))
+
+
+def _pieces(text: str) -> dict[str, float]:
+    """Runs of four letters, so that "recharged", "recharge" and "rechrge" overlap. A subject line counts twice."""
+    text = text[:_MAX_COMPARED_CHARACTERS]
+    subject, _, rest = text.partition("\n")
+    words = _words(text) + (_words(subject) if rest else [])
+    counts = Counter([piece for word in words for piece in _pieces_of(word)])
+    return {piece: 1.0 if count == 1 else 1 + math.log(count) for piece, count in counts.items()}
+
+
+def _overlaps(asked: Mapping[str, float], texts: Sequence[Mapping[str, float]]) -> list[float]:
+    """TF-IDF cosines. Rarity is counted among the candidates: what they all share tells none of them apart."""
+    seen: Counter[str] = Counter()
+    for text in texts:
+        seen.update(text.keys())
+    by_count = [math.log((len(texts) + 1) / (count + 0.5)) for count in range(len(texts) + 1)]
+    rarity = {piece: by_count[count] for piece, count in seen.items()}
+    asked_size = math.hypot(*[weight * by_count[seen[piece]] for piece, weight in asked.items()])
+    overlaps = []
+    for text in texts:
+        shared = sum(asked[piece] * text[piece] * rarity[piece] ** 2 for piece in asked.keys() & text.keys())
+        size = math.hypot(*[weight * rarity[piece] for piece, weight in text.items()])
+        overlaps.append(shared / (asked_size * size) if shared else 0.0)
+    return overlaps
