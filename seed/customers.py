@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import lru_cache
+from typing import Any
 
 from memory import identifiers
 from memory.ledger import Ledger, Transaction, customers, fixes, imports, new_id, tickets
 from memory.ledger.imports import Known
 from memory.ledger.rows import clean
 from memory.values import Customer
-from seed.faults import Unusable
+from seed.faults import ERASED, ERASED_ADDRESS, MERGED, Unusable
 from seed.pacing import Turns, batches
 from seed.report import Progress, Report
 from seed.rows import CustomerRow, CustomerRows
 
 BATCH = 200
-ERASED = "this customer was erased"
 CONTACT = "contact-"
 
 _clean = lru_cache(maxsize=4096)(clean)  # Cities, plans and routers repeat.
@@ -49,14 +49,15 @@ async def load_customers(ledger: Ledger, rows: CustomerRows, report: Report, pro
             step = _Batch(tx, report, datetime.now(rows.zone).date())
             await step.look_up(given, has_contacts=has_contacts)
             await step.save(given, to_mask)
-        await turns.each(step.renamed, _scrub_fixes)
+            renamed = await imports.with_tickets(tx, step.renamed)
+        await turns.each(renamed, _scrub_fixes)
         report.rows += len(batch)
         progress(report.rows, rows.total)
 
 
 def _prepare(row: CustomerRow, region: str) -> _Given:
     details = {name: value if name in ("phone", "email") else _clean(value) for name, value in row.details.items()}
-    named = Customer("", row.account_id, *(details.get(name, "") for name in ("name", "phone", "email")))
+    named = Customer("", row.account_id, details.get("name", ""), details.get("phone", ""), details.get("email", ""))
     aliases = frozenset(identifiers.aliases_of(named, region))
     if named.phone and not any(alias.startswith("tel:") for alias in aliases):
         warning = f"its phone is not a possible number in {region} (SUPPORTMIND_PHONE_REGION), so it won't find them"
@@ -81,7 +82,9 @@ class _Batch:
     async def look_up(self, given: Sequence[_Given], *, has_contacts: bool) -> None:
         ids = [one.alias for one in given]
         addresses = [alias for one in given for alias in one.reachable_at]
-        self._bearers = await imports.bearers(self._tx, ids + addresses if has_contacts else ids)
+        self._bearers = await imports.bearers(self._tx, ids)
+        if has_contacts:
+            self._bearers |= await imports.bearers(self._tx, addresses, only_contacts=True)
         self._erased = (
             await customers.erased(self._tx, ids + addresses) if await imports.has_erased(self._tx) else set()
         )
@@ -122,8 +125,8 @@ class _Batch:
             return ""
         for known in self._bearers.get(one.alias, ()):
             if identifiers.id_key(one.row.account_id) in self._merged.get(known.customer.key, ()):
-                return f"this record was merged into {known.customer.account_id}"
-        return "its phone or e-mail is an erased customer's" if self._erased.intersection(one.reachable_at) else ""
+                return f"{MERGED} {known.customer.account_id}"
+        return ERASED_ADDRESS if self._erased.intersection(one.reachable_at) else ""
 
     def _contact(self, one: _Given) -> Customer | None:
         """The record that this person's tickets made before their account was known."""
@@ -139,7 +142,7 @@ class _Batch:
     def _updated(self, one: _Given, before: Customer | None) -> Customer:
         base = before or Customer(self._key_start + new_id()[6:], "")
         self._taken.add(base.key)
-        fields = vars(base) | dict(one.details) | {"account_id": one.row.account_id}
+        fields: dict[str, Any] = vars(base) | dict(one.details) | {"account_id": one.row.account_id}
         fields["name"] = fields["name"] or base.name
         if "status" in one.details:
             since = base.status_on if fields["status"].casefold() == base.status.casefold() else self._today

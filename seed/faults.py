@@ -11,6 +11,11 @@ class BadRow(ValueError):
     """One row can't be used; the rest of the file can."""
 
 
+ERASED = "this customer was erased"
+ERASED_ADDRESS = "its phone or e-mail is an erased customer's"
+MERGED = "this record was merged into"
+
+
 @dataclass(frozen=True, slots=True)
 class Unusable:
     """A row that is left out. `where` is "line 7", "row 7" or "record 7", as the user's editor counts."""

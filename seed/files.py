@@ -59,6 +59,7 @@ class File:
     def __init__(self, path: Path, layout: Layout, *, encoding: str | None = None, sheet: str | None = None) -> None:
         self.path, self.layout, self.sheet = path, layout, sheet
         self.header: Sequence[str] = ()
+        self._separator = ""
         self.notes: dict[str, None] = {}
         if not path.is_file():
             raise BadFile("It is not a file." if path.exists() else "There is no such file.")
@@ -119,8 +120,8 @@ class File:
 
     def _separated(self) -> Iterator[Record | Unusable]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-        separator = max(",;\t|", key=lambda separator: self._best_header(self._split(separator))[0])
-        return self._table(self._split(separator))
+        self._separator = self._separator or max(",;\t|", key=lambda one: self._best_header(self._split(one))[0])
+        return self._table(self._split(self._separator))
 
     def _split(self, separator: str) -> Iterator[_Row | Unusable]:
         reader = csv.reader(self._lines(), delimiter=separator, skipinitialspace=True, strict=True)

@@ -14,6 +14,8 @@ from seed import demo
 from seed.customers import load_customers
 from seed.report import Progress, Report
 from seed.rows import CustomerRows, Reading, TicketRows
+from seed.slack_export import SlackExport
+from seed.threads import load_threads
 from seed.tickets import load_tickets
 
 _PLAINLY = Reading()
@@ -54,6 +56,22 @@ async def import_tickets(
         report = Report("tickets", dry_run, notes=list(rows.file.notes), unread_columns=rows.unread_columns)
         async with _audited(ledger, report, by):
             await load_tickets(ledger, rows, report, progress)
+    return report
+
+
+async def import_slack(
+    ledger: Ledger,
+    path: Path,
+    channel: str,
+    *,
+    dry_run: bool = False,
+    by: str = imports.AUTHOR,
+    progress: Progress = _unwatched,
+) -> Report:
+    """Add one channel's past threads from a Slack export, and the fixes that they confirm."""
+    export, report = SlackExport(path, channel), Report("threads", dry_run)
+    async with _audited(ledger, report, by):
+        await load_threads(ledger, export, report, progress)
     return report
 
 

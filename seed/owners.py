@@ -3,8 +3,8 @@
 from memory import identifiers
 from memory.ledger import Transaction, customers, imports, new_id
 from memory.values import Customer
-from seed.customers import CONTACT, ERASED
-from seed.faults import BadRow
+from seed.customers import CONTACT
+from seed.faults import ERASED, BadRow
 from seed.rows import TicketRow
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
-from seed.faults import Unusable
+from seed.faults import ERASED, ERASED_ADDRESS, MERGED, Unusable
 
 Progress = Callable[[int, int], object]
 """Told how many steps of how many are done."""
@@ -25,7 +25,7 @@ class Report:
     with_fix: int = 0
     promises: int = 0
     memories: int = 0
-    """How many documents go to the banks."""
+    """How many new or changed texts go to customers' banks, the only ones that a model learns from."""
     skipped: list[Unusable] = field(default_factory=list)
     warnings: list[Unusable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -34,6 +34,12 @@ class Report:
     @property
     def usable(self) -> int:
         return self.added + self.updated + self.unchanged
+
+    @property
+    def nothing_was_usable(self) -> bool:
+        """A row that is left out because of an erasure or a merge is no fault of the file."""
+        on_purpose = any(row.reason.startswith((ERASED, ERASED_ADDRESS, MERGED)) for row in self.skipped)
+        return bool(self.skipped) and not self.usable and not on_purpose
 
     def count(self, *, new: bool, changed: bool) -> None:
         if new:

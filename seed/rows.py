@@ -12,20 +12,17 @@ from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
 from memory.identifiers import id_key
+from memory.masking import mask_reply
 from memory.values import PromiseState
-from seed import dates, layouts
+from seed import cells, dates, layouts
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.files import File, Record
 from seed.helpdesks import SOLVED, Comment
 from seed.resolutions import Closing, closing
-from seed.text import keyword, one_line, prose
+from seed.text import keyword, one_line
 
-MAX_LABEL = 200
-MAX_TEXT = 50_000
 MAX_COMMENTS = 200
 
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_LOST_DIGITS = "lost its digits in a spreadsheet; export that column as text"
 _PROMISE_STATES = {
     word: state
     for state, words in {
@@ -160,14 +157,15 @@ class Rows(Generic[Row]):
         return order
 
     def _id(self, record: Record) -> int:
-        key = id_key(_unwrapped(record.value(self._id_field)))
+        key = id_key(cells.unwrapped(record.value(self._id_field)))
         return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
 
     @property
     def unread_columns(self) -> list[str]:
         """The columns that no field was taken from."""
         read = {index for indexes in self.file.layout.match(self.file.header).values() for index in indexes}
-        return [column for index, column in enumerate(self.file.header) if column and index not in read]
+        unread = (column for index, column in enumerate(self.file.header) if column and index not in read)
+        return ["".join(filter(str.isprintable, column[:80])) for column in unread]
 
     def _row(self, record: Record) -> Row:
         raise NotImplementedError
@@ -193,28 +191,28 @@ class CustomerRows(Rows[CustomerRow]):
         super().__init__(path, reading, layouts.customers(reading.maps), ["status_date"])
 
     def _row(self, record: Record) -> CustomerRow:
-        account_id = _identifier(record.value("customer_id"), "customer_id")
+        account_id = cells.identifier(record.value("customer_id"), "customer_id")
         if not account_id:
             raise BadRow("it has no customer_id")
         warnings = list(record.warnings)
         details = {
-            field: _label(record.value(field), field, warnings)
+            field: cells.label(record.value(field), field, warnings)
             for field in ("name", "city", "area", "plan", "router", "status")
             if field in record.columns
         }
         if not details.get("name") and record.columns.keys() & {"first_name", "last_name"}:
-            details["name"] = _label(f"{record.value('first_name')} {record.value('last_name')}", "name", warnings)
-        phones, emails = _phones(record, warnings), _emails(record.values("email"), warnings)
+            details["name"] = cells.label(f"{record.value('first_name')} {record.value('last_name')}", "name", warnings)
+        phones, emails = cells.phones(record, warnings), cells.emails(record.values("email"), warnings)
         for field, found in (("phone", phones), ("email", emails)):
             # A value that can't be read doesn't wipe out the one that an earlier file gave.
             if found or (field in record.columns and not record.value(field)):
                 details[field] = ", ".join(found)
         preferences = None
         if "preferences" in record.columns:
-            parts = re.split(r"[;|\n]", _text(record.value("preferences"), "preferences", warnings))
+            parts = re.split(r"[;|\n]", cells.text(record.value("preferences"), "preferences", warnings))
             preferences = tuple(dict.fromkeys(part.strip() for part in parts if part.strip()))
         status_on = self._day(record, "status_date", warnings)
-        other_ids = _other_ids(record, warnings) if "other_id" in record.columns else None
+        other_ids = cells.other_ids(record, warnings) if "other_id" in record.columns else None
         return CustomerRow(record.where, account_id, details, other_ids, preferences, status_on, tuple(warnings))
 
 
@@ -223,21 +221,21 @@ class TicketRows(Rows[TicketRow]):
         super().__init__(path, reading, layouts.tickets(reading.maps), ["opened_at", "resolved_at", "promise_due"])
 
     def _row(self, record: Record) -> TicketRow:
-        ticket_id = _identifier(record.value("ticket_id"), "ticket_id")
+        ticket_id = cells.identifier(record.value("ticket_id"), "ticket_id")
         if not ticket_id:
             raise BadRow("it has no ticket_id")
         warnings = list(record.warnings)
-        account_id = _identifier(record.value("customer_id"), "customer_id")
-        contact_id = _identifier(record.value("contact_id"), "contact_id")
+        account_id = cells.identifier(record.value("customer_id"), "customer_id")
+        contact_id = cells.identifier(record.value("contact_id"), "contact_id")
         # Freshdesk's "Contact ID" is often the address itself.
-        emails = _emails([*record.values("email"), *([contact_id] if "@" in contact_id else [])], warnings)
-        phones, other_ids = _phones(record, warnings), _other_ids(record, warnings)
+        emails = cells.emails([*record.values("email"), *([contact_id] if "@" in contact_id else [])], warnings)
+        phones, other_ids = cells.phones(record, warnings), cells.other_ids(record, warnings)
         if not (account_id or contact_id or emails or phones or other_ids):
             raise BadRow("; ".join(["it has no customer_id, phone or e-mail", *warnings]))
-        subject = one_line(_text(record.value("subject"), "subject", warnings))
-        description = _text(record.value("description"), "description", warnings)
+        subject = one_line(cells.text(record.value("subject"), "subject", warnings))
+        description = cells.text(record.value("description"), "description", warnings)
         conversation = self._conversation(record, description, warnings)
-        resolution = _text(record.value("resolution"), "resolution", warnings)
+        resolution = cells.text(record.value("resolution"), "resolution", warnings)
         if not (subject or description or resolution or conversation):
             raise BadRow("it has no subject, description or resolution")
         solved = keyword(record.value("status")) in SOLVED
@@ -252,8 +250,8 @@ class TicketRows(Rows[TicketRow]):
             phones=phones,
             emails=emails,
             contact_id="" if "@" in contact_id else contact_id,
-            name=_label(record.value("name"), "name", warnings),
-            area=_label(record.value("area"), "area", warnings),
+            name=cells.label(record.value("name"), "name", warnings),
+            area=cells.label(record.value("area"), "area", warnings),
             opened_at=self._moment(record, "opened_at"),
             resolved_at=self._moment(record, "resolved_at", warnings),
             problem=description if description.startswith(subject) else f"{subject}\n{description}".strip(),
@@ -261,7 +259,7 @@ class TicketRows(Rows[TicketRow]):
             resolution=resolution,
             closing=closing(resolution),
             solved=solved,
-            router=_label(record.value("router"), "router", warnings),
+            router=cells.label(record.value("router"), "router", warnings),
             promise=self._promise(record, warnings),
             warnings=tuple(warnings),
         )
@@ -270,25 +268,26 @@ class TicketRows(Rows[TicketRow]):
         comments = [*record.comments, *(Comment(text) for text in record.values("comment"))]
         if len(comments) > MAX_COMMENTS:
             warnings.append(f"only its last {MAX_COMMENTS} comments were kept")
-        conversation = []
+        conversation: list[Said] = []
         for comment in comments[-MAX_COMMENTS:]:
             try:
                 at = dates.moment(comment.at, self.zone, day_first=self._day_first["opened_at"]) if comment.at else None
             except BadRow:
                 at = None
-            text = _text(comment.text, "a comment", warnings)
+            text = cells.text(comment.text, "a comment", warnings)
+            text = mask_reply(text, conversation[-1].text) if conversation else text
             if text and text.split() != description.split():  # Zendesk repeats the description as the first comment.
                 conversation.append(Said({True: "agent", False: "customer", None: ""}[comment.by_agent], text, at))
         return conversation
 
     def _promise(self, record: Record, warnings: list[str]) -> PromiseRow | None:
-        text = one_line(_text(record.value("promise"), "promise", warnings))
+        text = one_line(cells.text(record.value("promise"), "promise", warnings))
         if keyword(text) in {"", "no", "none", "nil", "na", "false"}:
             return None
         state = _PROMISE_STATES.get(keyword(record.value("promise_state")) or "open")
         if state is None:
             raise BadRow(f"promise_state {quoted(record.value('promise_state'))} is not open, kept or withdrawn")
-        owner = _label(record.value("promise_owner"), "promise_owner", warnings)
+        owner = cells.label(record.value("promise_owner"), "promise_owner", warnings)
         owner = re.sub(r"^<@(\w+)(?:\|.*)?>$", r"\1", owner).removeprefix("@")
         return PromiseRow(text, self._day(record, "promise_due", warnings), state, owner)
 
@@ -300,65 +299,3 @@ def _last_word(conversation: Sequence[Said]) -> str:
         if closing(statements, least_words=3) is not Closing.NOTHING_SAID:
             return said.text
     return ""
-
-
-def _unwrapped(value: str) -> str:
-    """Without a spreadsheet's ways of keeping a number as text ('0042, ="0042") or of showing it (42.0)."""
-    return re.sub(r"^'|^=\"|\"$|(?<=\d)\.0+$", "", value) if value[:1] in "'=" or value.endswith("0") else value
-
-
-def _identifier(value: str, field: str) -> str:
-    if _ROUNDED.fullmatch(value):
-        raise BadRow(f"{field} {quoted(value)} {_LOST_DIGITS}")
-    if len(value) > MAX_LABEL or "\n" in value:
-        raise BadRow(f"{field} is longer than {MAX_LABEL} characters or one line")
-    if value and not any(map(str.isalnum, value)):
-        raise BadRow(f"{field} {quoted(value)} has no letter or digit")
-    return _unwrapped(value)
-
-
-def _other_ids(record: Record, warnings: list[str]) -> tuple[str, ...]:
-    found = []
-    for value in ";".join(record.values("other_id")).split(";"):
-        try:
-            found.append(_identifier(value.strip(), "an ID"))
-        except BadRow as error:
-            warnings.append(str(error))
-    return tuple(filter(None, found))
-
-
-def _phones(record: Record, warnings: list[str]) -> tuple[str, ...]:
-    found = []
-    for value in record.values("phone"):
-        if _ROUNDED.fullmatch(value):
-            warnings.append(f"phone {quoted(value)} {_LOST_DIGITS}")
-            continue
-        parts = re.split(r"\s*(?:[,;/|\n]|\bor\b)\s*", _unwrapped(value))
-        # "040/2345678" is one number; "5550001001 / 5550001002" is two.
-        found += parts if all(sum(map(str.isdigit, part)) >= 8 for part in parts) else [_unwrapped(value)]
-    return tuple(phone[:MAX_LABEL] for phone in found)
-
-
-def _emails(values: Sequence[str], warnings: list[str]) -> tuple[str, ...]:
-    found: list[str] = []
-    for value in values:
-        addresses = re.findall(r"[^\s<>,;:@\"]+@[^\s<>,;@\"]+\.\w+", value[: MAX_LABEL * 3])
-        if not addresses:
-            warnings.append(f"{quoted(value)} is not an e-mail address and was left out")
-        found += addresses
-    return tuple(dict.fromkeys(found))
-
-
-def _label(value: str, field: str, warnings: list[str]) -> str:
-    return _cut(one_line(value), MAX_LABEL, field, warnings)
-
-
-def _text(value: str, field: str, warnings: list[str]) -> str:
-    return _cut(prose(value), MAX_TEXT, field, warnings)
-
-
-def _cut(text: str, limit: int, field: str, warnings: list[str]) -> str:
-    if len(text) <= limit:
-        return text
-    warnings.append(f"{field} was cut to {limit:,} characters")
-    return text[: limit - 1] + "…"

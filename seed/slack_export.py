@@ -12,6 +12,8 @@ from html import unescape
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from bot.desk.cues import TEAMMATE
+from memory.values import Teammate
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.text import cell
 
@@ -55,20 +57,21 @@ class SlackExport:
             self._members = [m for m in archive.infolist() if not m.filename.startswith("__MACOSX/")]
             self.channel_id, name = self._find_channel(archive, channel.removeprefix("#"))
             users = [*self._listed(archive, "org_users.json"), *self._listed(archive, "users.json")]
-            self.names = {str(user.get("id")): _name_of(user) for user in users if not _is_bot(user)}
             self._bots = {"USLACKBOT", *(str(user.get("id")) for user in users if _is_bot(user))}
             self._days = sorted((m for m in self._members if _is_day_of(m, name)), key=lambda m: m.filename)
             if sum(member.file_size for member in self._days) > MAX_CHANNEL_BYTES:
                 raise BadFile(f"#{name} unpacks to more than {MAX_CHANNEL_BYTES // 10**9} GB. Export a shorter period.")
             # Replies are filed under their own day, so a thread is whole only once its last day has been read.
             self._last_day: dict[str, int] = {}
-            unusable = 0
+            unusable, authors = 0, set()
             for index, member in enumerate(self._days):
                 for post in self._posts(archive, member):
                     if isinstance(post, Unusable):
                         unusable += 1
                     else:
                         self._last_day[post.thread_ts] = index
+                        authors.add(post.author)
+        self.authors = [_teammate(user) for user in users if str(user.get("id")) in authors]
         self.total = len(self._last_day) + unusable
         if not self.total:
             raise BadFile(f"It holds no messages that people wrote in #{name}.")
@@ -147,9 +150,15 @@ class SlackExport:
     def _as_shown(self, markup: re.Match[str]) -> str:
         target, label = markup[1], markup[2]
         if target.startswith("@"):
-            return "" if target[1:] in self._bots else "@" + (self.names.get(target[1:]) or label or "someone")
+            return "" if target[1:] in self._bots else TEAMMATE
         if target.startswith(("!", "#")):
-            return "#" + (label or "channel") if target[0] == "#" else label or "@" + target[1:]
+            return (
+                "#" + (label or "channel")
+                if target[0] == "#"
+                else (label or "")
+                if target.startswith("!date")
+                else TEAMMATE
+            )
         if target.startswith(("mailto:", "tel:")):
             return label or target.partition(":")[2]
         return f"{label} ({target})" if label and label not in target else label or target
@@ -182,6 +191,9 @@ def _is_bot(user: dict[str, Any]) -> bool:
     return bool(user.get("is_bot") or user.get("is_app_user"))
 
 
-def _name_of(user: dict[str, Any]) -> str:
+def _teammate(user: dict[str, Any]) -> Teammate:
     profile = user["profile"] if isinstance(user.get("profile"), dict) else {}
-    return str(user.get("real_name") or profile.get("real_name") or user.get("name") or "")
+    name = user.get("real_name") or profile.get("real_name") or user.get("name") or ""
+    return Teammate(
+        str(user["id"]), cell(str(name)[:200].encode(errors="replace").decode()), str(user.get("team_id") or "")
+    )

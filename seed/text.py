@@ -56,6 +56,8 @@ def one_line(text: str) -> str:
 
 def keyword(text: str) -> str:
     """A column name or a keyword, whatever its case, width, spacing and punctuation."""
+    if text.isascii():
+        return re.sub(r"[^a-z0-9]+", "", text.lower())
     folded = unicodedata.normalize("NFKC", text).casefold()
     return "".join(letter for letter in folded if unicodedata.category(letter)[0] in "LMN")
 

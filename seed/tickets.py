@@ -15,7 +15,7 @@ from memory.ledger.jobs import Priority
 from memory.ledger.rows import clean
 from memory.values import EntryKind, Outcome, Promise, ResolutionDraft, Ticket
 from seed import owners
-from seed.faults import BadRow, Unusable
+from seed.faults import ERASED, BadRow, Unusable
 from seed.pacing import Turns, batches
 from seed.report import Progress, Report
 from seed.resolutions import Closing
@@ -35,9 +35,22 @@ async def load_tickets(ledger: Ledger, rows: TicketRows, report: Report, progres
     """Customers are made first, in a pass of their own, so that every name is known before any text is masked."""
     turns, load = Turns(ledger, dry_run=report.dry_run), _Load(report)
     done = 0
-    for work in (load.meet_customer, load.store):
+    for is_storing in (False, True):
         for batch in batches(rows, BATCH):
-            await turns.each(batch, work)
+            usable = [row for row in batch if not isinstance(row, Unusable)]
+            async with ledger.read() as tx:
+                stored = await imports.parts_by_ref(tx, [row.ticket_id for row in usable])
+            news = []
+            for row in usable:
+                before = stored.get(id_key(row.ticket_id), {})
+                if _parts(row, before) != before:
+                    news.append(row)
+                elif is_storing:
+                    load.count(row, is_new=False, changed=False, matched=True)
+            await turns.each(news, load.store if is_storing else load.meet_customer)
+            if is_storing:
+                report.rows += len(batch)
+                report.skipped += [row for row in batch if isinstance(row, Unusable)]
             done += len(batch)
             progress(done, 2 * rows.total)
     if load.undated:
@@ -50,9 +63,7 @@ class _Load:
         self._new: set[str] = set()  # The keys of the customers made; in a dry run, their aliases.
         self.undated = 0
 
-    async def meet_customer(self, tx: Transaction, row: TicketRow | Unusable) -> None:
-        if isinstance(row, Unusable):
-            return
+    async def meet_customer(self, tx: Transaction, row: TicketRow) -> None:
         try:
             customer = await owners.find(tx, row)
             if customer is None:
@@ -74,12 +85,17 @@ class _Load:
         if not self._report.dry_run:
             await owners.remember_contact(tx, row, customer)
 
-    async def store(self, tx: Transaction, row: TicketRow | Unusable) -> None:
+    def count(self, row: TicketRow, *, is_new: bool, changed: bool, matched: bool) -> None:
         report = self._report
-        report.rows += 1
-        if isinstance(row, Unusable):
-            report.skipped.append(row)
-            return
+        report.count(new=is_new, changed=changed)
+        report.warn(row.where, *row.warnings)
+        report.matched += matched
+        report.with_fix += _teaches(row)
+        report.promises += row.promise is not None
+        self.undated += is_new and row.opened_at is None
+
+    async def store(self, tx: Transaction, row: TicketRow) -> None:
+        report = self._report
         try:
             customer, stored = await owners.find(tx, row), await _stored(tx, row)
             if not (customer or stored or report.dry_run):
@@ -90,14 +106,10 @@ class _Load:
         before = stored.parts if stored else {}
         parts = _parts(row, before)
         changed = {name for name in parts.keys() | before.keys() if parts.get(name) != before.get(name)}
-        report.count(new=stored is None, changed=bool(changed))
-        report.warn(row.where, *row.warnings)
-        report.matched += customer is not None and customer.key not in self._new
-        report.with_fix += _teaches(row)
-        report.promises += row.promise is not None
+        matched = customer is not None and customer.key not in self._new
+        self.count(row, is_new=stored is None, changed=bool(changed), matched=matched)
         report.memories += sum(name == "problem" or name.startswith(_COMMENT) for name in changed & parts.keys())
-        report.memories += bool(row.resolution) + _teaches(row) if "ending" in changed else 0
-        self.undated += stored is None and row.opened_at is None
+        report.memories += "ending" in changed and bool(row.resolution)
         if changed and not report.dry_run:
             ticket = await _ticket(tx, row, stored, customer.key if customer else None)
             await _write_words(tx, row, ticket, changed)
@@ -116,6 +128,8 @@ async def _stored(tx: Transaction, row: TicketRow) -> Imported | None:
     stored = await imports.by_ref(tx, row.ticket_id)
     if stored is None:
         return None
+    if stored.ticket.subject_key and await imports.is_erased(tx, stored.ticket):
+        raise BadRow(ERASED)
     parts = _parts(row, {})
     alike = any(stored.parts.get(name) == parts[name] for name in ("customer", "opened", "problem") if name in parts)
     if stored.ticket.channel or not alike:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import bindparam, exists, select
+from sqlalchemy import ColumnElement, bindparam, exists, select, true
 
 from memory.identifiers import id_key
 from memory.ledger import entries, fixes, mentions, preferences, resolutions
@@ -42,7 +42,7 @@ def digest(*values: object) -> str:
     return hashlib.blake2b(json.dumps(values, default=str).encode(), digest_size=8).hexdigest()
 
 
-async def bearers(tx: Transaction, values: Iterable[str]) -> dict[str, list[Known]]:
+async def bearers(tx: Transaction, values: Iterable[str], *, only_contacts: bool = False) -> dict[str, list[Known]]:
     """The live customers who bear each of these aliases."""
     found: dict[str, list[Known]] = defaultdict(list)
     wanted = sorted(set(values))
@@ -51,6 +51,7 @@ async def bearers(tx: Transaction, values: Iterable[str]) -> dict[str, list[Know
             select(aliases.c.value, subjects)
             .join(subjects, subjects.c.key == aliases.c.subject_key)
             .where(aliases.c.value.in_(wanted[start : start + _CHUNK]), subjects.c.state == SubjectState.LIVE)
+            .where(subjects.c.created_by == CONTACT_AUTHOR if only_contacts else true())
         ):
             found[row["value"]].append(Known(as_value(Customer, row), row["created_by"] == CONTACT_AUTHOR))
     return found
@@ -62,6 +63,11 @@ async def has_contacts(tx: Transaction) -> bool:
 
 async def has_erased(tx: Transaction) -> bool:
     return await tx.row(select(tombstones).limit(1)) is not None
+
+
+async def with_tickets(tx: Transaction, keys: Collection[str]) -> list[str]:
+    chosen = select(tickets.c.subject_key).distinct().where(tickets.c.subject_key.in_(keys))
+    return await tx.column(chosen) if keys else []
 
 
 async def merged_ids(tx: Transaction, keys: Collection[str]) -> dict[str, set[str]]:
@@ -150,10 +156,28 @@ async def set_preferences(
 
 
 async def by_ref(tx: Transaction, ref: str) -> Imported | None:
-    row = await tx.row(select(tickets).where(tickets.c.ref_key == id_key(ref)))
-    return (
-        None if row is None else Imported(as_value(Ticket, row), row["moved"], json.loads(row["import_digest"] or "{}"))
-    )
+    return next(iter(await _imported(tx, tickets.c.ref_key == id_key(ref))), None)
+
+
+async def by_thread(tx: Transaction, channel: str, thread_ts: str) -> Imported | None:
+    return next(iter(await _imported(tx, (tickets.c.channel == channel) & (tickets.c.thread_ts == thread_ts))), None)
+
+
+async def parts_by_ref(tx: Transaction, refs: Iterable[str]) -> dict[str, Mapping[str, str]]:
+    """The digests of those of these tickets whose customer is live, by `id_key` of the ref."""
+    is_live = exists().where(subjects.c.key == tickets.c.subject_key, subjects.c.state == SubjectState.LIVE)
+    found = await _imported(tx, tickets.c.ref_key.in_([id_key(ref) for ref in refs]) & is_live)
+    return {id_key(one.ticket.ref): one.parts for one in found}
+
+
+async def is_erased(tx: Transaction, ticket: Ticket) -> bool:
+    state = await tx.value(select(subjects.c.state).where(subjects.c.key == ticket.subject_key))
+    return state in (None, SubjectState.ERASED)
+
+
+async def _imported(tx: Transaction, condition: ColumnElement[bool]) -> list[Imported]:
+    rows = await tx.rows(select(tickets).where(condition))
+    return [Imported(as_value(Ticket, row), row["moved"], json.loads(row["import_digest"] or "{}")) for row in rows]
 
 
 async def note_parts(tx: Transaction, ticket: Ticket, parts: Mapping[str, str], *, moved: bool) -> None:

@@ -1,0 +1,76 @@
+"""IDs, phones, addresses and texts out of cells. What is left out or cut is added to `warnings`."""
+
+import re
+from collections.abc import Sequence
+
+from memory.ledger.rows import MAX_TEXT
+from seed.faults import BadRow, quoted
+from seed.files import Record
+from seed.text import one_line, prose
+
+MAX_LABEL = 200
+
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_LOST_DIGITS = "lost its digits in a spreadsheet; export that column as text"
+
+
+def unwrapped(value: str) -> str:
+    """Without a spreadsheet's ways of keeping a number as text ('0042, ="0042") or of showing it (42.0)."""
+    return re.sub(r"^'|^=\"|\"$|(?<=\d)\.0+$", "", value) if value[:1] in "'=" or value.endswith("0") else value
+
+
+def identifier(value: str, field: str) -> str:
+    if _ROUNDED.fullmatch(value):
+        raise BadRow(f"{field} {quoted(value)} {_LOST_DIGITS}")
+    if len(value) > MAX_LABEL or "\n" in value:
+        raise BadRow(f"{field} is longer than {MAX_LABEL} characters or one line")
+    if value and not any(map(str.isalnum, value)):
+        raise BadRow(f"{field} {quoted(value)} has no letter or digit")
+    return unwrapped(value)
+
+
+def other_ids(record: Record, warnings: list[str]) -> tuple[str, ...]:
+    found: list[str] = []
+    for value in ";".join(record.values("other_id")).split(";"):
+        try:
+            found.append(identifier(value.strip(), "an ID"))
+        except BadRow as error:
+            warnings.append(str(error))
+    return tuple(filter(None, found))
+
+
+def phones(record: Record, warnings: list[str]) -> tuple[str, ...]:
+    found: list[str] = []
+    for value in record.values("phone"):
+        if _ROUNDED.fullmatch(value):
+            warnings.append(f"phone {quoted(value)} {_LOST_DIGITS}")
+            continue
+        parts = re.split(r"\s*(?:[,;/|\n]|\bor\b)\s*", unwrapped(value))
+        # "040/2345678" is one number; "5550001001 / 5550001002" is two.
+        found += parts if all(sum(map(str.isdigit, part)) >= 8 for part in parts) else [unwrapped(value)]
+    return tuple(phone[:MAX_LABEL] for phone in found)
+
+
+def emails(values: Sequence[str], warnings: list[str]) -> tuple[str, ...]:
+    found: list[str] = []
+    for value in values:
+        addresses = re.findall(r"[^\s<>,;:@\"]+@[^\s<>,;@\"]+\.\w+", value[: MAX_LABEL * 3])
+        if not addresses:
+            warnings.append(f"{quoted(value)} is not an e-mail address and was left out")
+        found += addresses
+    return tuple(dict.fromkeys(found))
+
+
+def label(value: str, field: str, warnings: list[str]) -> str:
+    return _cut(one_line(value), MAX_LABEL, field, warnings)
+
+
+def text(value: str, field: str, warnings: list[str]) -> str:
+    return _cut(prose(value), MAX_TEXT, field, warnings)
+
+
+def _cut(words: str, limit: int, field: str, warnings: list[str]) -> str:
+    if len(words) <= limit:
+        return words
+    warnings.append(f"{field} was cut to {limit:,} characters")
+    return words[: limit - 1] + "…"

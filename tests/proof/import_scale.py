@@ -1,0 +1,83 @@
+"""Measures whether importing customers is linear in time and flat in memory.
+
+    python -m tests.proof.import_scale [--customers 200000]
+
+Imports a tenth of that many invented customers, then all, then a tenth again, each with the real command into an empty
+home. The ratio is to the mean of the two small runs. Exits 1 if a target is missed.
+"""
+
+import argparse
+import csv
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+MOST_TIME = 12
+MOST_MEMORY = 1.25
+SYLLABLES = "ra vi la ksh mi su re sha an ja ne ya ka thi pri de va na ga ma dhu".split()  # noqa: SIM905
+PREFERENCES = ["Likes short instructions", "Prefers Telugu", "Call after 6 pm", *[""] * 7]
+
+
+@dataclass(frozen=True)
+class Run:
+    customers: int
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def write_customers(path: Path, count: int) -> None:
+    """IDs and phones are scattered, as sorted ones would flatter the indexes."""
+    chance = random.Random(count)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = csv.writer(file)
+        rows.writerow(["customer_id", "name", "phone", "email", "city", "plan", "router", "preferences"])
+        for index in range(count):
+            number = index * 7_368_787 % 10_000_000
+            name = " ".join("".join(chance.choices(SYLLABLES, k=3)).title() for _ in range(2))
+            email = f"{name.replace(' ', '.').lower()}{number}@example.com"
+            account = [f"Town {chance.randrange(80)}", f"Fibre {chance.choice([50, 100, 300])}", f"R-{index % 12}"]
+            rows.writerow([f"AC-{number}", name, f"+91 555{number:07}", email, *account, chance.choice(PREFERENCES)])
+
+
+def measure(count: int) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "customers.csv")
+        write_customers(path, count)
+        command = [Path(sys.executable).with_name("supportmind"), "import", "customers", path, "--json"]
+        environment = os.environ | {"SUPPORTMIND_HOME": str(Path(folder, "home")), "DATABASE_URL": ""}
+        start = time.monotonic()
+        with subprocess.Popen(command, env=environment, cwd=folder, stdout=subprocess.PIPE) as process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - start
+    if status or json.loads(output)["added"] != count:
+        sys.exit(f"The import of {count:,} customers failed: {output[:500]!r}")
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Run(count, seconds, usage.ru_utime + usage.ru_stime, peak)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--customers", type=int, default=200_000)
+    count = parser.parse_args().customers
+    before, big, after = runs = [measure(size) for size in (count // 10, count, count // 10)]
+    wall, cpu, memory = (
+        getattr(big, name) * 2 / (getattr(before, name) + getattr(after, name))
+        for name in ("seconds", "cpu_seconds", "peak_mb")
+    )
+    lines = ["| Customers | Time | CPU time | Peak memory |", "| --- | --- | --- | --- |"]
+    lines += [f"| {r.customers:,} | {r.seconds:.1f} s | {r.cpu_seconds:.1f} s | {r.peak_mb:.0f} MB |" for r in runs]
+    lines.append(f"| Ratio | {wall:.1f} (target {MOST_TIME}) | {cpu:.1f} | {memory:.2f} (target {MOST_MEMORY}) |")
+    sys.stdout.write("\n".join(lines) + "\n")
+    sys.exit(wall > MOST_TIME or memory > MOST_MEMORY)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,241 @@
+"""What an import puts into the ledger, and what a repeat may and may not change."""
+
+import asyncio
+import json
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from memory import schema
+from memory.ledger import entries, fixes, now, preferences, promises, resolutions, tickets
+from memory.ledger.jobs import Priority
+from memory.values import PromiseState, ResolutionDraft, State
+from seed import demo
+from seed.faults import BadFile
+from seed.loading import import_tickets, load_demo
+
+ASHA = {"customer_id": "A-1", "name": "Asha Nair", "phone": "+91 55500 00001", "email": "asha@example.com"}
+VIKRAM = {"customer_id": "A-2", "name": "Vikram Rao", "phone": "+91 55500 00002", "email": "vikram@example.com"}
+SLOW = {
+    "ticket_id": "T-1",
+    "customer_id": "A-1",
+    "opened_at": "2026-06-14",
+    "description": "Slow at night",
+    "resolution": "Moved to channel 11",
+}
+OWED = {**SLOW, "promise": "Refund of Rs 200", "promise_due": "2026-07-01", "promise_owner": "<@U0AGENT>"}
+
+
+def counts(report):
+    return report.added, report.updated, report.unchanged, len(report.skipped)
+
+
+async def ticket(tx, ref="T-1"):
+    return await tickets.by_ref(tx, ref)
+
+
+async def test_the_demo_loads_whole_and_a_repeat_changes_no_row(team):
+    people, cases = await load_demo(team.ledger)
+    assert (counts(people), counts(cases)) == ((15, 0, 0, 0), (27, 0, 0, 0))
+    assert (people.warnings, cases.warnings, cases.customers_created) == ([], [], 0)
+    ravi = await team.customer("Ravi Kumar")
+    async with team.ledger.read() as tx:
+        days = [str(one.opened_at.date()) for one in await tickets.of_subject(tx, ravi.key)]
+        assert [one.style.max_steps for one in await preferences.of_customer(tx, ravi.key)] == [3]
+    assert days == ["2026-09-10", "2026-08-11", "2026-06-14"]
+    assert "10% loyalty discount" in (await team.promises("SN-1002"))[0].text
+    assert not any("DNS" in fix for fix in await team.playbook())
+    assert all([await team.customer(story.customer_id) for story in demo.script().stories])
+    before = await team.everything()
+    assert [counts(report) for report in await load_demo(team.ledger)] == [(0, 0, 15, 0), (0, 0, 27, 0)]
+    assert await team.everything() == before
+
+
+async def test_a_changed_customer_is_updated_and_columns_that_a_file_lacks_are_kept(team):
+    await team.imports_customers({**ASHA, "area": "Kondapur", "preferences": "Prefers Telugu; Call after 6"}, VIKRAM)
+    changed = {"customer_id": "a1", "phone": "5550000009", "preferences": "Call after 6"}
+    assert counts(await team.imports_customers(changed)) == (0, 1, 0, 0)
+    asha = await team.customer("+91 55500 00009")
+    assert (asha.name, asha.area) == ("Asha Nair", "Kondapur")
+    assert await team.customer(ASHA["phone"]) is None
+    assert [row["text"] for row in await team.rows(schema.preferences)] == ["Call after 6"]
+
+
+async def test_an_account_status_keeps_its_date_until_it_changes(team):
+    await team.imports_customers({**ASHA, "status": "suspended", "status_date": "3 Jun 2026"})
+    await team.imports_customers({**ASHA, "status": "suspended"})
+    assert (await team.customer("A-1")).status_on == date(2026, 6, 3)
+    await team.imports_customers({**ASHA, "status": "active"})
+    assert abs((await team.customer("A-1")).status_on - now().date()).days <= 1
+
+
+async def test_a_further_id_finds_the_customer_and_follows_the_file(team):
+    await team.imports_customers({**ASHA, "Login": "ppp.77"}, VIKRAM, maps=["other_id=Login"])
+    await team.imports_customers(ASHA)
+    assert (await team.customer("ppp.77")).name == "Asha Nair"
+    await team.imports_customers(ASHA, {**VIKRAM, "Login": "ppp.77"}, maps=["other_id=Login"])
+    assert (await team.customer("ppp.77")).name == "Vikram Rao"
+
+
+async def test_of_two_rows_with_one_id_the_last_counts_and_the_other_is_listed(team):
+    report = await team.imports_customers(ASHA, {**ASHA, "name": "Asha Menon"})
+    assert (report.skipped[0].where, (await team.customer("A-1")).name) == ("line 2", "Asha Menon")
+    assert "line 3 has the same customer_id" in report.skipped[0].reason
+
+
+async def test_tickets_join_by_id_phone_or_email_and_a_shared_phone_is_not_guessed(team):
+    await team.imports_customers(ASHA, VIKRAM, {"customer_id": "A-3", "phone": VIKRAM["phone"]})
+    report = await team.imports_tickets(
+        {"ticket_id": "1", "phone": "915550000001", "subject": "by phone"},
+        {"ticket_id": "2", "email": "ASHA@example.com", "subject": "by e-mail"},
+        {"ticket_id": "3", "phone": VIKRAM["phone"], "subject": "shared"},
+        {"ticket_id": "4", "phone": VIKRAM["phone"], "email": VIKRAM["email"], "subject": "settled"},
+        {"ticket_id": "5", "customer_id": "A-9", "subject": "unknown"},
+    )
+    assert sorted(await team.history("A-1")) == ["by e-mail", "by phone"]
+    assert (await team.history("A-2"), await team.history("A-9")) == (["settled"], ["unknown"])
+    assert [(row.where, "A-2, A-3" in row.reason) for row in report.skipped] == [("line 4", True)]
+    assert (report.matched, report.nameless_customers, (await team.customer("A-9")).name) == (3, 1, "")
+
+
+async def test_a_sender_known_only_from_tickets_becomes_the_customer_who_is_imported_later(team):
+    await team.imports_tickets(
+        {"ticket_id": "1", "requester_id": "77", "email": ASHA["email"], "subject": "first"},
+        {"ticket_id": "2", "requester_id": "77", "subject": "second"},
+    )
+    await team.imports_customers(ASHA)
+    await team.imports_tickets({"ticket_id": "3", "requester_id": "77", "subject": "third"})
+    assert sorted(await team.history("A-1")) == ["first", "second", "third"]
+    assert sum(row["kind"] == "customer" for row in await team.rows(schema.subjects)) == 1
+
+
+async def test_a_name_that_becomes_known_later_leaves_the_playbook(team):
+    await team.imports_tickets({**SLOW, "resolution": "Moved Asha Nair to channel 11"})
+    await team.imports_customers(ASHA)
+    assert "Asha" not in str(await team.playbook())
+
+
+async def test_secrets_and_other_customers_are_masked_and_the_sync_waits_in_the_background(team):
+    await team.imports_customers(VIKRAM)
+    await team.imports_customers({**ASHA, "preferences": "Ring Vikram Rao first; wifi password is hunter2x9"})
+    words = "Like Vikram Rao. Card 4111 1111 1111 1111"
+    await team.imports_tickets({**SLOW, "description": words, "resolution": "<p>Moved Asha Nair to channel 11</p>"})
+    stored = str(await team.everything())
+    assert not any(secret in stored for secret in ("4111 1111", "hunter2x9", "<p>"))
+    assert "Vikram" not in str([await team.history("A-1"), await team.rows(schema.preferences)])
+    assert await team.playbook() == ["Moved [customer] to channel 11"]
+    assert {row["priority"] for row in await team.rows(schema.jobs)} == {Priority.BACKGROUND}
+
+
+async def test_a_ticket_that_was_only_closed_is_history_but_no_fix(team):
+    endings = ["Done", "closed", "Field visit", "No response", "Duplicate of T-1", ""]
+    rows = [{**SLOW, "ticket_id": f"T-{n}", "resolution": ending} for n, ending in enumerate(endings)]
+    report = await team.imports_tickets(*rows)
+    assert (report.added, report.with_fix, await team.playbook()) == (6, 0, [])
+
+
+async def test_a_changed_ticket_replaces_its_words_fix_promise_and_customer(team):
+    await team.imports_tickets(OWED)
+    (promise,) = await team.promises("A-1")
+    assert (promise.due, promise.owner) == (date(2026, 7, 1), "U0AGENT")
+    later = {**OWED, "customer_id": "A-2", "resolution": "Replaced the cable", "promise_state": "Kept"}
+    assert counts(await team.imports_tickets(later)) == (0, 1, 0, 0)
+    assert (await team.history("A-1"), await team.history("A-2")) == ([], ["Slow at night", "Replaced the cable"])
+    assert (await team.playbook(), await team.promises("A-2")) == (["Replaced the cable"], [])
+    await team.imports_tickets({**later, "resolution": ""})
+    assert (await team.playbook(), await team.history("A-2")) == ([], ["Slow at night"])
+
+
+async def test_a_thinner_export_of_the_same_tickets_takes_nothing_away(team):
+    await team.imports_tickets(OWED)
+    await team.imports_tickets({"ticket_id": "T-1", "customer_id": "A-1", "subject": "Slow", "status": "Solved"})
+    assert await team.history("A-1") == ["Slow at night", "Moved to channel 11"]
+    assert len(await team.promises("A-1")) == len(await team.playbook()) == 1
+
+
+async def test_another_systems_ticket_with_the_same_number_never_overwrites_ours(team):
+    await team.imports_tickets(SLOW)
+    other = {**SLOW, "customer_id": "B-7", "opened_at": "2025-01-20", "description": "Wrong bill"}
+    assert "--prefix" in (await team.imports_tickets(other)).skipped[0].reason
+    assert counts(await team.imports_tickets(other, prefix="FD-")) == (1, 0, 0, 0)
+    assert (await team.history("A-1"))[0] == "Slow at night"
+
+
+async def test_a_help_desks_comments_are_history_and_a_new_one_is_added_once(team):
+    def export(*bodies):
+        comments = [{"body": body, "incoming": incoming} for body, incoming in bodies]
+        path = team.folder / "tickets.json"
+        path.write_text(json.dumps({"id": 1, "customer_id": "A-1", "subject": "Slow", "conversations": comments}))
+        return path
+
+    await import_tickets(team.ledger, export(("Please share the OTP", False)))
+    await import_tickets(team.ledger, export(("Please share the OTP", False), ("482913", True)))
+    assert await team.history("A-1") == ["Slow", "Please share the OTP", "[masked]"]
+
+
+async def test_a_repeat_never_undoes_what_people_did_even_where_the_file_changed(team):
+    await team.imports_customers({**ASHA, "preferences": "Prefers Telugu"}, VIKRAM)
+    second = {**SLOW, "ticket_id": "T-2", "resolution": "Cleaned the connector"}
+    third = {**SLOW, "ticket_id": "T-3", "resolution": ""}
+    await team.imports_tickets(OWED, second, third)
+    asha, vikram = await team.customer("A-1"), await team.customer("A-2")
+    async with team.ledger.write() as tx:
+        first = await ticket(tx)
+        problem = await entries.by_origin(tx, first.id, "problem")
+        await entries.revise(tx, first, replace(problem, text="Slow by day", corrected=True))
+        await promises.edit(tx, replace((await promises.open_for(tx, asha.key))[0], state=PromiseState.KEPT))
+        await preferences.edit(tx, (await preferences.of_customer(tx, asha.key))[0], State.DELETED)
+        moved = await tickets.link(tx, await ticket(tx, "T-2"), vikram.key, by="ULEAD")
+        fix = await fixes.get(tx, (await resolutions.of_ticket(tx, moved.id)).fix_id)
+        await fixes.revise(tx, replace(fix, state=State.RETRACTED))
+        draft = ResolutionDraft("Slow", "Swapped the adapter")
+        await resolutions.record(tx, await ticket(tx, "T-3"), draft, by="UAGENT", at=now())
+    await team.imports_customers({**ASHA, "preferences": "Prefers Telugu"})
+    await team.imports_tickets(
+        {**OWED, "description": "Slow at night, again", "promise_due": "2026-08-01"},
+        {**second, "customer_id": "A-5", "resolution": "Cleaned the green connector twice"},
+        {**third, "resolution": "Sold an upgrade"},
+    )
+    assert "Slow by day" in await team.history("A-1")
+    assert await team.history("A-2") == ["Slow at night", "Cleaned the connector"]
+    assert await team.playbook() == ["Moved to channel 11", "Swapped the adapter"]
+    assert await team.promises("A-1") == []
+    assert [row["state"] for row in await team.rows(schema.preferences)] == [State.DELETED]
+
+
+async def test_a_dry_run_reports_what_the_import_then_does_and_stores_nothing(team):
+    await team.imports_customers(ASHA)
+    rows = [SLOW, *({**SLOW, "ticket_id": f"T-{n}", "customer_id": "A-9", "resolution": "Done"} for n in (2, 3, 4))]
+    before = await team.everything(), await team.rows(schema.audit)
+    dry = await team.imports_tickets(*rows, dry_run=True)
+    assert counts(await team.imports_customers({**VIKRAM, "preferences": "Brief"}, dry_run=True)) == (1, 0, 0, 0)
+    assert (await team.everything(), await team.rows(schema.audit)) == before
+    figures = dry.as_json("observations")
+    assert [figures[name] for name in ("matched_share", "fix_share", "model_calls")] == [0.25, 0.25, 8]
+    assert replace(dry, dry_run=False) == await team.imports_tickets(*rows)
+
+
+async def test_a_refused_file_stores_nothing_and_each_import_is_audited_without_its_words(team):
+    with pytest.raises(BadFile):
+        await team.imports_tickets(SLOW, {**SLOW, "ticket_id": "T-2", "opened_at": "01/02/2026"})
+    assert await team.rows(schema.tickets) == []
+    await team.imports_customers(ASHA, by="cli")
+    assert [(row["actor"], row["action"], row["detail"]) for row in await team.rows(schema.audit)] == [
+        ("cli", "import.started", "customers"),
+        ("cli", "import.finished", "1 customers: 1 added, 0 updated, 0 unchanged, 0 skipped"),
+    ]
+
+
+async def test_a_live_write_gets_its_turn_and_an_interrupted_import_goes_on_where_it_stopped(team):
+    rows = [{**SLOW, "ticket_id": f"T-{n}", "resolution": ""} for n in range(120)]
+    running = asyncio.create_task(team.imports_tickets(*rows))
+    while not await team.rows(schema.tickets):
+        await asyncio.sleep(0.01)
+    async with team.ledger.write():
+        running.cancel()
+    await asyncio.wait([running])
+    done = len(await team.rows(schema.tickets))
+    assert 0 < done < 120
+    assert counts(await team.imports_tickets(*rows)) == (120 - done, 0, done, 0)
+    assert len(await team.history("A-1")) == 120

@@ -1,0 +1,115 @@
+"""Learning from the support channel's own past."""
+
+import json
+import zipfile
+
+import pytest
+
+from memory import schema
+from memory.ledger import now, tickets
+from seed import slack_export
+from seed.faults import BadFile
+from seed.loading import import_slack
+from tests.seed.test_loading import ASHA, VIKRAM, counts
+
+USERS = [{"id": "U1", "real_name": "Meena Iyer", "team_id": "T1"}, {"id": "UBOT", "is_bot": True}]
+
+
+def post(second, text, thread=None, **more):
+    message = {"type": "message", "user": "U1", "text": text, "ts": f"{1780000000 + second}.000100", **more}
+    return message if thread is None else message | {"thread_ts": f"{1780000000 + thread}.000100"}
+
+
+def export(folder, *days, root=""):
+    path = folder / "export.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(f"{root}users.json", json.dumps(USERS))
+        archive.writestr(
+            f"{root}channels.json", json.dumps([{"id": "C1", "name": "support"}, {"id": "C2", "name": "x"}])
+        )
+        archive.writestr(f"{root}x/2026-06-01.json", json.dumps([post(900, "Asha Nair: said in another channel")]))
+        for number, day in enumerate(days, 1):
+            archive.writestr(
+                f"{root}support/2026-06-{number:02}.json", day if isinstance(day, str) else json.dumps(day)
+            )
+    return path
+
+
+OPENING = post(0, "<mailto:asha@example.com|asha@example.com> uploads are stuck &amp; slow")
+STEP, CURED = post(90_000, "Changed DNS to <http://8.8.8.8|8.8.8.8>", 0), post(90_100, "working now", 0)
+
+
+@pytest.fixture(autouse=True)
+async def directory(team):
+    await team.imports_customers(ASHA, VIKRAM, {"customer_id": "A-3", "name": "Vikram Sethi"})
+
+
+@pytest.mark.parametrize("root", ["", "Unpacked and zipped again/"])
+async def test_a_thread_over_two_days_gives_history_and_its_fix_without_bots_or_chatter(team, root):
+    first_day = [
+        post(-9, "joined", subtype="channel_join"),
+        post(-5, "gm"),
+        OPENING,
+        post(5, "Rebooted the moon, which fixed it", 0, user="UBOT"),
+        post(6, "Asha Nair: an alert", bot_id="B1"),
+        post(7, "Vikram: no internet"),
+    ]
+    report = await import_slack(team.ledger, export(team.folder, first_day, [STEP, CURED], root=root), "#Support")
+    assert (counts(report), report.with_fix) == ((1, 0, 0, 1), 1)
+    assert "not certain whom" in report.skipped[0].reason
+    history = await team.history("A-1")
+    assert history[:3] == ["asha@example.com uploads are stuck & slow", "Changed DNS to 8.8.8.8", "working now"]
+    assert await team.playbook() == ["Changed DNS to 8.8.8.8"]
+    stored = str(await team.everything())
+    assert not any(word in stored for word in ("moon", "alert", "another channel"))
+    assert [row["name"] for row in await team.rows(schema.teammates)] == ["Meena Iyer"]
+
+
+async def test_a_later_export_adds_only_what_is_new_and_a_dry_run_nothing(team):
+    await import_slack(team.ledger, export(team.folder, [OPENING], [STEP]), "support")
+    assert await team.playbook() == []
+    later, before = export(team.folder, [OPENING], [STEP, CURED]), await team.everything()
+    assert counts(await import_slack(team.ledger, later, "C1", dry_run=True)) == (0, 1, 0, 0)
+    assert await team.everything() == before
+    assert counts(await import_slack(team.ledger, later, "C1")) == (0, 1, 0, 0)
+    assert counts(await import_slack(team.ledger, later, "C1")) == (0, 0, 1, 0)
+    assert (len(await team.rows(schema.tickets)), len(await team.playbook())) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("replies", "playbook"),
+    [
+        ([STEP | {"reactions": [{"name": "white_check_mark"}]}], ["Changed DNS to 8.8.8.8"]),
+        ([STEP, CURED, post(90_200, "no luck, still stuck", 0)], []),
+        ([STEP, post(90_050, "didn't help", 0), CURED], []),
+        ([CURED], []),
+    ],
+)
+async def test_only_a_step_that_was_confirmed_and_stayed_so_is_a_fix(team, replies, playbook):
+    await import_slack(team.ledger, export(team.folder, [OPENING], replies), "support")
+    assert await team.playbook() == playbook
+
+
+async def test_a_thread_that_the_bot_has_seen_is_not_doubled(team):
+    async with team.ledger.write() as tx:
+        await tickets.open_thread(tx, "C1", OPENING["ts"], by="U1", at=now())
+    report = await import_slack(team.ledger, export(team.folder, [OPENING], [STEP, CURED]), "support")
+    assert (counts(report), await team.rows(schema.entries)) == ((0, 0, 1, 0), [])
+
+
+async def test_a_damaged_day_is_listed_and_the_others_are_read(team):
+    report = await import_slack(team.ledger, export(team.folder, [OPENING, post(1, "x", ts="soon")], "[{"), "support")
+    assert report.added == 1
+    assert {row.where for row in report.skipped} == {"2026-06-01.json, message 2", "2026-06-02.json"}
+
+
+async def test_a_wrong_channel_a_wrong_file_and_a_zip_that_unpacks_to_too_much_are_refused(team, monkeypatch):
+    with pytest.raises(BadFile, match=r"only: support, x.*private"):
+        await import_slack(team.ledger, export(team.folder, [OPENING]), "help")
+    with pytest.raises(BadFile, match="not a zip"):
+        await import_slack(team.ledger, team.file([ASHA]), "support")
+    with pytest.raises(BadFile, match="more than 100 MB"):
+        await import_slack(team.ledger, export(team.folder, " " * (slack_export.MAX_FILE_BYTES + 1)), "support")
+    monkeypatch.setattr(slack_export, "MAX_CHANNEL_BYTES", 1500)
+    with pytest.raises(BadFile, match="shorter period"):
+        await import_slack(team.ledger, export(team.folder, " " * 1000, " " * 1000), "support")
