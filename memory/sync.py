@@ -36,6 +36,7 @@ _IN_TRANSIT = timedelta(seconds=10)
 _REST_AFTER_REFUSAL = timedelta(seconds=30)
 _REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 _OUTAGE_SECONDS = 30.0
+_ONE_CHUNK = 2_500
 
 
 def runner(ledger: Ledger, banks: Banks) -> Runner:
@@ -218,7 +219,9 @@ def _entry_document(entry: LiveEntry, author: str) -> Document:
 
 def _fix_document(source: LiveSource) -> Document:
     """A question resembles a problem, not its fix, so the problem alone is embedded and the fix is its context."""
-    text = source.problem or source.fix
+    # Hindsight keeps the old context of a chunk whose text is unchanged. One chunk, with a space for each edit of the
+    # fix, is replaced in one step; deleting it first would leave a moment in which the fix can't be recalled.
+    text = (source.problem or source.fix)[:_ONE_CHUNK] + " " * (source.revision - 1)
     context = f"{CONFIRMED}{f' on {source.router}' if source.router else ''}: {source.fix}"
     tags = tuple(filter(None, [CONFIRMED, source.router]))
     return Document(source.id, text, documents.digest(source.problem), source.at, context, tags)
