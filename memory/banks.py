@@ -71,6 +71,8 @@ class Banks:
     def __init__(
         self, url: str, api_key: str | None, prefix: str, learning: Learning, *, multilingual: bool = False
     ) -> None:
+        self.url = url
+        self.api_key = api_key
         self.learning = learning
         self.multilingual = multilingual
         self._prefix = prefix

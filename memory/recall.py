@@ -63,9 +63,10 @@ async def recall(
 ) -> Recollection:
     """Recall from this customer's bank and the playbook at once. Nothing of `current_ticket` is returned.
 
+    `question` should be without the customer's name, which every thread of theirs would match.
     When Hindsight is down or can't read the question, the history is the customer's last tickets, from the ledger.
     """
-    query = relevance.search_text(question, _names(customer))
+    query = relevance.search_text(question)
     unreadable = not (banks.multilingual or relevance.mostly_latin(query))
     search = _Search(ledger, banks, "" if unreadable else query, current_ticket)
     router = router or (customer.router if customer else "")
@@ -239,12 +240,6 @@ async def _fixes_found(tx: Transaction, search: _Search, memories: Sequence[Reca
 def _best_first(query: str, checked: Sequence[Checked]) -> list[Checked]:
     scores = relevance.scores(query, [Candidate(one.memory.closeness, one.memory.text) for one in checked])
     return [one for _, one in sorted(zip(scores, checked, strict=True), key=lambda pair: -pair[0])]
-
-
-def _names(customer: Customer | None) -> list[str]:
-    if customer is None:
-        return []
-    return [customer.name, *customer.name.split()[:1], customer.account_id, customer.phone, customer.email]
 
 
 def _result(outcome: T | BaseException) -> T:

@@ -48,16 +48,9 @@ class Candidate:
     fix: str = ""
 
 
-def search_text(question: str, without: Iterable[str] = ()) -> str:
-    """The part of a question worth searching for, or "" if it has no words.
-
-    `without` are the customer's name and IDs: they say who it is about, not what, and every thread of theirs has them.
-    """
-    text = re.sub(r"[\x00\ud800-\udfff]", " ", question.strip()[: MAX_QUERY_CHARACTERS * 2])
-    if names := sorted((name for name in without if len(name) > 1), key=len, reverse=True):
-        pattern = "|".join(re.escape(name) for name in names)
-        text = re.sub(rf"(?<!\w)(?:{pattern})(?:['\u2019]s)?(?!\w)[:,]?", "", text, flags=re.IGNORECASE)
-    text = re.sub(r"[ \t]+", " ", text).strip(" \n:,-")[:MAX_QUERY_CHARACTERS]
+def search_text(question: str) -> str:
+    """The start of a question, which is all that an embedding model takes in, or "" if it has no words."""
+    text = re.sub(r"[\x00\ud800-\udfff]", " ", question.strip()[:MAX_QUERY_CHARACTERS])
     return text if any(character.isalnum() for character in text) else ""
 
 

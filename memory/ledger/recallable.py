@@ -78,7 +78,7 @@ async def entries_of_tickets(tx: Transaction, subject_key: str, ticket_ids: Coll
     return await _entries(tx, subject_key, entries.c.ticket_id.in_(ticket_ids)) if ticket_ids else []
 
 
-async def newest_entries(tx: Transaction, subject_key: str, *, limit: int, but: str | None) -> list[LiveEntry]:
+async def newest_entries(tx: Transaction, subject_key: str, *, limit: int | None, but: str | None) -> list[LiveEntry]:
     theirs = _ENTRIES.where(tickets.c.subject_key == subject_key, tickets.c.id != (but or ""))
     return [as_value(LiveEntry, row) for row in await tx.rows(theirs.order_by(entries.c.at.desc()).limit(limit))]
 
@@ -104,6 +104,10 @@ async def solved_by(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, s
 async def sources_by_id(tx: Transaction, ids: Collection[str]) -> dict[str, LiveSource]:
     rows = await tx.rows(_SOURCES.where(fix_sources.c.id.in_(ids))) if ids else []
     return {row["id"]: as_value(LiveSource, row) for row in rows}
+
+
+async def all_sources(tx: Transaction) -> list[LiveSource]:
+    return [as_value(LiveSource, row) for row in await tx.rows(_SOURCES.order_by(fix_sources.c.at))]
 
 
 async def newest_sources(tx: Transaction, *, limit: int) -> list[LiveSource]:

@@ -27,19 +27,6 @@ def test_a_shared_rare_word_decides_between_equally_close_memories():
 
 
 @pytest.mark.parametrize(
-    ("question", "searched"),
-    [
-        ("Asha Rao: my internet is slow", "my internet is slow"),
-        ("asha's uploads are stuck (A-17)", "uploads are stuck ()"),
-        ("Natasha's modem is dead", "Natasha's modem is dead"),
-        ("Asha Rao?", ""),
-    ],
-)
-def test_the_customers_name_is_not_searched_for(question, searched):
-    assert search_text(question, ["Asha Rao", "Asha", "A-17", ""]) == searched
-
-
-@pytest.mark.parametrize(
     ("text", "latin"),
     [
         ("net chala slow ga undi", True),
@@ -57,6 +44,6 @@ def test_a_question_is_readable_when_most_of_it_is_in_latin_letters(text, latin)
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.text(), st.lists(st.text(), max_size=4))
 def test_any_text_can_be_scored(question, texts):
-    assert len(search_text(question * 200, texts)) <= MAX_QUERY_CHARACTERS
+    assert len(search_text(question * 200)) <= MAX_QUERY_CHARACTERS
     for score in scores(question, [Candidate(0.5, text, text) for text in texts]):
         assert math.isfinite(score) and 0.5 <= score <= 1.5001
