@@ -1,9 +1,6 @@
 import pytest
 
 from bot.writer import ModelOptions, Writer
-from tests.support.groq import groq, groq_server
-
-__all__ = ["groq", "groq_server"]
 
 
 @pytest.fixture
