@@ -48,10 +48,10 @@ def same_step(one: str, other: str) -> bool:
     return bool(first) and len(set(first) & set(second)) >= 0.6 * max(len(first), len(second))
 
 
-def covers(done: str, step: str) -> bool:
+def covers(done: str, step: str, share: float = 0.6) -> bool:
     """True where an account of what was `done` includes most of `step`."""
     said, needed = set(key_words(done)), key_words(step)
-    return bool(needed) and said >= set(_figures(needed)) and len(said & set(needed)) >= 0.6 * len(needed)
+    return bool(needed) and said >= set(_figures(needed)) and len(said & set(needed)) >= share * len(needed)
 
 
 def _figures(words: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from bot.sandbox.refusal import Json, RefusedError
 
 EVERY_SCOPE = (
     *("app_mentions:read", "chat:write", "commands", "files:write", "usergroups:read", "users:read"),
-    *("channels:history", "channels:read", "groups:history", "groups:read", "im:history", "im:read"),
+    *("channels:history", "channels:read", "groups:history", "groups:read", "im:history", "im:read", "im:write"),
     *("reactions:read", "reactions:write"),
 )
 _EVENT_SCOPES = {

@@ -69,6 +69,7 @@ class Methods:
             "conversations.history": (None, self._history),
             "conversations.info": (None, lambda args: {"channel": self._described(args).info()}),
             "conversations.members": (None, lambda a: _paged("members", sorted(self._described(a).members), a)),
+            "conversations.open": ("im:write", lambda a: {"channel": {"id": self._directory.direct(a["users"]).id}}),
             "reactions.add": ("reactions:write", lambda args: self._react(args, add=True)),
             "reactions.remove": ("reactions:write", lambda args: self._react(args, add=False)),
             "users.info": ("users:read", lambda args: {"user": self._directory.user(args["user"]).info()}),

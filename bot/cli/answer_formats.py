@@ -1,0 +1,44 @@
+"""An answer for a terminal, and as the JSON that scripts rely on."""
+
+import html
+import re
+from datetime import tzinfo
+from typing import Any
+
+from handlers.views.answer import answer_blocks
+from memory.values import Answer, Customer, Evidence
+
+
+def as_text(answer: Answer, zone: tzinfo) -> str:
+    """The Slack reply, without its markup."""
+    parts = [(block.get("text") or block["elements"][0])["text"] for block in answer_blocks(answer, zone)]
+    text = html.unescape(re.sub(r"(?<!\S)([*_])(?=\S)([^\n]+?)\1(?![\w])", r"\2", "\n\n".join(parts)))
+    if answer.candidates:
+        text += "\n\nDid you mean: " + ", ".join(one.label for one in answer.candidates) + "? Use --customer ID."
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def as_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
+    briefing, timings = answer.briefing, answer.timings
+
+    def item(one: Evidence, **more: object) -> dict[str, object]:
+        dated = {"ticket_id": one.ticket_ref or None, "date": one.at.astimezone(zone).date().isoformat()}
+        return {**dated, **more, "text": one.text, "kind": one.kind}
+
+    return {
+        "id": None,
+        "customer": briefing.customer and _customer(briefing.customer),
+        "candidates": [_customer(one) for one in answer.candidates],
+        "memory": briefing.memory,
+        "history": [item(one, related=one.related) for one in briefing.history],
+        "playbook": [item(one, router=one.router) for one in briefing.playbook],
+        "promises": [{"text": one.text, "due": one.due and one.due.isoformat()} for one in briefing.promises],
+        "preferences": [one.text for one in briefing.preferences],
+        "reply": as_text(answer, zone),
+        "model": answer.reply.model,
+        "timings_ms": {"recall": timings.recall_ms, "model": timings.model_ms, "total": timings.total_ms},
+    }
+
+
+def _customer(customer: Customer) -> dict[str, str]:
+    return {"id": customer.account_id, "name": customer.name}

@@ -1,0 +1,88 @@
+"""`supportmind demo`: the unchanged bot, a local Slack and fictional customers."""
+
+import errno
+import os
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import SecretStr
+
+from bot import sandbox as cast
+from bot.cli.running import progress, run, until_stopped
+from bot.manifest import read_manifest
+from bot.sandbox import Sandbox
+from bot.settings import Settings, SettingsError
+from bot.wiring import open_desk, serving
+from memory.sync import catch_up
+from seed.demo import script
+from seed.loading import load_demo
+
+DEMO_HOME = Path("~/.supportmind-demo")
+DEFAULT_PORT = 8765
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+
+
+def demo(
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help=f"The page's port; {DEFAULT_PORT} if it is free.")
+    ] = None,
+) -> None:
+    """Try the bot in a local Slack, with fictional customers. Needs no key or account."""
+
+    async def body(settings: Settings) -> None:
+        async with AsyncExitStack() as stack:
+            sandbox = await _open_sandbox(stack, port)
+            settings = in_sandbox(_apart_from_real_data(settings), sandbox)
+            desk = await stack.enter_async_context(open_desk(settings, progress))
+            progress("Loading the fictional customers and tickets…")
+            await load_demo(desk.ledger)
+            await catch_up(desk.ledger, desk.banks)
+            await stack.enter_async_context(serving(settings, desk))
+            await sandbox.delivery.until_connected()
+            if not settings.has_model:
+                progress("GROQ_API_KEY isn't set, so replies quote the remembered text and no model words them.")
+            typer.echo(f"SupportMind is ready at {sandbox.url}  (Ctrl-C stops it)")
+            await until_stopped()
+            progress("Stopping…")
+
+    run(body)
+
+
+def in_sandbox(settings: Settings, sandbox: Sandbox) -> Settings:
+    """These settings, pointed at the sandbox's workspace and its people."""
+    return settings.model_copy(
+        update={
+            "slack_api_url": sandbox.api_url,
+            "slack_bot_token": SecretStr(sandbox.bot_token),
+            "slack_app_token": SecretStr(sandbox.app_token),
+            "slack_signing_secret": SecretStr(sandbox.signing_secret),
+            "supportmind_channels": (cast.SUPPORT, cast.PROJECTS),
+            "supportmind_agents": (),
+            "supportmind_leads": (cast.LEAD,),
+            "supportmind_admins": (cast.ADMIN,),
+        }
+    )
+
+
+def _apart_from_real_data(settings: Settings) -> Settings:
+    """A `.env` written for the real bot must not put fictional customers into its database or its banks."""
+    home = settings.supportmind_home if os.environ.get("SUPPORTMIND_HOME") else DEMO_HOME
+    url = settings.hindsight_url if os.environ.get("HINDSIGHT_URL") else ""
+    return settings.model_copy(update={"supportmind_home": home, "database_url": SecretStr(""), "hindsight_url": url})
+
+
+async def _open_sandbox(stack: AsyncExitStack, port: int | None) -> Sandbox:
+    sandbox = Sandbox(
+        DEFAULT_PORT if port is None else port, suggestions=script().suggestions, manifest=read_manifest()
+    )
+    try:
+        return await stack.enter_async_context(sandbox)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return await _open_sandbox(stack, 0)
+        raise SettingsError(f"Can't listen on port {port}: {error.strerror}. Choose another with --port.") from error

@@ -1,0 +1,154 @@
+"""The one place where the parts are put together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from aiohttp import web
+
+from bot.desk import Desk
+from bot.ops.health import health_routes
+from bot.ops.metrics import Metrics
+from bot.settings import Settings, SettingsError
+from bot.writer import ModelOptions, Writer
+from handlers import app as slack
+from handlers import transport
+from handlers.access import Role
+from handlers.bot import Bot
+from memory import sync
+from memory.banks import Banks
+from memory.embedded import ServerOptions, embedded_hindsight
+from memory.ledger import Ledger, documents
+from memory.worker import Worker
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[str], None]
+
+
+@asynccontextmanager
+async def open_ledger(settings: Settings) -> AsyncIterator[Ledger]:
+    ledger = await Ledger.open(settings.ledger_url, region=settings.supportmind_phone_region)
+    try:
+        yield ledger
+    finally:
+        await ledger.close()
+
+
+@asynccontextmanager
+async def open_banks(
+    settings: Settings, ledger: Ledger, progress: Progress = log.info, *, fresh: bool = False
+) -> AsyncIterator[Banks]:
+    """The Hindsight at `HINDSIGHT_URL`, or else the home's embedded one, kept alive meanwhile. `fresh` empties that one."""
+    async with AsyncExitStack() as stack:
+        url, key = settings.hindsight_url, settings.hindsight_api_key.get_secret_value()
+        if not url:
+            server = await stack.enter_async_context(
+                embedded_hindsight(settings.home, server_options(settings), progress, fresh=fresh)
+            )
+            stack.push_async_callback(_stop, asyncio.create_task(server.watch()))
+            url, key = server.url, server.api_key
+        learning = settings.supportmind_learning if settings.has_model else "off"
+        multilingual = "multilingual" in settings.supportmind_embedding_model.casefold()
+        banks = Banks(url, key, ledger.installation.prefix, learning, multilingual=multilingual)
+        stack.push_async_callback(banks.close)
+        yield banks
+
+
+@asynccontextmanager
+async def open_desk(settings: Settings, progress: Progress = log.info) -> AsyncIterator[Desk]:
+    async with open_ledger(settings) as ledger, open_banks(settings, ledger, progress) as banks:
+        writer = make_writer(settings)
+        try:
+            yield Desk(ledger, banks, writer, settings.supportmind_timezone)
+        finally:
+            await writer.close()
+
+
+def server_options(settings: Settings) -> ServerOptions:
+    if not settings.has_model or settings.supportmind_learning == "off":
+        return ServerOptions(settings.supportmind_embedding_model)
+    key, url = settings.groq_api_key.get_secret_value(), settings.groq_base_url
+    return ServerOptions(
+        settings.supportmind_embedding_model, key or None, url or None, settings.supportmind_learning_model
+    )
+
+
+def make_writer(settings: Settings) -> Writer:
+    return Writer(
+        ModelOptions(
+            api_key=settings.groq_api_key.get_secret_value(),
+            base_url=settings.groq_base_url,
+            model=settings.supportmind_model,
+            fallback_model=settings.supportmind_fallback_model,
+            deadline=settings.supportmind_model_deadline,
+        )
+    )
+
+
+@asynccontextmanager
+async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: int | None = None) -> AsyncIterator[Bot]:
+    """The running bot. With a `port`, the health routes are served there, and with `http` Slack's requests too."""
+    metrics, router = Metrics(has_model=settings.has_model), slack.routes()
+    async with AsyncExitStack() as stack:
+        bot = await slack.sign_in(
+            desk,
+            await stack.enter_async_context(slack.slack_session()),
+            token=settings.slack_bot_token.get_secret_value(),
+            api_url=settings.slack_api_url,
+            channels=settings.supportmind_channels,
+            members={
+                Role.AGENT: settings.supportmind_agents,
+                Role.LEAD: settings.supportmind_leads,
+                Role.ADMIN: settings.supportmind_admins,
+            },
+            on_answer=metrics.answered,
+        )
+        stack.push_async_callback(_stop, asyncio.create_task(_warn_of_models(desk.writer)))
+        runners = await slack.runners(bot, router) | {documents.SYNC: sync.runner(desk.ledger, desk.banks)}
+        await stack.enter_async_context(Worker(desk.ledger, runners, settings.supportmind_lease_seconds).running())
+        app = slack.bolt_app(bot, router, settings.slack_signing_secret.get_secret_value())
+        socket = None
+        if not http:
+            socket = await stack.enter_async_context(
+                transport.socket_mode(app, bot, settings.slack_app_token.get_secret_value())
+            )
+        if port is not None:
+
+            async def hindsight() -> bool:
+                await desk.banks.check()
+                return True
+
+            routes = health_routes(desk.ledger, metrics, slack=socket, hindsight=hindsight)
+            await stack.enter_async_context(
+                _listening(routes + (transport.http_routes(app) if http else []), settings, port)
+            )
+        yield bot
+
+
+@asynccontextmanager
+async def _listening(routes: list[web.RouteDef], settings: Settings, port: int) -> AsyncIterator[None]:
+    server = web.Application()
+    server.add_routes(routes)
+    runner = web.AppRunner(server, access_log=None, shutdown_timeout=5)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, settings.supportmind_host, port).start()
+        except OSError as error:
+            place = f"{settings.supportmind_host}:{port}"
+            raise SettingsError(f"Can't listen on {place}: {error.strerror}. Choose another with --port.") from error
+        yield
+    finally:
+        await runner.cleanup()
+
+
+async def _warn_of_models(writer: Writer) -> None:
+    for warning in (await writer.check_models()).warnings:
+        log.warning("%s", warning)
+
+
+async def _stop(task: asyncio.Task[object]) -> None:
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)

@@ -1,0 +1,1 @@
+"""Slack: one thin module for each interaction, the jobs that post, and the views."""

@@ -1,0 +1,7 @@
+"""leads."""
+
+from handlers.router import Router
+
+
+def register(router: Router) -> None:
+    pass

@@ -1,0 +1,202 @@
+"""The reply in a thread, short enough for a phone's screen. Show memories has the rest."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+
+from handlers.actions import Action, Choice
+from handlers.views.blocks import (
+    Rendered,
+    actions,
+    button,
+    context,
+    customer_label,
+    customer_search,
+    option,
+    section,
+    select,
+)
+from handlers.views.evidence import promise_line, track_record
+from handlers.views.text import Json, day, dotted, line
+from memory.values import Answer, Briefing, Evidence, EvidenceKind, MemoryState, Step, SubjectKind, Ticket
+
+AT_RISK_CONTACTS = 3
+MOST_SHOWN = 3
+MOST_PROMISES = 8
+
+
+def answer_message(answer: Answer, ticket: Ticket, zone: tzinfo) -> Rendered:
+    blocks = answer_blocks(answer, zone)
+    if ticket.subject_key is None:
+        blocks += _picker(answer, ticket)
+    buttons = [button("Show memories", Action.SHOW_MEMORIES, answer.id), _menu(answer, ticket)]
+    if ticket.resolved_at is None and answer.briefing.project is None:
+        buttons.insert(0, button("Resolve", Action.RESOLVE, ticket.id, "primary"))
+    briefing = answer.briefing
+    about = (
+        briefing.customer.label if briefing.customer else briefing.project.name if briefing.project else "the playbook"
+    )
+    return Rendered(f"What we know: {about}", [*blocks, actions(*buttons)])
+
+
+def answer_blocks(answer: Answer, zone: tzinfo) -> list[Json]:
+    """What the answer says, without its buttons."""
+    briefing = answer.briefing
+    sections = [
+        _who(answer),
+        _promises(briefing),
+        "\n".join(_warnings(briefing, zone)),
+        "*Already tried:* " + "; ".join(line(step, 90) for step in briefing.tried) if briefing.tried else "",
+        _steps(answer),
+    ]
+    blocks = [section(text) for text in sections if text]
+    blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone)) if text]
+    return [*blocks, context(dotted(*_footnotes(answer)))]
+
+
+def _who(answer: Answer) -> str:
+    briefing = answer.briefing
+    if briefing.project:
+        return f"*Project {line(briefing.project.name, 80)}*"
+    customer = briefing.customer
+    if customer is None:
+        why = "I'm not sure which customer this is" if answer.candidates else "I don't know which customer this is"
+        return f"*Playbook only.* {why}, so nobody's history was used."
+    account = line(customer.account_id, 40)
+    who = f"*{line(customer.name, 100)}* ({account})" if customer.name else f"*{account}*"
+    status = ""
+    if customer.status:
+        status = f"account *{line(customer.status, 40)}*" + (
+            f" as of {day(customer.status_on)}" if customer.status_on else ""
+        )
+    return dotted(who, line(customer.plan, 50), line(customer.router, 50), status)
+
+
+def _promises(briefing: Briefing) -> str:
+    if not briefing.promises:
+        return ""
+    lines = [f"• {promise_line(promise, briefing.today)}" for promise in briefing.promises[:MOST_PROMISES]]
+    if more := len(briefing.promises[MOST_PROMISES:]):
+        lines.append(f"• and {more} more, in the menu under Promises")
+    return "\n".join([f"📌 *Open promise{'s' if len(lines) > 1 else ''}*", *lines])
+
+
+def _warnings(briefing: Briefing, zone: tzinfo) -> Iterator[str]:
+    if briefing.memory is MemoryState.OFF:
+        yield "*Memory is off* in this thread: this answer has only the name, plan and router."
+    if briefing.memory is MemoryState.UNREACHABLE:
+        yield "⚠️ *Memory is unreachable*, so I couldn't search it. What is said here will be remembered once it's back."
+    if briefing.unreadable:
+        yield "⚠️ I can't search memory in this script, so only recent tickets are shown. Ask in English to search."
+    if outage := briefing.outage:
+        detail = f": {line(outage.note, 300)}" if outage.note else ""
+        yield f"🚧 *Outage in {line(outage.place, 80)}* since {day(outage.declared_at, zone)}{detail}"
+    if briefing.contacts >= AT_RISK_CONTACTS:
+        yield f"🚩 *Customer at risk:* contact number {briefing.contacts} about this problem in 90 days."
+    if briefing.preferences:
+        yield "*Preferences:* " + "; ".join(line(one.text, 110) for one in briefing.preferences[-4:])
+
+
+def _steps(answer: Answer) -> str:
+    briefing, reply = answer.briefing, answer.reply
+    lines = [line(reply.summary, 400)] if reply.summary else []
+    if reply.steps:
+        lines.append("*What the project knows*" if briefing.project else "*Try this*")
+        room = min(300, 2000 // len(reply.steps))
+        lines += [f"{n}. {line(step.text, room)} {_basis(step, briefing)}" for n, step in enumerate(reply.steps, 1)]
+    if (
+        briefing.memory is MemoryState.OK
+        and not briefing.unreadable
+        and not any(one.related for one in briefing.evidence)
+    ):
+        lines.append(
+            "*Nothing relevant in memory*"
+            + (" yet." if briefing.project else " for this problem. Resolve teaches me the fix.")
+        )
+    elif not lines and briefing.memory is MemoryState.OK and not (briefing.outage or briefing.unreadable):
+        lines.append("*No untried fix in memory* for this problem. Resolve teaches me the one that you find.")
+    return "\n".join(lines)
+
+
+def _basis(step: Step, briefing: Briefing) -> str:
+    """Where a step comes from is printed from the evidence, never taken from the model."""
+    cited = [item for item in briefing.evidence if item.number in step.cites]
+    numbers = "".join(f"[{item.number}]" for item in cited)
+    if not cited:
+        return "_general advice_"
+    if briefing.project:
+        return numbers
+    if any(item.bank is SubjectKind.CUSTOMER and item.related for item in cited):
+        return f"_last time_ {numbers}"
+    return f"_playbook_ {numbers}" if any(item.bank is SubjectKind.PLAYBOOK for item in cited) else numbers
+
+
+def _history(answer: Answer, zone: tzinfo) -> str:
+    briefing = answer.briefing
+    facts = [item for item in briefing.history if item.kind is EvidenceKind.FACT]
+    learned = [item for item in briefing.history if item.kind is EvidenceKind.OBSERVATION]
+    lines = []
+    for item in sorted(_shown(facts, MOST_SHOWN) + _shown(learned, 1), key=lambda item: item.number):
+        kind = "observation" if item in learned else "" if briefing.project else "*related*" if item.related else ""
+        gist = (
+            ""
+            if briefing.project and _is_quoted(item, answer)
+            else line(item.problem or item.text, 90 if item.fix else 160)
+        )
+        if item.fix and not _is_quoted(item, answer):
+            gist += f" → {line(item.fix, 90)}"
+        lines.append(f"[{item.number}] " + dotted(day(item.at, zone), kind, gist))
+    title = "*From this project*" if briefing.project else "*This customer's history*"
+    return "\n".join([title, *lines]) if lines else ""
+
+
+def _playbook(answer: Answer, zone: tzinfo) -> str:
+    lines = []
+    for item in _shown(list(answer.briefing.playbook), MOST_SHOWN):
+        gist = f"for “{line(item.problem, 70)}”" if _is_quoted(item, answer) else line(item.fix or item.text, 130)
+        router = "" if item.record and item.record.tried_on_router else line(item.router, 40)
+        lines.append(
+            f"[{item.number}] " + dotted(day(item.at, zone), gist, router, item.record and track_record(item.record))
+        )
+    return "\n".join(["*Other customers' fixes*", *lines]) if lines else ""
+
+
+def _shown(items: list[Evidence], most: int) -> list[Evidence]:
+    """The best few, and any other that a step cites."""
+    return [item for index, item in enumerate(items) if index < most or item.cited][:10]
+
+
+def _is_quoted(item: Evidence, answer: Answer) -> bool:
+    """Without a model, a step is the memory's own words, which needn't stand twice."""
+    return item.cited and answer.reply.model is None
+
+
+def _footnotes(answer: Answer) -> Iterator[str]:
+    if answer.unread_attachment:
+        yield "📎 I haven't read the attachment; paste what matters as text."
+    reply = answer.reply
+    yield f"Worded by {line(reply.model, 60)}" if reply.model else line(reply.notice, 300)
+
+
+def _picker(answer: Answer, ticket: Ticket) -> list[Json]:
+    likely = [button(customer_label(one), Action.PICK_CUSTOMER, f"{ticket.id}/{one.key}") for one in answer.candidates]
+    row = actions(
+        *likely, customer_search(Action.SEARCH_CUSTOMER), button("Add a customer", Action.ADD_CUSTOMER, ticket.id)
+    )
+    return [section("*Which customer is this?*"), row | {"block_id": ticket.id}]
+
+
+def _menu(answer: Answer, ticket: Ticket) -> Json:
+    briefing = answer.briefing
+    entries: list[tuple[str, str]] = []
+    for item in briefing.evidence:
+        if item.fix and item.related and (item.fix_id or item.worked):
+            for label, choice in (("Worked", Choice.WORKED), ("Didn't work", Choice.FAILED)):
+                entries.append((f"{label}: [{item.number}] {item.fix}", f"{choice}/{answer.id}/{item.number}"))
+    choices = {} if briefing.project else {"Draft for the customer": Choice.DRAFT}
+    if briefing.customer:
+        choices |= {"Customer brief": Choice.BRIEF, "Promises and preferences": Choice.PROMISES}
+        choices["Change customer"] = Choice.CHANGE_CUSTOMER
+    choices |= {"Memory off": Choice.MEMORY_OFF} if ticket.memory_on else {"Memory on": Choice.MEMORY_ON}
+    choices |= {"Mark helpful": Choice.HELPFUL, "Mark wrong": Choice.WRONG, "Audit this answer (leads)": Choice.AUDIT}
+    entries = [(label, f"{choice}/{answer.id}") for label, choice in choices.items()] + entries[:20]
+    return select("More…", Action.MENU, [option(" ".join(label.split()), value) for label, value in entries])

@@ -1,0 +1,50 @@
+# Create the Slack app from this file: see docs/slack.md.
+display_information:
+  name: SupportMind
+  description: Remembers your customers and your fixes, so nobody repeats themselves.
+  background_color: "#1f3a5f"
+features:
+  bot_user:
+    display_name: SupportMind
+    always_online: true
+  app_home:
+    home_tab_enabled: true
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: true
+  slash_commands:
+    - command: /supportmind
+      description: Customer briefs, memory search and help
+      usage_hint: help | brief CUSTOMER | playbook WORDS
+      should_escape: true
+  shortcuts:
+    - name: Remember this
+      type: message
+      callback_id: project.remember
+      description: Keep this message in the project's memory
+oauth_config:
+  scopes:
+    bot:
+      - channels:history # read the support channel, and find a post whose fate is unknown
+      - channels:read # its members, and whether it is shared with another organisation
+      - groups:history # the same two, for a private channel
+      - groups:read
+      - chat:write
+      - commands
+      - im:history # check that a reminder isn't sent twice
+      - im:write # remind a promise's owner
+      - reactions:read # a check mark offers Resolve
+      - reactions:write # the eyes that say an answer is coming
+      - usergroups:read # roles given to a user group
+      - users:read # teammates' names
+settings:
+  event_subscriptions:
+    bot_events:
+      - app_home_opened
+      - message.channels
+      - message.groups
+      - reaction_added
+  interactivity:
+    is_enabled: true
+  socket_mode_enabled: true
+  org_deploy_enabled: false
+  token_rotation_enabled: false

@@ -1,0 +1,76 @@
+"""The running bot, as most tests meet it: real Bolt, the real SDKs and the real Hindsight, behind the sandbox."""
+
+import os
+from contextlib import asynccontextmanager
+
+import pytest
+
+from bot.cli.demo import in_sandbox
+from bot.manifest import read_manifest
+from bot.sandbox import Sandbox
+from bot.settings import Settings
+from bot.wiring import open_desk, serving
+from memory.sync import catch_up
+from seed.loading import load_demo
+from tests.support.groq import groq, groq_server  # noqa: F401
+from tests.support.team import Team
+from tests.support.workspace import Workspace
+
+
+@pytest.fixture(autouse=True)
+def no_real_settings(monkeypatch):
+    """A developer's own keys and database never reach a test."""
+    monkeypatch.setitem(Settings.model_config, "env_file", None)
+    for name in Settings.model_fields:
+        if name.upper() in os.environ:
+            monkeypatch.delenv(name.upper())
+
+
+@pytest.fixture
+def settings(tmp_path, hindsight):
+    """An empty home, no model, and the shared Hindsight, where its random bank prefix keeps it apart."""
+    return Settings(
+        supportmind_home=tmp_path / "home",
+        hindsight_url=hindsight.url,
+        hindsight_api_key=hindsight.api_key,
+        supportmind_learning="off",
+        supportmind_lease_seconds=4,
+    )
+
+
+@pytest.fixture
+async def sandbox():
+    async with Sandbox(manifest=read_manifest()) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def start(settings, sandbox):
+    """`async with start(demo=True, **changed_settings) as team:` runs the bot; a second start is a restart."""
+
+    @asynccontextmanager
+    async def start(*, demo=True, **changes):
+        changed = Settings(**in_sandbox(settings, sandbox).model_dump() | changes)
+        async with open_desk(changed) as desk:
+            if demo:
+                await load_demo(desk.ledger)
+                await catch_up(desk.ledger, desk.banks)
+            async with serving(changed, desk) as bot:
+                slack = Workspace(sandbox)
+                await slack.connected()
+                yield Team(slack, bot, changed)
+
+    return start
+
+
+@pytest.fixture
+async def team(start, sandbox):
+    """The bot with the demo data. Whatever Slack would have refused fails the test."""
+    async with start() as team:
+        yield team
+    assert sandbox.refusals == []
+
+
+@pytest.fixture
+def slack(team):
+    return team.slack

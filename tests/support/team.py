@@ -1,0 +1,84 @@
+"""A running bot, and ways to look behind it."""
+
+import asyncio
+import os
+import sys
+from dataclasses import dataclass
+
+from pydantic import SecretStr
+from sqlalchemy import select
+
+from bot.settings import Settings
+from handlers.bot import Bot
+from memory import schema
+from memory.ledger import customers, jobs
+from tests.support.workspace import Workspace
+
+SUPPORTMIND = (sys.executable, "-c", "from bot.cli import main; main()")
+
+
+@dataclass
+class Team:
+    slack: Workspace
+    bot: Bot
+    settings: Settings
+
+    @property
+    def desk(self):
+        return self.bot.desk
+
+    @property
+    def ledger(self):
+        return self.bot.desk.ledger
+
+    async def idle(self):
+        """Waits until every event is dealt with, every post sent and the banks are up to date, so that silence is real."""
+        await idle(self.slack, self.ledger)
+
+    async def customer(self, account_id):
+        async with self.ledger.read() as tx:
+            return await customers.by_account_id(tx, account_id)
+
+    async def rows(self, table):
+        async with self.ledger.read() as tx:
+            return [dict(row) for row in await tx.rows(select(schema.metadata.tables[table]))]
+
+    async def ledger_text(self):
+        """Every cell of every table."""
+        return "\n".join([repr(await self.rows(table)) for table in schema.metadata.tables])
+
+
+async def idle(slack, ledger):
+    async def nothing_waits():
+        async with ledger.read() as tx:
+            retrying = await tx.value(select(schema.jobs.c.key).where(schema.jobs.c.attempts > 0))
+            behind = await tx.value(select(schema.documents.c.id).where(schema.documents.c.dirty))
+            return not (retrying or behind or await jobs.waiting(tx))
+
+    await slack.delivered()
+    await slack.wait(nothing_waits, "the bot to finish its work", within=90)
+
+
+def environment(settings):
+    """For a `supportmind` process with these settings."""
+
+    def spelled(value):
+        return (
+            value.get_secret_value()
+            if isinstance(value, SecretStr)
+            else ",".join(value)
+            if isinstance(value, tuple)
+            else str(value)
+        )
+
+    return os.environ | {name.upper(): spelled(value) for name, value in settings}
+
+
+async def supportmind(settings, *arguments):
+    """Runs a command to its end. Returns its exit code, standard output and standard error."""
+    settings.home.mkdir(parents=True, exist_ok=True)
+    process = await asyncio.create_subprocess_exec(
+        *SUPPORTMIND, *map(str, arguments), env=environment(settings), cwd=settings.home, stdout=-1, stderr=-1
+    )
+    out, err = await process.communicate()
+    return process.returncode, out.decode(), err.decode()
