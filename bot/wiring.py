@@ -40,7 +40,7 @@ async def open_ledger(settings: Settings) -> AsyncIterator[Ledger]:
 async def open_banks(
     settings: Settings, ledger: Ledger, progress: Progress = log.info, *, fresh: bool = False
 ) -> AsyncIterator[Banks]:
-    """The Hindsight at `HINDSIGHT_URL`, or else the home's embedded one, kept alive meanwhile. `fresh` empties that one."""
+    """The Hindsight at `HINDSIGHT_URL`, or else the home's embedded one, kept alive. `fresh` empties that one."""
     async with AsyncExitStack() as stack:
         url, key = settings.hindsight_url, settings.hindsight_api_key.get_secret_value()
         if not url:

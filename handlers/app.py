@@ -76,7 +76,7 @@ def bolt_app(bot: Bot, router: Router, signing_secret: str) -> AsyncApp:
     # Bolt's own look-up of the token can fail, and it then acknowledges the event and drops it.
     async def authorize() -> AuthorizeResult:
         ids = {"enterprise_id": bot.enterprise_id, "team_id": bot.team_id}
-        return AuthorizeResult(**ids, bot_user_id=bot.user_id, bot_id=bot.bot_id, bot_token=bot.client.token)  # type: ignore[arg-type]
+        return AuthorizeResult(**ids, bot_user_id=bot.user_id, bot_id=bot.bot_id, bot_token=bot.client.token)
 
     client = AsyncWebClient(base_url=bot.client.base_url)
     app = AsyncApp(

@@ -62,7 +62,7 @@ def message_of(event: Mapping[str, Any], bot_user_id: str, bot_id: str) -> Messa
 
 
 def words_of(post: Mapping[str, Any]) -> str:
-    """A post's markup. An app's form puts its fields in blocks or attachments, and a forwarded message is an attachment."""
+    """A post's markup. An app's form has its fields in blocks or attachments; a forwarded post is an attachment."""
     parts = [post.get("text") or ""]
     if post.get("bot_id"):
         parts += _texts([block for block in post.get("blocks") or [] if block.get("type") != "rich_text"])

@@ -65,7 +65,7 @@ class _Socket:
             handler.client.wss_uri, url = url, None
             try:
                 async with asyncio.timeout(DEAF_SECONDS):
-                    await handler.client.connect()
+                    await handler.client.connect()  # type: ignore[no-untyped-call]
                 seconds_down = 0
                 while seconds_down < DEAF_SECONDS:
                     await asyncio.sleep(1)
@@ -73,5 +73,5 @@ class _Socket:
             except Exception as error:  # noqa: BLE001 - whatever broke it, a new connection is the cure
                 log.warning("can't connect to Slack: %s", error)
             finally:
-                await handler.client.close()
+                await handler.client.close()  # type: ignore[no-untyped-call]
             await asyncio.sleep(1)

@@ -14,13 +14,15 @@ class Sureness(IntEnum):
 
 
 _ID_CUE = re.compile(
-    r"(?:#|\b(?:ticket|tkt|case|account|acct|acc|a/c|id|customer|cust|cx|no|number)[.:# ]{0,3})$", re.I
+    r"(?:#|\b(?:ticket|tkt|case|account|acct|acc|a/c|id|customer|cust|cx|no|number)[.:# ]{0,3})$", re.IGNORECASE
 )
-_NAME_CUE = re.compile(rf"\b(?:for|from|about|re|customer|cust|cx|client|{'|'.join(sorted(TITLES))})[.:]? $", re.I)
+_NAME_CUE = re.compile(
+    rf"\b(?:for|from|about|re|customer|cust|cx|client|{'|'.join(sorted(TITLES))})[.:]? $", re.IGNORECASE
+)
 _DOES_SOMETHING = re.compile(
     r"['\u2019]s\b|\s*[(,\u2013\u2014]|\s+(?:-|says|said|call(?:ed|s|ing)|rang|wrote|is|was|has|had|can(?:not|['\u2019]t)|"
     r"report(?:s|ed)|wants|needs|ask(?:s|ed|ing)|complain\w+|from|here|again)(?!\w)",
-    re.I,
+    re.IGNORECASE,
 )
 _LABEL = re.compile(r"^\W*([^\W\d_][^\d:\n,?!]{1,60}?)\s*(?::(?!//)|\s[-\u2013\u2014]\s)")
 

@@ -14,7 +14,7 @@ _FILLER = frozenset(
     customer cx did do doing done fine fix fixed fixes for from good got had has have he her him his i in into is issue
     it its just me my now of ok okay our please problem put resolved s set setting she so solved sorted switch switched
     switching that the their them then they this to told tried try trying use used using was we were which with work
-    worked working works you your""".split()
+    worked working works you your""".split()  # noqa: SIM905
 )
 _OPPOSITES = frozenset({"not", "no", "off", "on", "disabl", "enabl", "remov", "add", "upgrad", "downgrad"})
 _SYNONYMS = {"reboot": "restart", "rtr": "router", "fw": "firmwar", "pwd": "password"}

@@ -10,9 +10,11 @@ from bot.manifest import read_manifest
 from bot.sandbox import Sandbox
 from bot.settings import Settings
 from bot.wiring import open_desk, serving
+from memory.embedded import ServerOptions
 from memory.sync import catch_up
 from seed.loading import load_demo
 from tests.support.groq import groq, groq_server  # noqa: F401
+from tests.support.hindsight import running_hindsight
 from tests.support.team import Team
 from tests.support.workspace import Workspace
 
@@ -36,6 +38,27 @@ def settings(tmp_path, hindsight):
         supportmind_learning="off",
         supportmind_lease_seconds=4,
     )
+
+
+@pytest.fixture(scope="session")
+def learning_hindsight(tmp_path_factory, groq_server):  # noqa: F811
+    """A Hindsight of this run's own, whose model is the Groq stand-in."""
+    options = ServerOptions(api_key=groq_server.api_key, base_url=groq_server.url, model="openai/gpt-oss-20b")
+    with running_hindsight(tmp_path_factory.mktemp("learning"), options) as server:
+        yield server
+
+
+@pytest.fixture
+def with_model(groq):  # noqa: F811
+    """Settings for `start`: the Groq stand-in words the replies."""
+    return {"groq_api_key": groq.api_key, "groq_base_url": groq.url}
+
+
+@pytest.fixture
+def with_learning(with_model, learning_hindsight):
+    """Settings for `start`: the stand-in also serves Hindsight's observations, reflections and mental models."""
+    server = {"hindsight_url": learning_hindsight.url, "hindsight_api_key": learning_hindsight.api_key}
+    return with_model | server | {"supportmind_learning": "observations"}
 
 
 @pytest.fixture

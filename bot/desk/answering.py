@@ -9,7 +9,7 @@ from bot.desk import Desk, cues
 from bot.desk.identify import identify, without_name
 from memory.ledger import attempts, mentions, new_id, now, outages, preferences, promises
 from memory.ledger.rows import clean
-from memory.phrasing import key_words, same_step
+from memory.phrasing import key_words
 from memory.recall import recall
 from memory.values import (
     Answer,
@@ -68,10 +68,7 @@ async def gather(desk: Desk, question: Question) -> Briefing:
         return replace(briefing, customer=bare, memory=MemoryState.OFF)
     found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
     playbook = [item for item in found.playbook if item.fix_id not in failed]
-    history = [
-        replace(item, worked=False) if any(same_step(item.fix, text) for text, _ in failed.values()) else item
-        for item in found.history
-    ]
+    history = [replace(item, worked=False) if item.fix_id in failed else item for item in found.history]
     numbered = [replace(item, number=number) for number, item in enumerate(history + playbook, 1)]
     return replace(
         briefing,
@@ -151,7 +148,7 @@ async def _from_ledger(
     customer = question.customer
     async with desk.ledger.read() as tx:
         failed = (
-            await attempts.failed_for(tx, question.ticket_id, customer and customer.key)
+            await attempts.failed_for(tx, question.ticket_id, customer.key if customer else None)
             if customer or question.ticket_id
             else {}
         )
@@ -169,7 +166,7 @@ def _tried(question: Question, failed: dict[str, tuple[str, str]], found: Recoll
     """Steps from this thread, and those that failed for this customer where they bear on this problem."""
     said = [line.text for line in question.thread] + [question.text]
     steps = [step for text in said for step in cues.steps_tried(text, opening=text == (question.problem or said[0]))]
-    recalled = {item.fix_id for item in found.playbook}
+    recalled = {item.fix_id for item in found.playbook + found.history if item.related}
     related = {question.ticket_id, *(item.ticket_id for item in found.history if item.related)}
     steps += [text for fix_id, (text, ticket_id) in failed.items() if fix_id in recalled or ticket_id in related]
     return tuple(dict.fromkeys(steps))[-MOST_TRIED:]

@@ -10,7 +10,7 @@ TEAMMATE = "@teammate"
 
 
 def _phrases(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.I)
+    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE)
 
 
 _COURTESY = _phrases(
@@ -23,18 +23,20 @@ _TEAM_TALK = re.compile(
     r"^\W*(?:who(?:'s|s| is| has| can| wants)|(?:is |can |could |does |has )?(?:any|some)(?:one|body) "
     r"(?:free|around|there|here|on|up|in|available|cover|take|want|for)|thanks?\b|thank you|congrat|happy )|"
     r"\b(?:lunch|stand-?up|on leave|out of office|my shift|shift (?:swap|change)|tea break|logging off|signing off)\b",
-    re.I,
+    re.IGNORECASE,
 )
 _QUIET = re.compile(
-    r"\W*(?:(?:please|pls|be|keep|stay|bot)\W+)*(?:quiet|shh+|hush|mute|shut up)(?:\W+(?:please|pls|now|bot))*\W*", re.I
+    r"\W*(?:(?:please|pls|be|keep|stay|bot)\W+)*(?:quiet|shh+|hush|mute|shut up)(?:\W+(?:please|pls|now|bot))*\W*",
+    re.IGNORECASE,
 )
 _ASKS = re.compile(
     r"\?|^\W*(?:(?:and|so|ok|okay|but|then)\W+)*(?:what|why|how|when|where|which|should|can (?:we|i|you|he|she|they)|"
     r"could|do we|does|did (?:we|he|she|they)|is (?:it|there|this|that)|are there|any(?:thing)? (?:else|other|idea))",
-    re.I,
+    re.IGNORECASE,
 )
 _FAILED = _phrases(
-    r"(?:did|does|do|is|has|was|wo|are)(?: not|n'?t) (?:help|work|fix|resolv|solv)\w*|not (?:yet )?(?:work|fix|resolv|solv|help)\w*|"
+    r"(?:did|does|do|is|has|was|wo|are)(?: not|n'?t) (?:help|work|fix|resolv|solv)\w*|"
+    r"not (?:yet )?(?:work|fix|resolv|solv|help)\w*|"
     r"no (?:luck|change|use|difference|improvement|effect|joy)|still (?!works|working|fine|good|ok)\w+|"
     r"same (?:issue|problem|error|thing)(?! as)|(?:is|it'?s|came) back again|(?:issue|problem) (?:is |came )?back|"
     r"(?:happening|down|slow|stuck|broken|failing) again"
@@ -43,8 +45,9 @@ _WORKS = re.compile(
     r"\u2705|\u2714|:white_check_mark:|:heavy_check_mark:|\b(?:work(?:s|ing) (?:fine |well |ok )?(?:now|again)|"
     r"(?:it|that|this) (?:worked|works|did it|did the trick)|now (?:it'?s |it is |it )?(?:work(?:s|ing)|fine|ok)|"
     r"work(?:s|ing) fine|(?:fine|good|ok|okay|normal|stable|through|up) now|all good|back to normal|"
-    r"(?:fix(?:ed|es)|solve[ds]|resolve[ds]|sorted)(?: it\b| that\b| now\b| by\b| after\b| with\b| the (?:issue|problem)|\s*(?:[.!,:]|$)))",
-    re.I,
+    r"(?:fix(?:ed|es)|solve[ds]|resolve[ds]|sorted)"
+    r"(?: it\b| that\b| now\b| by\b| after\b| with\b| the (?:issue|problem)|\s*(?:[.!,:]|$)))",
+    re.IGNORECASE,
 )
 _NOT_YET = _phrases(
     r"if|whether|once|until|hope|hopefully|should|will be|to be|get (?:it|this)|maybe|might|not|never|\w+n't"
@@ -66,7 +69,8 @@ _TROUBLE = _phrases(
 )
 _ENDINGS = {
     Outcome.FIELD_VISIT: _phrases(
-        r"(?:field|site|technician|engineer|tech) (?:visit|team|dispatched|booked|scheduled)|(?:sending|sent|booked) an? (?:technician|engineer)"
+        r"(?:field|site|technician|engineer|tech) (?:visit|team|dispatched|booked|scheduled)|"
+        r"(?:sending|sent|booked) an? (?:technician|engineer)"
     ),
     Outcome.DUPLICATE: _phrases(r"duplicate (?:of|ticket|thread)|dupe?(?: of)?|is a duplicate$"),
     Outcome.NO_RESPONSE: _phrases(
@@ -127,14 +131,16 @@ def explains_the_cure(text: str) -> bool:
 
 
 def steps_tried(text: str, *, opening: bool) -> list[str]:
-    """The clauses that report a step. An opening message tells of causes too ("a power cut reset it"), so needs a cue."""
+    """The clauses that report a step. An opening message also tells of causes ("a storm reset it"), so needs a cue."""
     clauses = [clause.strip(" .") for clause in _CLAUSE.split(_plain(text)) if not asks(clause)]
     steps = []
     for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):
         did = _DID.search(clause)
         in_past = did is not None and not did[0].lower().endswith("ing")
         failed = _FAILED.search(clause) or _FAILED.search(following)
-        is_step = _TRIED.search(clause) and (did or "did a" in clause) or (did and failed) or (in_past and not opening)
+        is_step = (
+            (_TRIED.search(clause) and (did or "did a" in clause)) or (did and failed) or (in_past and not opening)
+        )
         step = re.split(r"\s+(?:and|yet)\s+(?=it|still|no|same)", clause)[0]
         if is_step and len(step) <= 200 and is_a_fix(_FAILED.sub("", step)):
             steps.append(step)

@@ -10,7 +10,7 @@ from memory.ledger.mentions import By, Mention
 from memory.values import Customer
 
 MOST_CANDIDATES = 5
-_COMPARED = re.compile(r"\b(?:same (?:\w+ )?as|like|similar to|as (?:with|for)|unlike)\s+$", re.I)
+_COMPARED = re.compile(r"\b(?:same (?:\w+ )?as|like|similar to|as (?:with|for)|unlike)\s+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

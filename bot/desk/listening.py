@@ -131,7 +131,7 @@ async def _identify(tx: Transaction, thread: Thread, message: Message) -> Identi
 
 async def _file(tx: Transaction, thread: Thread, message: Message, identity: Identity) -> Ticket:
     """Put the message on the thread's ticket; a new ticket also gets all that was said before."""
-    ticket, key = thread.ticket, identity.customer and identity.customer.key
+    ticket, key = thread.ticket, identity.customer.key if identity.customer else None
     said = [message]
     if ticket is None:
         opener = next((one.author for one in thread.said_up_to(message) if not one.from_app), "")

@@ -128,7 +128,7 @@ async def _resolve(
     if ticket.subject_key is None and said:
         draft = _without_stranger(draft, said[0].text)
     resolution = await resolutions.record(
-        tx, ticket, draft, by=by, at=now(), teaches=cues.is_a_fix(draft.fix), same_as=twin and twin.id
+        tx, ticket, draft, by=by, at=now(), teaches=cues.is_a_fix(draft.fix), same_as=twin.id if twin else None
     )
     if promise and ticket.subject_key:
         made = Promise(new_id(), ticket.subject_key, promise.text, now(), promise.due, by, ticket_id=ticket.id)
@@ -149,7 +149,7 @@ def _without_stranger(draft: ResolutionDraft, opening: str) -> ResolutionDraft:
     names = [re.escape(word) for word in naming.label(opening).split() if word.istitle()]
     if not names:
         return draft
-    name = re.compile(rf"\b(?:(?:{'|'.join(names)})\b ?)+(?<! )", re.I)
+    name = re.compile(rf"\b(?:(?:{'|'.join(names)})\b ?)+(?<! )", re.IGNORECASE)
     return replace(draft, problem=name.sub("[customer]", draft.problem), fix=name.sub("[customer]", draft.fix))
 
 
@@ -170,9 +170,6 @@ async def _suggested(tx: Transaction, ticket: Ticket) -> list[Fix]:
     ids: list[str] = []
     for answer_id in await answers.ids_on(tx, ticket.id):
         answer = await answers.get(tx, answer_id)
-        for item in answer.briefing.evidence if answer else ():
-            earlier = await resolutions.of_ticket(tx, item.ticket_id) if item.ticket_id and not item.fix_id else None
-            if item.related and (fix_id := earlier.fix_id if earlier else item.fix_id):
-                ids.append(fix_id)
+        ids += [item.fix_id for item in answer.briefing.evidence if item.related and item.fix_id] if answer else []
     known = await fixes.many(tx, ids)
     return [known[fix_id] for fix_id in dict.fromkeys(ids) if fix_id in known and known[fix_id].state is State.LIVE]

@@ -113,7 +113,8 @@ def _steps(answer: Answer) -> str:
             + (" yet." if briefing.project else " for this problem. Resolve teaches me the fix.")
         )
     elif not lines and briefing.memory is MemoryState.OK and not (briefing.outage or briefing.unreadable):
-        lines.append("*No untried fix in memory* for this problem. Resolve teaches me the one that you find.")
+        what = "untried" if briefing.tried else "confirmed"
+        lines.append(f"*No {what} fix in memory* for this problem. Resolve teaches me the one that you find.")
     return "\n".join(lines)
 
 
@@ -122,12 +123,11 @@ def _basis(step: Step, briefing: Briefing) -> str:
     cited = [item for item in briefing.evidence if item.number in step.cites]
     numbers = "".join(f"[{item.number}]" for item in cited)
     if not cited:
-        return "_general advice_"
-    if briefing.project:
-        return numbers
+        return "_(general advice)_"
     if any(item.bank is SubjectKind.CUSTOMER and item.related for item in cited):
-        return f"_last time_ {numbers}"
-    return f"_playbook_ {numbers}" if any(item.bank is SubjectKind.PLAYBOOK for item in cited) else numbers
+        return f"_(last time)_ {numbers}"
+    from_playbook = any(item.bank is SubjectKind.PLAYBOOK for item in cited)
+    return f"_(another customer's fix)_ {numbers}" if from_playbook else numbers
 
 
 def _history(answer: Answer, zone: tzinfo) -> str:
@@ -136,14 +136,12 @@ def _history(answer: Answer, zone: tzinfo) -> str:
     learned = [item for item in briefing.history if item.kind is EvidenceKind.OBSERVATION]
     lines = []
     for item in sorted(_shown(facts, MOST_SHOWN) + _shown(learned, 1), key=lambda item: item.number):
-        kind = "observation" if item in learned else "" if briefing.project else "*related*" if item.related else ""
-        gist = (
-            ""
-            if briefing.project and _is_quoted(item, answer)
-            else line(item.problem or item.text, 90 if item.fix else 160)
-        )
-        if item.fix and not _is_quoted(item, answer):
-            gist += f" → {line(item.fix, 90)}"
+        kind = "observation" if item in learned else "*related*" if item.related and not briefing.project else ""
+        gist = _headline(item.problem) if item.problem else line(item.text, 160)
+        if _is_quoted(item, answer):
+            gist = gist if item.problem else ""
+        elif item.fix:
+            gist += f" → {line(item.fix, 100 if item.related else 60)}"
         lines.append(f"[{item.number}] " + dotted(day(item.at, zone), kind, gist))
     title = "*From this project*" if briefing.project else "*This customer's history*"
     return "\n".join([title, *lines]) if lines else ""
@@ -152,12 +150,16 @@ def _history(answer: Answer, zone: tzinfo) -> str:
 def _playbook(answer: Answer, zone: tzinfo) -> str:
     lines = []
     for item in _shown(list(answer.briefing.playbook), MOST_SHOWN):
-        gist = f"for “{line(item.problem, 70)}”" if _is_quoted(item, answer) else line(item.fix or item.text, 130)
+        gist = _headline(item.problem) if _is_quoted(item, answer) else line(item.fix or item.text, 130)
         router = "" if item.record and item.record.tried_on_router else line(item.router, 40)
-        lines.append(
-            f"[{item.number}] " + dotted(day(item.at, zone), gist, router, item.record and track_record(item.record))
-        )
+        lines.append(f"[{item.number}] " + dotted(day(item.at, zone), gist, router, track_record(item.record)))
     return "\n".join(["*Other customers' fixes*", *lines]) if lines else ""
+
+
+def _headline(problem: str) -> str:
+    """An imported ticket's first line is its subject, unless that says too little."""
+    subject = problem.partition("\n")[0]
+    return line(subject if len(subject) > 12 else problem, 80)
 
 
 def _shown(items: list[Evidence], most: int) -> list[Evidence]:

@@ -1,4 +1,4 @@
-"""Slack's blocks and elements, each within its limits. Parameters named `markup` take mrkdwn; the rest take raw text."""
+"""Slack's blocks and elements, each within its limits. Parameters named `markup` take mrkdwn, others raw text."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -7,12 +7,12 @@ from handlers.views.blocks import Rendered, context, section
 from handlers.views.text import Json, escape
 
 NOTICES = {
-    Notice.GREETING: "I'm here. Name a customer and what is wrong, and I'll say what we know. `/supportmind help` has more.",
+    Notice.GREETING: "I'm here. Name a customer and what is wrong, or see `/supportmind help`.",
     Notice.QUIET: "I'll keep quiet in this thread until someone mentions me.",
     Notice.UNREAD: "📎 I haven't read the attachment: I can't open files. Paste what matters as text.",
     Notice.FAILED: "Something went wrong on my side, and I couldn't answer this. Mention me to try again.",
     Notice.WRONG_CHANNEL: "I'm not set to work in this channel. An admin can add it to `SUPPORTMIND_CHANNELS`.",
-    Notice.SHARED_CHANNEL: "I don't work in channels that are shared with another organisation. Ask in an internal one.",
+    Notice.SHARED_CHANNEL: "I don't work in channels shared with another organisation. Ask in an internal one.",
     Notice.NOT_AN_AGENT: "Only agents, leads and admins can ask me. An admin can add you to `SUPPORTMIND_AGENTS`.",
     Notice.PAUSED: "A lead has paused me in this channel, so I haven't answered or remembered that.",
     Notice.SHADOW: "I'm in shadow mode in this channel: for now only leads see my answers.",

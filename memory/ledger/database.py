@@ -86,7 +86,7 @@ class Transaction:
 class Ledger:
     """Writes take turns, across processes and machines, so what a write has read holds until it commits.
 
-    Keep them short: no call to Slack, Hindsight or a model belongs inside `write()`, and neither does another `write()`.
+    Keep them short: no call to Slack, Hindsight or a model belongs inside `write()`, nor does another `write()`.
     """
 
     installation: Installation

@@ -99,7 +99,7 @@ async def scrub(tx: Transaction, text: str, own_key: str | None = None) -> str:
             for m in identifiers.WORD.finditer(text)
             if identifiers.fold(m[0]) in parts and not (m[0].islower() and naming.is_ordinary(m[0]))
         ]
-        account = re.finditer(rf"(?<![^\W_])(?<!\d\.){re.escape(own.account_id)}(?![^\W_]|\.\d)", text, re.I)
+        account = re.finditer(rf"(?<![^\W_])(?<!\d\.){re.escape(own.account_id)}(?![^\W_]|\.\d)", text, re.IGNORECASE)
         spans += [(m.start(), m.end(), "[account]") for m in account]
     text = _replace(text, spans)
     # "Asha Nair (AB-12): no signal" is about "no signal".

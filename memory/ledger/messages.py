@@ -30,14 +30,12 @@ class Stored:
 
 async def store(tx: Transaction, message: Message) -> None:
     """Keep the newest version of a post, in whatever order and however often its events come. A deletion is final."""
-    earlier = await tx.row(
-        select(messages)
-        .where(messages.c.channel == message.channel, messages.c.thread_ts == message.thread_ts, messages.c.ts < message.ts)
-        .order_by(messages.c.ts.desc())
-        .limit(1)
-    ) if message.ts != message.thread_ts else None  # fmt: skip
-    text = clean(message.text)
-    message = replace(message, text=mask_reply(text, earlier["text"]) if earlier else text)
+    message = replace(message, text=clean(message.text))
+    if message.ts != message.thread_ts:
+        before = (messages.c.channel == message.channel) & (messages.c.ts < message.ts)
+        in_thread = select(messages.c.text).where(before, messages.c.thread_ts == message.thread_ts)
+        if previous := await tx.value(in_thread.order_by(messages.c.ts.desc()).limit(1)):
+            message = replace(message, text=mask_reply(message.text, previous))
     insert = tx.insert(messages).values(**asdict(message), stored_at=now())
     is_newer = ~messages.c.deleted & (insert.excluded.deleted | (insert.excluded.version > messages.c.version))
     changed = {

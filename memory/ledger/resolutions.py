@@ -41,7 +41,7 @@ async def record(
     same_as: str | None = None,
     priority: Priority = Priority.LIVE,
 ) -> Resolution:
-    """Close the ticket, or restate how it closed. The customer's bank gets the ending, and the playbook a fix that worked.
+    """Close the ticket, or restate how. The customer's bank gets the ending, and the playbook a fix that worked.
 
     `teaches` is false for words that are no fix, such as "done".
     """

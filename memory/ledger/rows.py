@@ -1,19 +1,17 @@
 """Turning rows into values, and users' text into something fit to store."""
 
 import re
-from collections.abc import Callable
-from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import RowMapping
-
 
 from memory.masking import mask_secrets
 
 Value = TypeVar("Value")
 
 MAX_TEXT = 40_000
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
@@ -22,11 +20,9 @@ def clean(text: str) -> str:
     return mask_secrets(_UNSTORABLE.sub("", text[: MAX_TEXT + 100]).strip())[:MAX_TEXT]
 
 
-@cache
-def _validator(kind: type) -> Callable[[object], object]:
-    return TypeAdapter(kind).validate_python
-
-
 def as_value(kind: type[Value], row: RowMapping | dict[str, object]) -> Value:
     """Build a dataclass from the row's columns of the same names."""
-    return _validator(kind)(dict(row))  # type: ignore[return-value]
+    if kind not in _ADAPTERS:
+        _ADAPTERS[kind] = TypeAdapter(kind)
+    value: Value = _ADAPTERS[kind].validate_python(dict(row))
+    return value

@@ -32,7 +32,7 @@ class Team:
         return self.bot.desk.ledger
 
     async def idle(self):
-        """Waits until every event is dealt with, every post sent and the banks are up to date, so that silence is real."""
+        """Waits until every event is dealt with, every post sent and every bank up to date: silence is then real."""
         await idle(self.slack, self.ledger)
 
     async def customer(self, account_id):
