@@ -76,7 +76,12 @@ class WrittenDraft(BaseModel):
 
 def material(briefing: Briefing, reply: Reply) -> Material:
     refs = [item.ticket_ref for item in briefing.evidence if item.ticket_ref]
-    steps = (_instruction(step, briefing, is_quote=reply.model is None) for step in reply.steps)
+    instructions = {step: _instruction(step, briefing, is_quote=reply.model is None) for step in reply.steps}
+    steps = list(instructions.values())
+    if briefing.style.plain_words and reply.model is None:
+        # Notes on other customers were not written in plain words; what worked for this one was.
+        own = {item.number for item in briefing.history}
+        steps = [text for step, text in instructions.items() if text and own & set(step.cites)] or steps
     promises = (_ASIDE.sub("", without_orders(promise.text)).rstrip(".") for promise in briefing.promises[:3])
     return Material(
         name=briefing.customer.name if briefing.customer else "",

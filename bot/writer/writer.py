@@ -62,6 +62,8 @@ class Writer:
         notice = f"No model wrote this: {written if isinstance(written, str) else _FAILED_CHECK}."
         if given.style.language.lower() not in ("", "en", "english"):
             notice += f" The customer prefers {given.style.language}; translate it before you send it."
+        if given.style.plain_words:
+            notice += " The customer likes plain words; take out any jargon."
         return Draft(plain_draft(given), notice=notice)
 
     async def structured(self, system: str, user: str, schema: type[Shape]) -> Shape | None:

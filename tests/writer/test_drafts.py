@@ -54,6 +54,13 @@ async def test_the_result_that_someone_else_got_is_cut_from_the_instruction():
     assert "1. Plug the desktop straight into the router." in draft.text.splitlines()
 
 
+async def test_someone_who_wants_plain_words_is_not_sent_other_customers_technical_notes():
+    writer, asked = Writer(None), briefing(style=Style(plain_words=True))
+    draft = await writer.draft(asked, await writer.reply(asked))
+    assert 'one step at a time:\n\n1. Join the 5 GHz network "Home_5G".\n\nIf' in draft.text
+    assert "plain words" in draft.notice
+
+
 async def test_the_model_is_shown_nothing_that_the_customer_may_not_see(groq, writer):
     draft = await writer.draft(briefing(question="same as Arun's, she is being difficult"), WRITTEN)
     assert groq.requests[0].data == {"language": "English", "customer": "Meera Nair", "steps": LETTER["steps"]}
