@@ -51,6 +51,7 @@ async def load_customers(ledger: Ledger, rows: CustomerRows, report: Report, pro
             await step.save(given, to_mask)
             renamed = await imports.with_tickets(tx, step.renamed)
         await turns.each(renamed, _scrub_fixes)
+        report.memories += len(renamed)
         report.rows += len(batch)
         progress(report.rows, rows.total)
 

@@ -9,11 +9,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
+from memory.identifiers import id_alias
 from memory.ledger import Ledger, audit, imports, new_id
 from seed import demo
 from seed.customers import load_customers
+from seed.faults import BadFile
 from seed.report import Progress, Report
-from seed.rows import CustomerRows, Reading, TicketRows
+from seed.rows import CustomerRow, CustomerRows, Reading, TicketRows
 from seed.slack_export import SlackExport
 from seed.threads import load_threads
 from seed.tickets import load_tickets
@@ -76,7 +78,16 @@ async def import_slack(
 
 
 async def load_demo(ledger: Ledger, *, by: str = imports.AUTHOR) -> tuple[Report, Report]:
-    """The fictional customers, then their tickets."""
+    """The fictional customers, then their tickets. Raises BadFile rather than overwrite a real customer."""
+    with closing(CustomerRows(demo.CUSTOMERS, _PLAINLY)) as rows:
+        names = {row.account_id: row.details["name"] for row in rows if isinstance(row, CustomerRow)}
+    async with ledger.read() as tx:
+        found = await imports.bearers(tx, map(id_alias, names))
+    for customer in (known.customer for bearers in found.values() for known in bearers):
+        if customer.name and customer.name != names.get(customer.account_id, customer.name):
+            raise BadFile(
+                f"{customer.account_id} is already someone else here. Give the demo its own SUPPORTMIND_HOME."
+            )
     return await import_customers(ledger, demo.CUSTOMERS, by=by), await import_tickets(ledger, demo.TICKETS, by=by)
 
 

@@ -3,7 +3,8 @@
     python -m tests.proof.import_scale [--customers 200000]
 
 Imports a tenth of that many invented customers, then all, then a tenth again, each with the real command into an empty
-home. The ratio is to the mean of the two small runs. Exits 1 if a target is missed.
+home. The ratio is to the mean of the two small runs. An import of one customer gives the command's start-up time, and
+the ratios are stated without that too. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -67,14 +68,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--customers", type=int, default=200_000)
     count = parser.parse_args().customers
-    before, big, after = runs = [measure(size) for size in (count // 10, count, count // 10)]
-    wall, cpu, memory = (
-        getattr(big, name) * 2 / (getattr(before, name) + getattr(after, name))
-        for name in ("seconds", "cpu_seconds", "peak_mb")
-    )
+    one, before, big, after = runs = [measure(size) for size in (1, count // 10, count, count // 10)]
+
+    def ratio(name, less=0.0):
+        return (getattr(big, name) - less) / ((getattr(before, name) + getattr(after, name)) / 2 - less)
+
+    wall, cpu, memory = map(ratio, ("seconds", "cpu_seconds", "peak_mb"))
     lines = ["| Customers | Time | CPU time | Peak memory |", "| --- | --- | --- | --- |"]
     lines += [f"| {r.customers:,} | {r.seconds:.1f} s | {r.cpu_seconds:.1f} s | {r.peak_mb:.0f} MB |" for r in runs]
     lines.append(f"| Ratio | {wall:.1f} (target {MOST_TIME}) | {cpu:.1f} | {memory:.2f} (target {MOST_MEMORY}) |")
+    net = ratio("seconds", one.seconds), ratio("cpu_seconds", one.cpu_seconds)
+    lines.append(f"| Ratio without start-up | {net[0]:.1f} | {net[1]:.1f} | |")
     sys.stdout.write("\n".join(lines) + "\n")
     sys.exit(wall > MOST_TIME or memory > MOST_MEMORY)
 

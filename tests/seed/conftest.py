@@ -9,7 +9,7 @@ from seed.loading import import_customers, import_tickets
 from seed.rows import Reading
 
 
-class Team:
+class Importer:
     """A ledger, files to import into it, and a look at what it then holds."""
 
     def __init__(self, ledger, folder):
@@ -58,7 +58,7 @@ class Team:
 
 
 @pytest.fixture
-async def team(tmp_path):
+async def importer(tmp_path):
     ledger = await Ledger.open(f"sqlite:///{tmp_path}/ledger.db")
-    yield Team(ledger, tmp_path)
+    yield Importer(ledger, tmp_path)
     await ledger.close()

@@ -40,12 +40,12 @@ STEP, CURED = post(90_000, "Changed DNS to <http://8.8.8.8|8.8.8.8>", 0), post(9
 
 
 @pytest.fixture(autouse=True)
-async def directory(team):
-    await team.imports_customers(ASHA, VIKRAM, {"customer_id": "A-3", "name": "Vikram Sethi"})
+async def directory(importer):
+    await importer.imports_customers(ASHA, VIKRAM, {"customer_id": "A-3", "name": "Vikram Sethi"})
 
 
 @pytest.mark.parametrize("root", ["", "Unpacked and zipped again/"])
-async def test_a_thread_over_two_days_gives_history_and_its_fix_without_bots_or_chatter(team, root):
+async def test_a_thread_over_two_days_gives_history_and_its_fix_without_bots_or_chatter(importer, root):
     first_day = [
         post(-9, "joined", subtype="channel_join"),
         post(-5, "gm"),
@@ -54,26 +54,28 @@ async def test_a_thread_over_two_days_gives_history_and_its_fix_without_bots_or_
         post(6, "Asha Nair: an alert", bot_id="B1"),
         post(7, "Vikram: no internet"),
     ]
-    report = await import_slack(team.ledger, export(team.folder, first_day, [STEP, CURED], root=root), "#Support")
+    report = await import_slack(
+        importer.ledger, export(importer.folder, first_day, [STEP, CURED], root=root), "#Support"
+    )
     assert (counts(report), report.with_fix) == ((1, 0, 0, 1), 1)
     assert "not certain whom" in report.skipped[0].reason
-    history = await team.history("A-1")
+    history = await importer.history("A-1")
     assert history[:3] == ["asha@example.com uploads are stuck & slow", "Changed DNS to 8.8.8.8", "working now"]
-    assert await team.playbook() == ["Changed DNS to 8.8.8.8"]
-    stored = str(await team.everything())
+    assert await importer.playbook() == ["Changed DNS to 8.8.8.8"]
+    stored = str(await importer.everything())
     assert not any(word in stored for word in ("moon", "alert", "another channel"))
-    assert [row["name"] for row in await team.rows(schema.teammates)] == ["Meena Iyer"]
+    assert [row["name"] for row in await importer.rows(schema.teammates)] == ["Meena Iyer"]
 
 
-async def test_a_later_export_adds_only_what_is_new_and_a_dry_run_nothing(team):
-    await import_slack(team.ledger, export(team.folder, [OPENING], [STEP]), "support")
-    assert await team.playbook() == []
-    later, before = export(team.folder, [OPENING], [STEP, CURED]), await team.everything()
-    assert counts(await import_slack(team.ledger, later, "C1", dry_run=True)) == (0, 1, 0, 0)
-    assert await team.everything() == before
-    assert counts(await import_slack(team.ledger, later, "C1")) == (0, 1, 0, 0)
-    assert counts(await import_slack(team.ledger, later, "C1")) == (0, 0, 1, 0)
-    assert (len(await team.rows(schema.tickets)), len(await team.playbook())) == (1, 1)
+async def test_a_later_export_adds_only_what_is_new_and_a_dry_run_nothing(importer):
+    await import_slack(importer.ledger, export(importer.folder, [OPENING], [STEP]), "support")
+    assert await importer.playbook() == []
+    later, before = export(importer.folder, [OPENING], [STEP, CURED]), await importer.everything()
+    assert counts(await import_slack(importer.ledger, later, "C1", dry_run=True)) == (0, 1, 0, 0)
+    assert await importer.everything() == before
+    assert counts(await import_slack(importer.ledger, later, "C1")) == (0, 1, 0, 0)
+    assert counts(await import_slack(importer.ledger, later, "C1")) == (0, 0, 1, 0)
+    assert (len(await importer.rows(schema.tickets)), len(await importer.playbook())) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -85,31 +87,33 @@ async def test_a_later_export_adds_only_what_is_new_and_a_dry_run_nothing(team):
         ([CURED], []),
     ],
 )
-async def test_only_a_step_that_was_confirmed_and_stayed_so_is_a_fix(team, replies, playbook):
-    await import_slack(team.ledger, export(team.folder, [OPENING], replies), "support")
-    assert await team.playbook() == playbook
+async def test_only_a_step_that_was_confirmed_and_stayed_so_is_a_fix(importer, replies, playbook):
+    await import_slack(importer.ledger, export(importer.folder, [OPENING], replies), "support")
+    assert await importer.playbook() == playbook
 
 
-async def test_a_thread_that_the_bot_has_seen_is_not_doubled(team):
-    async with team.ledger.write() as tx:
+async def test_a_thread_that_the_bot_has_seen_is_not_doubled(importer):
+    async with importer.ledger.write() as tx:
         await tickets.open_thread(tx, "C1", OPENING["ts"], by="U1", at=now())
-    report = await import_slack(team.ledger, export(team.folder, [OPENING], [STEP, CURED]), "support")
-    assert (counts(report), await team.rows(schema.entries)) == ((0, 0, 1, 0), [])
+    report = await import_slack(importer.ledger, export(importer.folder, [OPENING], [STEP, CURED]), "support")
+    assert (counts(report), await importer.rows(schema.entries)) == ((0, 0, 1, 0), [])
 
 
-async def test_a_damaged_day_is_listed_and_the_others_are_read(team):
-    report = await import_slack(team.ledger, export(team.folder, [OPENING, post(1, "x", ts="soon")], "[{"), "support")
+async def test_a_damaged_day_is_listed_and_the_others_are_read(importer):
+    report = await import_slack(
+        importer.ledger, export(importer.folder, [OPENING, post(1, "x", ts="soon")], "[{"), "support"
+    )
     assert report.added == 1
     assert {row.where for row in report.skipped} == {"2026-06-01.json, message 2", "2026-06-02.json"}
 
 
-async def test_a_wrong_channel_a_wrong_file_and_a_zip_that_unpacks_to_too_much_are_refused(team, monkeypatch):
+async def test_a_wrong_channel_a_wrong_file_and_a_zip_that_unpacks_to_too_much_are_refused(importer, monkeypatch):
     with pytest.raises(BadFile, match=r"only: support, x.*private"):
-        await import_slack(team.ledger, export(team.folder, [OPENING]), "help")
+        await import_slack(importer.ledger, export(importer.folder, [OPENING]), "help")
     with pytest.raises(BadFile, match="not a zip"):
-        await import_slack(team.ledger, team.file([ASHA]), "support")
+        await import_slack(importer.ledger, importer.file([ASHA]), "support")
     with pytest.raises(BadFile, match="more than 100 MB"):
-        await import_slack(team.ledger, export(team.folder, " " * (slack_export.MAX_FILE_BYTES + 1)), "support")
+        await import_slack(importer.ledger, export(importer.folder, " " * (slack_export.MAX_FILE_BYTES + 1)), "support")
     monkeypatch.setattr(slack_export, "MAX_CHANNEL_BYTES", 1500)
     with pytest.raises(BadFile, match="shorter period"):
-        await import_slack(team.ledger, export(team.folder, " " * 1000, " " * 1000), "support")
+        await import_slack(importer.ledger, export(importer.folder, " " * 1000, " " * 1000), "support")

@@ -1,0 +1,152 @@
+"""`supportmind import` and `supportmind seed`: getting history in."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.running import COMMAND_LINE, fail, progress, run
+from bot.settings import Settings
+from bot.wiring import open_banks, open_ledger
+from memory.ledger import Ledger, documents, now
+from memory.sync import catch_up
+from seed import loading
+from seed.faults import BadFile
+from seed.report import Report
+from seed.rows import Reading
+
+PROGRESS_SECONDS = 3
+
+File = Annotated[Path, typer.Argument(help="CSV, TSV, XLSX, JSON or JSON lines.", metavar="FILE", readable=False)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and store nothing.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one line of JSON.")]
+Maps = Annotated[
+    list[str] | None, typer.Option("--map", help="Name the column of a field. Can be repeated.", metavar="FIELD=COLUMN")
+]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option("--day-first/--month-first", help="How to read 01/02/2026, if the file doesn't settle it."),
+]
+Encoding = Annotated[str | None, typer.Option(help="Needed only beyond Unicode and Windows-1252.", metavar="NAME")]
+Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.", metavar="NAME")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(help="Bring in customers, tickets or a Slack export. Safe to repeat.", no_args_is_help=True)
+    for command in (customers, tickets, slack):
+        group.command()(command)
+    app.add_typer(group, name="import")
+    app.command()(seed)
+
+
+def customers(
+    file: File,
+    dry_run: DryRun = False,
+    to_json: Json = False,
+    maps: Maps = None,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+) -> None:
+    """Add and update customers. Columns: customer_id, name, phone, email, city, plan, router, preferences."""
+
+    def load(settings: Settings, ledger: Ledger) -> Awaitable[Report]:
+        reading = Reading(maps or (), day_first, encoding, sheet, zone=settings.supportmind_timezone)
+        return loading.import_customers(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+
+    run(partial(_import, load, file, to_json))
+
+
+def tickets(
+    file: File,
+    dry_run: DryRun = False,
+    to_json: Json = False,
+    maps: Maps = None,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    prefix: Annotated[str, typer.Option(help="Put before each ticket ID, to keep two systems apart.")] = "",
+) -> None:
+    """Add and update tickets, from the plain layout, Zendesk or Freshdesk. Returns when they can be recalled.
+
+    Columns: ticket_id, customer_id, opened_at, subject, description, resolution, router, promise, promise_due.
+    """
+
+    def load(settings: Settings, ledger: Ledger) -> Awaitable[Report]:
+        reading = Reading(maps or (), day_first, encoding, sheet, prefix, settings.supportmind_timezone)
+        return loading.import_tickets(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+
+    run(partial(_import, load, file, to_json))
+
+
+def slack(
+    export: Annotated[Path, typer.Argument(help="The zip from Slack's export.", metavar="EXPORT.zip", readable=False)],
+    channel: Annotated[str, typer.Option(help="The support channel.", metavar="NAME")],
+    dry_run: DryRun = False,
+    to_json: Json = False,
+) -> None:
+    """Learn from a channel's past threads. Import the customers first."""
+
+    def load(_: Settings, ledger: Ledger) -> Awaitable[Report]:
+        return loading.import_slack(ledger, export, channel, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+
+    run(partial(_import, load, export, to_json))
+
+
+def seed() -> None:
+    """Load the fictional demo data into SUPPORTMIND_HOME. Safe to repeat; keep it out of a home with real customers."""
+
+    async def body(settings: Settings) -> None:
+        async with open_ledger(settings) as ledger:
+            reports = await loading.load_demo(ledger, by=COMMAND_LINE)
+            await _fill_banks(settings, ledger)
+        typer.echo("\n".join(f"{report.summary()}." for report in reports))
+
+    run(body)
+
+
+async def _import(
+    load: Callable[[Settings, Ledger], Awaitable[Report]], path: Path, to_json: bool, settings: Settings
+) -> None:
+    async with open_ledger(settings) as ledger:
+        progress(f"Reading {path.name}…")
+        try:
+            report = await load(settings, ledger)
+        except BadFile as error:
+            raise BadFile(f"{path}: {error}") from error
+        try:
+            # Waiting documents count even if this run changed nothing: it may be resuming one that was killed.
+            if not report.dry_run and (report.memories or (report.kind != "customers" and report.usable)):
+                await _fill_banks(settings, ledger)
+        finally:
+            learning = settings.supportmind_learning
+            typer.echo(json.dumps(report.as_json(learning)) if to_json else report.as_text(learning))
+    if report.nothing_was_usable and report.kind != "threads":
+        fail(f"{path}: No row could be used. The first, {report.skipped[0].where}: {report.skipped[0].reason}.")
+
+
+async def _fill_banks(settings: Settings, ledger: Ledger) -> None:
+    """Hindsight is started only if something is waiting for it."""
+    async with ledger.read() as tx:
+        waiting, _ = await documents.left(tx, now())
+    if waiting:
+        progress(f"Stored. {waiting:,} memories go to Hindsight; if this stops, the same command goes on from there.")
+        async with open_banks(settings, ledger, progress) as banks:
+            await catch_up(ledger, banks, _meter("Remembering"))
+
+
+def _meter(doing: str = "Importing") -> Callable[[int, int], None]:
+    """A line every few seconds, which reads as well in a nightly job's log as in a terminal."""
+    shown = time.monotonic()
+
+    def show(done: int, total: int) -> None:
+        nonlocal shown
+        if total and time.monotonic() - shown >= PROGRESS_SECONDS:
+            shown = time.monotonic()
+            progress(f"{doing}: {done / total:.0%}")
+
+    return show
