@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, inspect, select
 
-from memory.ledger import Ledger, jobs, now
-from memory.schema import documents
+from memory.ledger import Ledger, Transaction, jobs, now
+from memory.schema import documents, fixes, metadata, subjects, tickets
+from memory.values import State, SubjectKind, SubjectState
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,54 @@ class Backlog:
     documents: int
     lag_seconds: float
     jobs: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Contents:
+    customers: int
+    tickets: int
+    fixes: int
+
+    def __bool__(self) -> bool:
+        return bool(self.customers or self.tickets or self.fixes)
+
+    def __str__(self) -> str:
+        return f"customers: {self.customers:,}, tickets: {self.tickets:,}, fixes: {self.fixes:,}"
+
+
+async def contents(tx: Transaction) -> Contents:
+    count = select(func.count())
+    return Contents(
+        await tx.value(count.where(subjects.c.kind == SubjectKind.CUSTOMER, subjects.c.state == SubjectState.LIVE)),
+        await tx.value(count.select_from(tickets)),
+        await tx.value(count.where(fixes.c.state == State.LIVE)),
+    )
+
+
+async def some_banked_subjects(tx: Transaction, limit: int) -> list[str]:
+    """The keys of subjects that should have a bank by now."""
+    synced = select(documents.c.subject_key).join(subjects, subjects.c.key == documents.c.subject_key)
+    return await tx.column(
+        synced.where(~documents.c.dirty, subjects.c.state == SubjectState.LIVE).distinct().limit(limit)
+    )
+
+
+async def missing_from_schema(tx: Transaction) -> list[str]:
+    """The tables and columns that this release needs and the database lacks."""
+
+    def compare(connection: Connection) -> list[str]:
+        found = {
+            name: {column["name"] for column in columns}
+            for (_, name), columns in inspect(connection).get_multi_columns().items()
+        }
+        return [
+            f"{table.name}.{column.name}"
+            for table in metadata.sorted_tables
+            for column in table.columns
+            if column.name not in found.get(table.name, ())
+        ]
+
+    return await tx.connection.run_sync(compare)
 
 
 async def reachable(ledger: Ledger) -> bool:

@@ -8,3 +8,7 @@ class EmbeddedSettingsError(EmbeddedError):
 
 class EmbeddingModelChanged(EmbeddedSettingsError):
     """The stored vectors were made by another model than the one that the settings name."""
+
+
+class EmbeddedInUse(EmbeddedSettingsError):
+    """Its data can't be thrown away while another command uses it."""

@@ -24,7 +24,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from memory.embedded import postgres, processes
 from memory.embedded.environment import ServerOptions, inherited_environment, server_settings
-from memory.embedded.errors import EmbeddedError, EmbeddedSettingsError, EmbeddingModelChanged
+from memory.embedded.errors import EmbeddedError, EmbeddedInUse, EmbeddingModelChanged
 
 
 class State(BaseModel):
@@ -145,7 +145,7 @@ class Instance:
 
     def _discard_data(self, *, alone: bool) -> None:
         if not alone:
-            raise EmbeddedSettingsError(
+            raise EmbeddedInUse(
                 "Another SupportMind command is using this home's memory server. Stop it, and try again."
             )
         self._stop_server(signal.SIGKILL)

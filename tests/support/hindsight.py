@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from memory.embedded import EmbeddedServer, EmbeddedSettingsError, ServerOptions, embedded_hindsight
+from memory.embedded import EmbeddedInUse, EmbeddedServer, ServerOptions, embedded_hindsight
 
 # One home for all of a user's test runs, so that runs side by side share a server. Tests keep apart by bank prefix.
 SHARED_HOME = Path(tempfile.gettempdir()) / f"supportmind-tests-{os.getuid()}"
@@ -31,6 +31,6 @@ def hindsight() -> Iterator[EmbeddedServer]:
     with contextlib.ExitStack() as stack:
         try:  # drop what earlier runs left, unless one of them is still going
             server = stack.enter_context(running_hindsight(SHARED_HOME, fresh=True))
-        except EmbeddedSettingsError:
+        except EmbeddedInUse:
             server = stack.enter_context(running_hindsight(SHARED_HOME))
         yield server

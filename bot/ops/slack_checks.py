@@ -1,0 +1,129 @@
+"""Whether Slack is set up as the bot needs. Nothing is posted, and no socket is opened that could take an event."""
+
+from collections.abc import AsyncIterator
+from http import HTTPStatus
+
+from aiohttp import ClientError
+from slack_sdk.errors import SlackApiError
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.manifest import read_manifest
+from bot.ops.findings import Finding, failed, ok, warning
+from bot.settings import Settings
+from handlers.app import slack_session
+
+_BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page to SLACK_BOT_TOKEN."  # noqa: S105
+_APP_TOKEN = (
+    "Under the app's Basic Information, generate an app-level token (xapp-…) with the connections:write scope, "  # noqa: S105
+    "and set SLACK_APP_TOKEN."
+)
+_SLACK_S_OWN_FAULTS = ("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
+
+
+async def check_slack(settings: Settings) -> AsyncIterator[Finding]:
+    token = settings.slack_bot_token.get_secret_value()
+    if not token:
+        yield failed("Slack bot token", "It isn't set.", _BOT_TOKEN, setting=True)
+        return
+    async with slack_session() as session:
+        url = settings.slack_api_url.rstrip("/") + "/"
+        client = AsyncWebClient(token, url, session=session, retry_handlers=[AsyncRateLimitErrorRetryHandler()])
+        try:
+            async for finding in _checks(client, settings):
+                yield finding
+        except (SlackApiError, ClientError, TimeoutError, ValueError) as error:
+            why = _code(error) if isinstance(error, SlackApiError) else type(error).__name__
+            yield failed("Slack", f"Slack can't be reached ({why}).", "Check the network and SLACK_API_URL.")
+
+
+async def _checks(client: AsyncWebClient, settings: Settings) -> AsyncIterator[Finding]:
+    try:
+        me = await client.auth_test()
+    except SlackApiError as error:
+        yield failed("Slack bot token", f"Slack refused it ({_refusal(error)}).", _BOT_TOKEN, setting=True)
+        return
+    if not me.get("bot_id"):
+        yield failed("Slack bot token", "It is a person's token, not a bot's.", _BOT_TOKEN, setting=True)
+        return
+    yield ok("Slack bot token", f"Signed in to {me['team']} as @{me['user']}.")
+    yield _scopes({name.lower(): value for name, value in me.headers.items()}.get("x-oauth-scopes"))
+    yield await _transport(client, settings)
+    if not settings.supportmind_channels:
+        mend = "Set SUPPORTMIND_CHANNELS to the channels' IDs. An ID is at the foot of a channel's About tab."
+        yield failed("Slack channels", "None is set.", mend, setting=True)
+    for channel in settings.supportmind_channels:
+        yield await _channel(client, channel, me["user"])
+    for name in ("SUPPORTMIND_AGENTS", "SUPPORTMIND_LEADS", "SUPPORTMIND_ADMINS"):
+        for member in getattr(settings, name.lower()):
+            if problem := await _member(client, member, name):
+                yield problem
+    if not settings.supportmind_leads and not settings.supportmind_admins:
+        mend = "Set SUPPORTMIND_LEADS and SUPPORTMIND_ADMINS to user or user group IDs."
+        yield warning("Slack roles", "Nobody can correct memory or erase a customer from Slack.", mend)
+
+
+def _scopes(granted: str | None) -> Finding:
+    if granted is None:
+        return warning("Slack scopes", "Slack's reply didn't list them.", "Compare them with manifest.yml by hand.")
+    needed = read_manifest()["oauth_config"]["scopes"]["bot"]
+    if missing := [scope for scope in needed if scope not in granted.replace(",", " ").split()]:
+        mend = "Paste manifest.yml into the app's App Manifest page, then reinstall the app to the workspace."
+        return failed("Slack scopes", f"Missing: {', '.join(missing)}.", mend)
+    return ok("Slack scopes", f"All {len(needed)} of manifest.yml are granted.")
+
+
+async def _transport(client: AsyncWebClient, settings: Settings) -> Finding:
+    token = settings.slack_app_token.get_secret_value()
+    if not token and settings.slack_signing_secret.get_secret_value():
+        return ok("Slack app token", "None, so use `supportmind run --http`. Only a request tests the signing secret.")
+    if not token:
+        mend = f"{_APP_TOKEN} Or set SLACK_SIGNING_SECRET, for `supportmind run --http`."
+        return failed("Slack app token", "It isn't set.", mend, setting=True)
+    try:
+        await client.apps_connections_open(app_token=token)
+    except SlackApiError as error:
+        return failed("Slack app token", f"Slack refused it ({_refusal(error)}).", _APP_TOKEN, setting=True)
+    return ok("Slack app token", "Socket Mode can connect.")
+
+
+async def _channel(client: AsyncWebClient, channel: str, bot_name: str) -> Finding:
+    check, invite = f"Slack channel {channel}", f"type `/invite @{bot_name}` there."
+    try:
+        info = (await client.conversations_info(channel=channel))["channel"]
+    except SlackApiError as error:
+        mend = f"Check its ID in SUPPORTMIND_CHANNELS. If it is private, {invite}"
+        return failed(check, f"The bot can't see it ({_refusal(error)}).", mend, setting=True)
+    name = f"#{info.get('name', channel)}"
+    if info.get("is_ext_shared") or info.get("is_pending_ext_shared"):
+        detail = f"{name} is shared with another organisation, so the bot won't work there."
+        return failed(check, detail, "Put an internal channel in SUPPORTMIND_CHANNELS instead.", setting=True)
+    if info.get("is_archived"):
+        return failed(check, f"{name} is archived.", "Unarchive it, or take it out of SUPPORTMIND_CHANNELS.")
+    if not info.get("is_member"):
+        return failed(check, f"The bot is not in {name}.", f"Open the channel and {invite}")
+    return ok(check, f"The bot is in {name}.")
+
+
+async def _member(client: AsyncWebClient, member: str, setting: str) -> Finding | None:
+    try:
+        if member.startswith("S"):
+            await client.usergroups_users_list(usergroup=member)
+        elif (await client.users_info(user=member))["user"].get("deleted"):
+            return warning("Slack roles", f"{member} is deactivated.", f"Take it out of {setting}.")
+    except SlackApiError as error:
+        mend = f"Check {setting}. User groups need a paid Slack plan; user IDs work on any."
+        return failed("Slack roles", f"{member} can't be looked up ({_refusal(error)}).", mend, setting=True)
+    return None
+
+
+def _code(error: SlackApiError) -> str:
+    data = getattr(error.response, "data", None)
+    return str(data["error"]) if isinstance(data, dict) and "error" in data else "the reply is not Slack's"
+
+
+def _refusal(error: SlackApiError) -> str:
+    """Why Slack said no. Raises again if the fault is Slack's or the network's, which no setting would mend."""
+    if getattr(error.response, "status_code", None) != HTTPStatus.OK or _code(error) in _SLACK_S_OWN_FAULTS:
+        raise error
+    return _code(error)
