@@ -15,6 +15,7 @@ from memory.sync import catch_up
 from seed.loading import load_demo
 from tests.support.groq import groq, groq_server  # noqa: F401
 from tests.support.hindsight import running_hindsight
+from tests.support.postgres import postgres_url  # noqa: F401
 from tests.support.team import Team
 from tests.support.workspace import Workspace
 
@@ -97,3 +98,9 @@ async def team(start, sandbox):
 @pytest.fixture
 def slack(team):
     return team.slack
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """Runs a test on each kind of ledger."""
+    return f"sqlite:///{tmp_path}/ledger.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")

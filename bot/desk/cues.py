@@ -26,7 +26,8 @@ _TEAM_TALK = re.compile(
     re.IGNORECASE,
 )
 _QUIET = re.compile(
-    r"\W*(?:(?:please|pls|be|keep|stay|bot)\W+)*(?:quiet|shh+|hush|mute|shut up)(?:\W+(?:please|pls|now|bot))*\W*",
+    r"\W*(?:(?:please|pls|be|keep|stay|bot)\W+)*(?:quiet|shh+|hush|mute|shut up)"
+    r"(?:\W+(?:please|pls|now|bot))*\W*",
     re.IGNORECASE,
 )
 _ASKS = re.compile(
@@ -131,7 +132,7 @@ def explains_the_cure(text: str) -> bool:
 
 
 def steps_tried(text: str, *, opening: bool) -> list[str]:
-    """The clauses that report a step. An opening message also tells of causes ("a storm reset it"), so needs a cue."""
+    """The clauses that report a step. An opening one also tells of causes ("a storm reset it"), so needs a cue."""
     clauses = [clause.strip(" .") for clause in _CLAUSE.split(_plain(text)) if not asks(clause)]
     steps = []
     for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):

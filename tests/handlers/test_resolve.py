@@ -1,0 +1,101 @@
+import asyncio
+
+import pytest
+
+
+async def answered(team, *replies):
+    thread = await team.slack.say("Karthik Reddy: my uploads are stuck")
+    answer = await thread.next_reply()
+    for text in replies:
+        await thread.say(text)
+    await team.idle()
+    return thread, answer
+
+
+async def next_customer_hears(team):
+    await team.idle()
+    return (await (await team.slack.say("SN-1001: my uploads are stuck")).next_reply()).text
+
+
+async def test_two_agents_and_a_double_click_make_one_resolution_which_can_be_undone(new_team):
+    slack = new_team.slack
+    thread, answer = await answered(new_team, "restarted the router, no luck", "changed DNS to 8.8.8.8", "working now")
+    offer = await thread.next_reply("Fix: changed DNS to 8.8.8.8")
+    await answer.click("Resolve", by=slack.second_agent)
+    late = await slack.modal(slack.second_agent, "from the thread")
+    await asyncio.gather(offer.click("Resolve"), offer.click("Resolve"))
+    assert "already resolved" in (await late.submit())["Problem"]
+    resolved = await thread.next_reply("Resolved")
+    assert "changed DNS to 8.8.8.8" in await next_customer_hears(new_team)
+    assert offer.deleted and len(await new_team.rows("resolutions")) == len(await new_team.rows("attempts")) == 1
+
+    await resolved.click("Undo")
+    await resolved.until("undone")
+    assert "8.8.8.8" not in await next_customer_hears(new_team)
+    assert "Resolve" in answer.buttons and await new_team.rows("attempts") == []
+
+    await answer.click("Resolve")
+    await (await slack.modal(containing="from the thread")).submit({"Fix": "Lowered the MTU to 1452"})
+    assert "MTU to 1452" in await next_customer_hears(new_team)
+
+
+async def test_a_check_mark_on_any_post_offers_resolve_once(new_team):
+    thread, answer = await answered(new_team, "updated the firmware")
+    await answer.react("white_check_mark")
+    await thread.react("white_check_mark")
+    await new_team.idle()
+    [_, offer] = thread.bot_replies
+    assert "Fix: updated the firmware" in offer.text
+
+
+@pytest.mark.parametrize(
+    ("said", "outcome"),
+    [
+        ("booked a field visit", "Field visit"),
+        ("duplicate of TK-1", "Duplicate"),
+        ("no response from him", "No response"),
+    ],
+)
+async def test_an_ending_that_is_no_fix_teaches_only_the_customers_history(new_team, said, outcome):
+    thread, answer = await answered(new_team, "changed the cable", said)
+    await answer.click("Resolve")
+    form = await new_team.slack.modal(containing="from the thread")
+    assert form.value("Outcome") == outcome
+    await form.submit()
+    await thread.next_reply("teaches the playbook no fix")
+    assert await new_team.rows("fixes") == []
+    _, again = await answered(new_team)
+    assert said in again.text and "Try this" not in again.text
+
+
+async def test_what_an_agent_types_about_a_customer_never_reaches_the_playbook(new_team):
+    _, answer = await answered(new_team)
+    await answer.click("Resolve")
+    fix = "Rang karthik on 55500-01004, mailed karthik.reddy@example.com, reset port of sn-1004 as for Priya Sharma"
+    form = await new_team.slack.modal(containing="from the thread")
+    assert "Promise" in next(iter(await form.submit({"Fix": fix, "Due date": "2030-01-05"})))
+    await form.submit({"Promise to the customer": "Call on Friday"})
+    expected = "Rang [customer] on [phone], mailed [e-mail], reset port of [account] as for [customer]"
+    assert expected in await next_customer_hears(new_team)
+    _, again = await answered(new_team)
+    assert "Call on Friday (due 5 Jan 2030)" in again.text
+
+
+async def test_a_strangers_name_never_reaches_the_playbook_either(new_team):
+    thread = await new_team.slack.say("Zoya Quereshi: my uploads are stuck")
+    await thread.say("changed the DNS for Zoya and it works now")
+    await thread.next_reply("Playbook only")
+    await thread.bot_replies[0].click("Resolve")
+    await (await new_team.slack.modal(containing="from the thread")).submit()
+    heard = await next_customer_hears(new_team)
+    assert "changed the DNS for [customer]" in heard and "Zoya" not in heard and "Quereshi" not in heard
+
+
+async def test_show_memories_keeps_the_evidence_as_it_was(new_team):
+    earlier, _ = await answered(new_team)
+    _, answer = await answered(new_team)
+    await earlier.edit("Karthik Reddy: something else entirely")
+    await new_team.idle()
+    await answer.click("Show memories")
+    modal = await new_team.slack.modal(containing="The evidence as it was")
+    assert "my uploads are stuck" in modal.text and "something else" not in modal.text
