@@ -86,7 +86,7 @@ tickets = Table(
 
 entries = Table(
     "entries", metadata, _key(), *_texts("ticket_id", "origin", "kind", "author", "text", "bank_text", "topic"),
-    _when(), _count("revision", 1), *_texts("state", default="live"), *_flags("corrected"),
+    _when(), _count("revision", 1), *_texts("state", default="live"), *_flags("corrected", "pinned"),
     _link("superseded_by", required=False),
     Index("ix_entries_origin", "ticket_id", "origin", unique=True),
 )  # fmt: skip

@@ -12,11 +12,11 @@ from bot.settings import Settings
 from bot.wiring import open_desk, serving
 from memory.embedded import ServerOptions
 from memory.sync import catch_up
-from seed.loading import load_demo
+from seed.loading import import_customers, load_demo
 from tests.support.groq import groq, groq_server  # noqa: F401
 from tests.support.hindsight import running_hindsight
 from tests.support.postgres import postgres_url  # noqa: F401
-from tests.support.team import Team
+from tests.support.team import DEMO, Team
 from tests.support.workspace import Workspace
 
 
@@ -91,6 +91,15 @@ def start(settings, sandbox):
 async def team(start, sandbox):
     """The bot with the demo data. Whatever Slack would have refused fails the test."""
     async with start() as team:
+        yield team
+    assert sandbox.refusals == []
+
+
+@pytest.fixture
+async def new_team(start, sandbox):
+    """The bot on its first day: the demo's customers, and no history."""
+    async with start(demo=False) as team:
+        await import_customers(team.ledger, DEMO / "customers.csv")
         yield team
     assert sandbox.refusals == []
 

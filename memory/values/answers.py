@@ -1,6 +1,6 @@
 """An answer, and everything that it stood on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 
@@ -95,7 +95,7 @@ class Briefing:
     playbook: tuple[Evidence, ...] = ()
     promises: tuple[Promise, ...] = ()
     preferences: tuple[Preference, ...] = ()
-    style: Style = Style()
+    style: Style = field(default_factory=Style)
     tried: tuple[str, ...] = ()
     outage: Outage | None = None
     contacts: int = 1

@@ -19,10 +19,19 @@ async def test_ask_gives_the_documented_json_and_stores_nothing(team, tmp_path):
     )
     answer = json.loads(out)
     assert code == 0
-    assert (
-        list(answer)
-        == "id customer candidates memory history playbook promises preferences reply model timings_ms".split()
-    )  # noqa: SIM905
+    assert list(answer) == [
+        "id",
+        "customer",
+        "candidates",
+        "memory",
+        "history",
+        "playbook",
+        "promises",
+        "preferences",
+        "reply",
+        "model",
+        "timings_ms",
+    ]
     assert (answer["customer"], answer["memory"], answer["model"]) == (
         {"id": "SN-1002", "name": "Priya Sharma"},
         "ok",

@@ -2,18 +2,23 @@
 
 import asyncio
 import os
+import socket
 import sys
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import SecretStr
 from sqlalchemy import select
 
+import seed.demo
 from bot.settings import Settings
 from handlers.bot import Bot
 from memory import schema
 from memory.ledger import customers, jobs
 from tests.support.workspace import Workspace
 
+DEMO = Path(seed.demo.__file__).parent
 SUPPORTMIND = (sys.executable, "-c", "from bot.cli import main; main()")
 
 
@@ -82,3 +87,25 @@ async def supportmind(settings, *arguments):
     )
     out, err = await process.communicate()
     return process.returncode, out.decode(), err.decode()
+
+
+@asynccontextmanager
+async def bot_process(settings, *arguments):
+    """`supportmind run` as a process of its own, which a test may kill. Its log goes to `bot.log` in its home."""
+    settings.home.mkdir(parents=True, exist_ok=True)
+    with (settings.home / "bot.log").open("a") as log:
+        process = await asyncio.create_subprocess_exec(
+            *SUPPORTMIND, "run", *map(str, arguments), env=environment(settings), cwd=settings.home, stderr=log
+        )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
