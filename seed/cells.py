@@ -10,17 +10,19 @@ from seed.text import one_line, prose
 
 MAX_LABEL = 200
 
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_ROUNDED = re.compile(r"(\d)(?:[.,](\d+))?E\+(\d\d?)", re.IGNORECASE)
 _LOST_DIGITS = "lost its digits in a spreadsheet; export that column as text"
 
 
 def unwrapped(value: str) -> str:
-    """Without a spreadsheet's ways of keeping a number as text ('0042, ="0042") or of showing it (42.0)."""
+    """Without a spreadsheet's ways of keeping a number as text ('0042, ="0042") or of showing it (42.0, 4.2E+01)."""
+    if (number := _ROUNDED.fullmatch(value)) and len(number[2] or "") >= int(number[3]):
+        return number[1] + (number[2] or "")[: int(number[3])]
     return re.sub(r"^'|^=\"|\"$|(?<=\d)\.0+$", "", value) if value[:1] in "'=" or value.endswith("0") else value
 
 
 def identifier(value: str, field: str) -> str:
-    if _ROUNDED.fullmatch(value):
+    if _ROUNDED.fullmatch(unwrapped(value)):
         raise BadRow(f"{field} {quoted(value)} {_LOST_DIGITS}")
     if len(value) > MAX_LABEL or "\n" in value:
         raise BadRow(f"{field} is longer than {MAX_LABEL} characters or one line")
@@ -42,12 +44,14 @@ def other_ids(record: Record, warnings: list[str]) -> tuple[str, ...]:
 def phones(record: Record, warnings: list[str]) -> tuple[str, ...]:
     found: list[str] = []
     for value in record.values("phone"):
-        if _ROUNDED.fullmatch(value):
+        if _ROUNDED.fullmatch(unwrapped(value)):
             warnings.append(f"phone {quoted(value)} {_LOST_DIGITS}")
             continue
         parts = re.split(r"\s*(?:[,;/|\n]|\bor\b)\s*", unwrapped(value))
         # "040/2345678" is one number; "5550001001 / 5550001002" is two.
-        found += parts if all(sum(map(str.isdigit, part)) >= 8 for part in parts) else [unwrapped(value)]
+        found += (
+            parts if all(sum(map(str.isdigit, part)) >= 8 for part in parts) else [re.sub("[,/]", "", unwrapped(value))]
+        )
     return tuple(phone[:MAX_LABEL] for phone in found)
 
 

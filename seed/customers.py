@@ -33,7 +33,11 @@ class _Given:
 
     @property
     def reachable_at(self) -> list[str]:
-        return sorted(alias for alias in self.aliases if alias.startswith(("mail:", "tel:")))
+        return self.contact + sorted(alias for alias in self.aliases if alias.startswith(("mail:", "tel:")))
+
+    @property
+    def contact(self) -> list[str]:
+        return [identifiers.id_alias(CONTACT + self.row.contact_id)] if self.row.contact_id else []
 
 
 async def load_customers(ledger: Ledger, rows: CustomerRows, report: Report, progress: Progress) -> None:
@@ -159,7 +163,7 @@ class _Batch:
             for value, is_extra in earlier.items()
             if (is_extra and keeps_all) or value.startswith(f"id:{CONTACT}")
         ]
-        extra += map(identifiers.id_alias, one.row.other_ids or ())
+        extra += [*one.contact, *map(identifiers.id_alias, one.row.other_ids or ())]
         as_given = all(getattr(customer, name) == one.details.get(name, "") for name in ("name", "phone", "email"))
         own = one.aliases if as_given else identifiers.aliases_of(customer, self._tx.region)
         return dict.fromkeys(extra, True) | dict.fromkeys(own, False)

@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -18,8 +18,9 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from seed import helpdesks
 from seed.faults import BadFile, BadRow, Unusable, quoted
+from seed.json_shape import Utf8, records_prefix
 from seed.layouts import Layout
-from seed.text import MAX_CELL, cell, keyword
+from seed.text import MAX_CELL, cell
 
 MAX_LINE = 16_000_000
 MAX_TITLE_ROWS = 50
@@ -27,7 +28,6 @@ MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 50_000_000
 _SAMPLE = 256 * 1024
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_LISTS = frozenset("tickets customers results users contacts issues data items records rows comments".split())  # noqa: SIM905
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
@@ -229,16 +229,18 @@ class File:
         if keys:
             self.layout.check(self.header)
 
+    @cached_property
+    def _json_prefix(self) -> str:
+        with self._open() as text:
+            return records_prefix(text, self.layout)
+
     def _has_a_record_a_line(self) -> bool:
         with self._open() as text:
-            lines = (line for line in iter(lambda: text.readline(MAX_LINE), "") if line.strip())
-            first = next(lines)
-            if len(first) == MAX_LINE or first.lstrip().startswith("[") or first.strip() == "{":
-                return False
-            try:
-                return not any(_is_list_of_records(key, value) for key, value in json.loads(first).items())
-            except (ValueError, AttributeError, RecursionError):
-                return self.path.suffix.lower() != ".json" or next(lines, "").rstrip().endswith("}")
+            lines = (line.strip() for line in iter(lambda: text.readline(MAX_LINE), "") if line.strip())
+            first = list(islice(lines, 2))
+        # The second line counts too, so that a broken first line costs only itself.
+        is_whole = any(line.startswith("{") and line.endswith("}") for line in first)
+        return is_whole and not first[0].startswith("[") and first[0] != "{" and "." not in self._json_prefix
 
     def _json_lines(self) -> Iterator[tuple[str, object] | Unusable]:
         for number, line in enumerate(self._lines(), 1):
@@ -252,9 +254,7 @@ class File:
         count = 0
         try:
             with self._open() as text:
-                prefix = _records_prefix(ijson.parse(_Utf8(text)))
-            with self._open() as text:
-                for count, item in enumerate(ijson.items(_Utf8(text), prefix, multiple_values=True), 1):
+                for count, item in enumerate(ijson.items(Utf8(text), self._json_prefix, multiple_values=True), 1):
                     yield f"record {count}", item
         except ijson.JSONError as error:
             place = f"after record {count}" if count else "before its first record"
@@ -262,35 +262,7 @@ class File:
             raise BadFile(f"It is not valid JSON {place}: {fault}.") from error
 
 
-@dataclass(frozen=True)
-class _Utf8:
-    """A text file as the bytes that ijson reads."""
-
-    text: TextIO
-
-    def read(self, size: int) -> bytes:
-        return self.text.read(size).encode()
-
-
 def _sheet_rows(book: CalamineWorkbook, name: str) -> Iterator[_Row]:
     sheet = book.get_sheet_by_name(name)
     if sheet.start is not None:
         yield from ((f"row {number}", row) for number, row in enumerate(sheet.iter_rows(), 1))
-
-
-def _is_list_of_records(key: str, value: object) -> bool:
-    return isinstance(value, list) and key.lower() in _LISTS - {"comments"}
-
-
-def _records_prefix(events: Iterable[tuple[str, str, object]]) -> str:
-    """Where the records are, in ijson's terms: the top list, a list under a known key, or the top object itself."""
-    has_an_id = False
-    for prefix, event, value in events:
-        has_an_id |= event == "map_key" and not prefix and keyword(str(value)) in {"id", "ticketid", "customerid"}
-        if event == "start_array" and not prefix:
-            return "item"
-        if event == "start_array" and not has_an_id and prefix.split(".", 1)[-1].lower() in _LISTS:
-            return f"{prefix}.item"
-        if event == "end_map" and not prefix:
-            break
-    return ""

@@ -30,6 +30,7 @@ CUSTOMER_FIELDS = {
     "status": "account status",
     "status_date": "status since, status at, status as of, status changed, status changed at",
     "other_id": _FURTHER_IDS,
+    "contact_id": "requester id, id",
 }
 TICKET_FIELDS = {
     "ticket_id": "ticket number, ticket no, ticket, case id, case number, issue key, display id, id",
@@ -69,10 +70,11 @@ class Layout:
         for rank, (name, column) in enumerate(self.mapped):
             self._names.setdefault(keyword(column), []).append((name, rank))
         taken = {name for name, _ in self.mapped} - {"other_id"}
+        spoken_for = set(self._names)
         for name, others in self.fields.items():
-            if name not in taken:
-                for rank, other in enumerate([name, *others.split(", ")], len(self.mapped)):
-                    self._names.setdefault(keyword(other), [(name, rank)])
+            for rank, other in enumerate(map(keyword, [name, *others.split(", ")]), len(self.mapped)):
+                if name not in taken and other not in spoken_for:
+                    self._names.setdefault(other, []).append((name, rank))
         self._names.pop("", None)
 
     def match(self, header: Sequence[str]) -> dict[str, list[int]]:

@@ -56,6 +56,7 @@ class CustomerRow:
     other_ids: tuple[str, ...] | None = None
     preferences: tuple[str, ...] | None = None
     status_on: date | None = None
+    contact_id: str = ""
     warnings: tuple[str, ...] = ()
 
 
@@ -213,7 +214,10 @@ class CustomerRows(Rows[CustomerRow]):
             preferences = tuple(dict.fromkeys(part.strip() for part in parts if part.strip()))
         status_on = self._day(record, "status_date", warnings)
         other_ids = cells.other_ids(record, warnings) if "other_id" in record.columns else None
-        return CustomerRow(record.where, account_id, details, other_ids, preferences, status_on, tuple(warnings))
+        contact_id = cells.unwrapped(record.value("contact_id"))[: cells.MAX_LABEL]
+        return CustomerRow(
+            record.where, account_id, details, other_ids, preferences, status_on, contact_id, tuple(warnings)
+        )
 
 
 class TicketRows(Rows[TicketRow]):

@@ -17,7 +17,7 @@ _REPAIRS = ftfy.TextFixerConfig(
     unescape_html=False, uncurl_quotes=False, fix_character_width=False, fix_latin_ligatures=False, explain=False
 )
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_BLANKS = frozenset({"-", "--", "—", "n/a", "#n/a", "null", "nan", "\\n"})
+_BLANKS = frozenset({"-", "--", "—", "n/a", "N/A", "#N/A", "null", "NULL", "nan", "NaN", "\\N"})
 _BLOCKS = "p|div|br|hr|li|ul|ol|tr|table|blockquote|pre|h1|h2|h3|h4|h5|h6|section|article|dt|dd"
 _HIDDEN = "script|style|title"
 _INLINE = "a|b|i|u|s|em|strong|span|font|img|code|small|sub|sup|center|td|th|tbody|thead|html|head|body|meta|link|o:p"
@@ -36,7 +36,7 @@ def cell(value: object) -> str:
             raise BadRow("it is in another encoding than the rest of the file; name its encoding with --encoding")
         value = ftfy.fix_text(value, _REPAIRS).replace("\xa0", " ").replace("\u200b", "")
     value = value.strip()
-    return "" if len(value) <= 4 and value.lower() in _BLANKS else value
+    return "" if value in _BLANKS else value
 
 
 def _spelled(value: object) -> str:

@@ -2,9 +2,6 @@
 
 import asyncio
 import json
-import os
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,29 +10,13 @@ from memory import schema
 from tests.seed.conftest import Importer
 from tests.seed.test_loading import ASHA, SLOW
 from tests.seed.test_slack_export import CURED, OPENING, STEP, export
-from tests.support.team import environment
+from tests.support.team import SUPPORTMIND, environment, supportmind
 
 
-class Shell:
-    def __init__(self, settings, folder):
-        self.environment, self.folder = os.environ | environment(settings), folder
-
-    async def start(self, *arguments):
-        command = Path(sys.executable).with_name("supportmind")
-        pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.PIPE}
-        return await asyncio.create_subprocess_exec(command, *arguments, env=self.environment, cwd=self.folder, **pipes)
-
-    async def run(self, *arguments, code=0):
-        process = await self.start(*arguments)
-        out, err = (stream.decode() for stream in await process.communicate())
-        assert process.returncode == code, err
-        assert "Traceback" not in err
-        return out, err
-
-
-@pytest.fixture
-def shell(settings, tmp_path):
-    return Shell(settings, tmp_path)
+async def run(settings, *arguments, code=0):
+    found, out, err = await supportmind(settings, *arguments)
+    assert found == code and "Traceback" not in err, err
+    return out, err
 
 
 @pytest.fixture
@@ -44,42 +25,44 @@ async def importer(settings, tmp_path):
         yield Importer(ledger, tmp_path)
 
 
-async def test_after_a_kill_the_same_command_finishes_and_all_of_it_can_be_recalled(shell, importer):
+async def test_after_a_kill_the_same_command_finishes_and_all_of_it_can_be_recalled(settings, importer):
     filler = [{**SLOW, "ticket_id": f"F-{n}", "description": f"Invoice query {n}", "resolution": ""} for n in range(60)]
     path = importer.file([*filler, SLOW, {**SLOW, "ticket_id": "T-2", "opened_at": "soon"}])
-    process = await shell.start("import", "tickets", path)
+    process = await asyncio.create_subprocess_exec(
+        *SUPPORTMIND, "import", "tickets", path, env=environment(settings), cwd=settings.home
+    )
     while process.returncode is None and not await importer.rows(schema.tickets):
         await asyncio.sleep(0.02)
     process.kill()
     await process.communicate()
-    report = json.loads((await shell.run("import", "tickets", path, "--json"))[0])
+    report = json.loads((await run(settings, "import", "tickets", path, "--json"))[0])
     assert report["unchanged"] > 0 and report["added"] + report["unchanged"] == 61
     assert report["skipped"] == [{"where": "line 63", "reason": "opened_at: 'soon' is not a date"}]
     assert len(await importer.rows(schema.tickets)) == 61
     assert not any(row["dirty"] for row in await importer.rows(schema.documents))
-    answer = json.loads((await shell.run("ask", "--json", "it is slow at night"))[0])
+    answer = json.loads((await run(settings, "ask", "--json", "it is slow at night"))[0])
     assert answer["playbook"][0]["ticket_id"] == "T-1"
 
 
-async def test_a_slack_export_is_imported_and_reported_in_words(shell, importer):
+async def test_a_slack_export_is_imported_and_reported_in_words(settings, importer):
     await importer.imports_customers(ASHA)
     path = export(importer.folder, [OPENING], [STEP, CURED])
-    out, _ = await shell.run("import", "slack", path, "--channel", "support")
+    out, _ = await run(settings, "import", "slack", path, "--channel", "support")
     assert "1 added" in out and "With a usable fix: 1 (100%)" in out
     assert [row["dirty"] for row in await importer.rows(schema.documents)] == [False] * 5
 
 
-async def test_customers_and_a_dry_run_need_no_hindsight(shell, importer):
-    del shell.environment["HINDSIGHT_URL"]
-    await shell.run("import", "customers", importer.file([ASHA]))
-    out, err = await shell.run("import", "tickets", importer.file([SLOW]), "--dry-run")
+async def test_customers_and_a_dry_run_need_no_hindsight(settings, importer):
+    settings = settings.model_copy(update={"hindsight_url": "", "supportmind_learning": "observations"})
+    await run(settings, "import", "customers", importer.file([ASHA]))
+    out, err = await run(settings, "import", "tickets", importer.file([SLOW]), "--dry-run")
     assert "Matched a known customer: 1 (100%)" in out and "about 2 model calls" in out
     assert "Hindsight" not in err
     assert all(path.name.startswith("ledger.db") for path in (importer.folder / "home").iterdir())
 
 
-async def test_bad_input_exits_2_and_names_the_file_and_the_cause(shell, importer):
-    out, err = await shell.run("import", "tickets", "missing.csv", code=2)
+async def test_bad_input_exits_2_and_names_the_file_and_the_cause(settings, importer):
+    out, err = await run(settings, "import", "tickets", "missing.csv", code=2)
     assert out == "" and "missing.csv: There is no such file" in err
-    _, err = await shell.run("import", "tickets", importer.file([{**SLOW, "ticket_id": ""}]), code=2)
+    _, err = await run(settings, "import", "tickets", importer.file([{**SLOW, "ticket_id": ""}]), code=2)
     assert "line 2: it has no ticket_id" in err

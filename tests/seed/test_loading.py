@@ -119,6 +119,16 @@ async def test_a_sender_known_only_from_tickets_becomes_the_customer_who_is_impo
     assert sum(row["kind"] == "customer" for row in await importer.rows(schema.subjects)) == 1
 
 
+@pytest.mark.parametrize("order", [1, -1])
+async def test_a_help_desks_tickets_join_its_own_list_of_users_whichever_comes_first(importer, order):
+    for step in [
+        importer.imports_customers({"id": "3779", "external_id": "A-1", "name": "Asha Nair"}),
+        importer.imports_tickets({"id": "1", "requester_id": "3779", "subject": "first"}),
+    ][::order]:
+        await step
+    assert await importer.history("A-1") == ["first"]
+
+
 async def test_a_name_that_becomes_known_later_leaves_the_playbook(importer):
     await importer.imports_tickets({**SLOW, "resolution": "Moved Asha Nair to channel 11"})
     await importer.imports_customers(ASHA)

@@ -85,6 +85,11 @@ SAVED_AS = {
     "serial numbers": dated("46175", "46187"),
     "json": json.dumps(OBJECTS, indent=2),
     "json under a key": json.dumps({"count": 2, "tickets": OBJECTS}),
+    "json under any key": json.dumps({"meta": {"page": 1}, "export": {"cases": OBJECTS}}, indent=1),
+    "json beside users": json.dumps({"users": [{"id": 1}], "tickets": OBJECTS}),
+    "json with a record a line": "[\n" + ",\n".join(map(json.dumps, OBJECTS)) + "\n]",
+    "json objects in turn": "\n".join(json.dumps(item, indent=1) for item in OBJECTS),
+    "json lines with lists first": "\n".join(json.dumps({"followers": [{"id": 1}], **item}) for item in OBJECTS),
     "json pages": "\n".join(json.dumps({"tickets": [item]}) for item in OBJECTS),
     "json lines": "\n\n".join(map(json.dumps, OBJECTS)),
     "json in utf-16": json.dumps(OBJECTS, ensure_ascii=False).encode("utf-16"),
@@ -186,12 +191,14 @@ def test_a_broken_json_line_costs_only_itself(read):
         (table([HEADER]), "holds no tickets"),
         ("ref,who,what\n1,2,3\n", "no column for ticket_id.*'ref', 'who', 'what'.*--map"),
         (json.dumps(OBJECTS, indent=1)[:-20], "not valid JSON after record 1"),
+        ("[" * 200_000, "nested"),
+        ("[]", "holds no tickets"),
         ("<?xml version='1.0'?><tickets/>", "XML"),
         (b"PK\x03\x04 cut short", "spreadsheet"),
         (bytes(range(256)) * 20, "column"),
         (workbook(June=[HEADER, TICKETS[0]], July=[HEADER, TICKETS[1]]), "June, July.*--sheet"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_imported_is_refused_with_the_cause(read, content, message):
     with pytest.raises(BadFile, match=message):
@@ -232,6 +239,8 @@ def test_phones_survive_a_spreadsheet_unless_their_digits_are_gone(read):
         None,
     ]
     assert "lost its digits" in rows[3].warnings[0]
+    rows = read('customer_id,name,phone\n1,Nan,5.550001001E+09\n2,NULL,"5,550,001,001"\n', kind=CustomerRows)
+    assert [row.details for row in rows] == [{"name": name, "phone": "5550001001"} for name in ("Nan", "")]
     (row,) = read(workbook(A=[["customer_id", "phone"], [7, 915550001001]]), kind=CustomerRows)
     assert (row.account_id, row.details["phone"]) == ("7", "915550001001")
 
