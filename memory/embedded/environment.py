@@ -23,6 +23,7 @@ _FIXED = {
     "WORKER_POLL_INTERVAL_MS": "200",
     "DB_POOL_MIN_SIZE": "2",
     "DB_POOL_MAX_SIZE": "60",
+    "DB_POOL_SLOW_ACQUIRE_THRESHOLD_SECONDS": "5",  # the default logs a warning for most requests of a busy machine
     # Traces, finished operations and the info log all hold customers' words.
     "LLM_TRACE_ENABLED": "false",
     "OPERATION_RETENTION_DAYS": "1",
