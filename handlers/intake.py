@@ -10,6 +10,7 @@ from bot.desk import listening
 from bot.desk.posting import Notice, notify
 from handlers.bot import Bot
 from handlers.incoming import message_of
+from memory.erasure import tombstones
 from memory.ledger import messages, now, workspace
 
 CHECK_MARKS = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check")
@@ -40,7 +41,10 @@ async def _store_message(bot: Bot, event: Mapping[str, Any], *, shared: bool) ->
     async with bot.desk.ledger.write() as tx:
         if is_ours and shared:
             await workspace.change_channel(tx, message.channel, shared=True, checked_at=now())
-        if is_ours and (message.deleted or not shared):
+        if await tombstones.is_erased_thread(tx, message.channel, message.thread_ts):
+            if message.mentions_bot and message.version == message.ts != message.thread_ts:
+                await notify(tx, message, Notice.ERASED)
+        elif is_ours and (message.deleted or not shared):
             await messages.store(tx, message)
         elif message.mentions_bot:
             await notify(tx, message, Notice.SHARED_CHANNEL if shared else Notice.WRONG_CHANNEL)

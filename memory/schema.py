@@ -81,7 +81,7 @@ tickets = Table(
     *_flags("memory_on", default=True), *_flags("quiet", "moved"),
     *_texts("import_digest"),
     Index("ix_tickets_thread", "channel", "thread_ts", unique=True),
-    Index("ix_tickets_subject", "subject_key", "opened_at"),
+    Index("ix_tickets_subject", "subject_key", "opened_at"), Index("ix_tickets_open", "resolved_at", "channel"),
 )  # fmt: skip
 
 entries = Table(
@@ -124,7 +124,7 @@ promises = Table(
     "promises", metadata, _key(), _link("subject_key"), _link("ticket_id", required=False),
     *_texts("text", "owner", "made_by"), Column("origin", Text, unique=True), Column("due", Date), _when("made_at"),
     *_texts("state", default="open"), Column("closed_at", Moment), Column("reminded_for", Date), *_flags("edited"),
-    Index("ix_promises_due", "state", "due"),
+    Index("ix_promises_due", "state", "due"), Index("ix_promises_owner", "owner", "state"),
 )  # fmt: skip
 
 preferences = Table(
@@ -138,6 +138,7 @@ answers = Table(
     "answers", metadata, _key(), _link("ticket_id"), _link("subject_key", required=False), _when(index=True),
     *_texts("asked_by", "question", "memory", "body"), _link("outage_id", required=False),
     *_flags("from_memory", "from_playbook", "repeat_contact", "shadow"),
+    Index("ix_answers_shadow", "shadow", "at"), Index("ix_answers_agent", "asked_by", "at"),
 )  # fmt: skip
 
 evidence = Table(
@@ -197,13 +198,14 @@ channels = Table(
 flags = Table(
     "flags", metadata, _key(), _link("answer_id"), Column("number", Integer), *_texts("verdict", "reason", "by"),
     _when(), Column("reviewed_at", Moment), *_texts("reviewed_by"),
+    Index("ix_flags_open", "verdict", "reviewed_at"),
 )  # fmt: skip
 
 # A lead's change to an entry or a fix; `before` is what an undo restores, as JSON. Rows of one `batch` go together.
 corrections = Table(
     "corrections", metadata, _key(), _link("batch"), _link("source_id"),
-    *_texts("source_kind", "action", "before", "reason", "by", "undone_by"), _count("revision"), _when(),
-    Column("undone_at", Moment),
+    *_texts("source_kind", "action", "before", "reason", "by", "undone_by"), _count("revision"),
+    _when(index=True), Column("undone_at", Moment),
 )  # fmt: skip
 
 outages = Table(

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from bot.desk import Desk, cues
 from bot.desk.identify import identify, without_name
+from bot.desk.leads.outage_replies import reply_to
 from memory.ledger import attempts, mentions, new_id, now, outages, preferences, promises
 from memory.ledger.rows import clean
 from memory.phrasing import key_words
@@ -84,7 +85,7 @@ async def gather(desk: Desk, question: Question) -> Briefing:
 async def word(desk: Desk, briefing: Briefing, started: float) -> Answer:
     """Have the reply written, and mark what it cited. `started` is the `perf_counter` at which the question came."""
     recalled = time.perf_counter()
-    reply = await desk.writer.reply(briefing)
+    briefing, reply = await reply_to(desk.writer, briefing)
     written = time.perf_counter()
     cited = {number for step in reply.steps for number in step.cites}
     history, playbook = (

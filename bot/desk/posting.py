@@ -24,6 +24,7 @@ class Notice(StrEnum):
     NOT_AN_AGENT = "not_an_agent"
     PAUSED = "paused"
     SHADOW = "shadow"
+    ERASED = "erased"
 
 
 async def notify(tx: Transaction, message: Message, notice: Notice) -> None:

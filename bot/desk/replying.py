@@ -8,6 +8,7 @@ from bot.desk import Desk, answering
 from bot.desk.answering import Question
 from bot.desk.identify import identify
 from bot.desk.posting import Notice, PostKind
+from memory.erasure import tombstones
 from memory.ledger import Transaction, answers, customers, entries, jobs, messages, new_id, posts, tickets, workspace
 from memory.ledger.jobs import Job
 from memory.ledger.workspace import Mode
@@ -33,7 +34,7 @@ class Request:
 
 
 class TicketChanged(Exception):
-    """The thread's customer or memory switch changed while its answer was being written."""
+    """The thread's customer or memory switch changed, or someone was erased, while its answer was being written."""
 
 
 async def request(
@@ -76,7 +77,8 @@ async def deliver(desk: Desk, ticket: Ticket, written: Answer) -> Answer | None:
         current = await tickets.get(tx, ticket.id)
         if current is None:
             return None
-        if (current.subject_key, current.memory_on) != (ticket.subject_key, ticket.memory_on):
+        changed = (current.subject_key, current.memory_on) != (ticket.subject_key, ticket.memory_on)
+        if changed or await tombstones.overtook(tx, written):
             raise TicketChanged
         written = replace(written, shadow=(await workspace.channel(tx, ticket.channel or "")).mode is Mode.SHADOW)
         if not await answers.save(tx, written):

@@ -16,6 +16,7 @@ NOTICES = {
     Notice.NOT_AN_AGENT: "Only agents, leads and admins can ask me. An admin can add you to `SUPPORTMIND_AGENTS`.",
     Notice.PAUSED: "A lead has paused me in this channel, so I haven't answered or remembered that.",
     Notice.SHADOW: "I'm in shadow mode in this channel: for now only leads see my answers.",
+    Notice.ERASED: "This thread's customer was erased, so I keep nothing that is said here. Ask in a new thread.",
 }
 _PRIVATE = (Notice.PAUSED, Notice.SHADOW)
 
@@ -24,7 +25,8 @@ _HELP = """*SupportMind remembers your customers and your fixes.*
 • *Follow up* in the thread, with no mention. Once a colleague joins, or you say `quiet`, I wait for a mention.
 • *Resolve* saves the fix for this customer and, without their name, for the next one. "Working now" or a ✅ offers it.
 • *Show memories* shows what an answer stood on.
-• *More…* has a draft for the customer, their brief and promises, Worked and Didn't work, and Memory off."""
+• *More…* has a draft for the customer, their brief and promises, Worked and Didn't work, and Memory off.
+• *Projects:* mention me with `project NAME`, or link a channel, and I keep its decisions."""
 
 
 def notice_message(notice: Notice, asker: str | None) -> Rendered:

@@ -72,7 +72,7 @@ async def revise(tx: Transaction, ticket: Ticket, entry: Entry, priority: Priori
 async def delete(tx: Transaction, ticket: Ticket, origin: str, priority: Priority = Priority.LIVE) -> None:
     """Its author took it back, so its words go too."""
     entry = await by_origin(tx, ticket.id, origin)
-    if entry and entry.state is State.LIVE:
+    if entry and entry.state in (State.LIVE, State.RETRACTED):
         await revise(tx, ticket, replace(entry, text="", state=State.DELETED, corrected=False), priority)
 
 
