@@ -1,7 +1,9 @@
-"""care."""
+"""Looking after a customer: promises and preferences, verdicts on fixes, the brief, and the draft."""
 
+from handlers.care import brief, draft, record, reminders, suggestions, verdicts
 from handlers.router import Router
 
 
 def register(router: Router) -> None:
-    pass
+    for module in (brief, record, suggestions, reminders, verdicts, draft):
+        module.register(router)

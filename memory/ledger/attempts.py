@@ -1,14 +1,28 @@
 """Each time a playbook fix was tried on a ticket. Track records are counted from these rows."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Select, func, select
 
 from memory.identifiers import id_key
 from memory.ledger.database import Transaction, new_id
+from memory.ledger.rows import as_value
 from memory.schema import attempts, fixes, tickets
 from memory.values import State, Ticket, TrackRecord
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`text` is the fix's."""
+
+    fix_id: str
+    ticket_id: str
+    text: str
+    worked: bool
+    from_resolution: bool
+    at: datetime
 
 
 async def record(
@@ -27,7 +41,10 @@ async def record(
     insert = tx.insert(attempts).values(
         id=new_id(), fix_id=fix_id, ticket_id=ticket.id, from_resolution=from_resolution, **verdict
     )
-    await tx.run(insert.on_conflict_do_update(index_elements=["fix_id", "ticket_id"], set_=verdict))
+    # An agent's own "Worked" outlives the undoing of a resolution that only agreed with it.
+    owed_to_resolution = (attempts.c.from_resolution | ~attempts.c.worked) if from_resolution else False
+    changes = verdict | {"from_resolution": owed_to_resolution}
+    await tx.run(insert.on_conflict_do_update(index_elements=["fix_id", "ticket_id"], set_=changes))
 
 
 async def take_back(tx: Transaction, ticket: Ticket) -> None:
@@ -42,8 +59,21 @@ async def on_ticket(tx: Transaction, ticket_id: str) -> dict[str, bool]:
     }
 
 
+async def latest_for(tx: Transaction, subject_key: str) -> list[Attempt]:
+    """How each live fix that was tried for this customer last went, newest first."""
+    rows = await tx.rows(
+        select(*attempts.c["fix_id", "ticket_id", "worked", "from_resolution", "at"], fixes.c.text)
+        .join(tickets, tickets.c.id == attempts.c.ticket_id)
+        .join(fixes, fixes.c.id == attempts.c.fix_id)
+        .where(tickets.c.subject_key == subject_key, fixes.c.state == State.LIVE)
+        .order_by(attempts.c.at)
+    )
+    latest = {row["fix_id"]: as_value(Attempt, row) for row in rows}
+    return sorted(latest.values(), key=lambda one: one.at, reverse=True)
+
+
 async def failed_for(tx: Transaction, ticket_id: str | None, subject_key: str | None) -> dict[str, tuple[str, str]]:
-    """The fixes whose latest try, on this ticket or for this customer, failed: each one's text, and that try's ticket."""
+    """The fixes whose latest try, on this ticket or for this customer, failed: the text, and that try's ticket."""
     theirs = tickets.c.subject_key == subject_key if subject_key else tickets.c.id == ticket_id
     rows = await tx.rows(
         select(attempts.c.fix_id, attempts.c.worked, attempts.c.ticket_id, fixes.c.text)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import asdict
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, RowMapping, select
 
 from memory.ledger import mentions
 from memory.ledger.database import Transaction, new_id, now
@@ -19,8 +19,9 @@ _PLAIN = re.compile(
     r"\b(?:(?:not|non)[ -](?:very )?tech\w*|plain|simple|no jargon|small steps|step[ -]by[ -]step|at a time)\b"
 )
 _LANGUAGE = re.compile(
-    r"(?<!no )(?<!not )(?<!n't speak )\b(telugu|hindi|tamil|kannada|malayalam|marathi|bengali|gujarati|punjabi|odia|urdu|"
-    r"assamese|english|spanish|french|german|portuguese|italian|dutch|polish|russian|arabic|turkish|chinese|japanese|korean)\b"
+    r"(?<!no )(?<!not )(?<!n't speak )\b(telugu|hindi|tamil|kannada|malayalam|marathi|bengali|gujarati|punjabi|odia|"
+    r"urdu|assamese|english|spanish|french|german|portuguese|italian|dutch|polish|russian|arabic|turkish|chinese|"
+    r"japanese|korean)\b"
 )
 
 
@@ -34,6 +35,16 @@ def style_of(text: str) -> Style:
 
 async def get(tx: Transaction, preference_id: str) -> Preference | None:
     return next(iter(await _where(tx, preferences.c.id == preference_id)), None)
+
+
+async def by_origin(tx: Transaction, origin: str) -> tuple[Preference, State] | None:
+    """Also one that was removed."""
+    row = await tx.row(select(preferences).where(preferences.c.origin == origin))
+    return None if row is None else (_value(row), State(row["state"]))
+
+
+async def origin_of(tx: Transaction, preference_id: str) -> str:
+    return await tx.value(select(preferences.c.origin).where(preferences.c.id == preference_id)) or ""
 
 
 async def of_customer(tx: Transaction, subject_key: str) -> list[Preference]:
@@ -50,21 +61,21 @@ async def add(
     style: Style | None = None,
     origin: str | None = None,
     ticket_id: str | None = None,
-) -> None:
-    """A second one with the same `origin` changes nothing, also where the first was edited or removed."""
+) -> str | None:
+    """Returns its ID. A second one with the same `origin` adds nothing, even if the first was edited or removed."""
     text, _ = await mentions.mask_others(tx, clean(text), subject_key)
     made = {"made_by": by, "made_at": now(), "origin": origin, "ticket_id": ticket_id}
-    values = {"id": new_id(), "subject_key": subject_key, "text": text, **asdict(style or style_of(text)), **made}
-    await tx.run(tx.insert(preferences).values(values).on_conflict_do_nothing())
+    preference_id = new_id()
+    values = {"id": preference_id, "subject_key": subject_key, "text": text, **_fields(style or style_of(text)), **made}
+    return preference_id if await tx.run(tx.insert(preferences).values(values).on_conflict_do_nothing()) else None
 
 
 async def edit(tx: Transaction, preference: Preference, state: State = State.LIVE) -> None:
     text, _ = await mentions.mask_others(tx, clean(preference.text), preference.subject_key)
-    values = asdict(preference.style) | {"language": clean(preference.style.language)}
     await tx.run(
         preferences.update()
         .where(preferences.c.id == preference.id)
-        .values(**values, text=text, state=state, edited=True)
+        .values(**_fields(preference.style), text=text, state=state, edited=True)
     )
 
 
@@ -72,4 +83,12 @@ async def _where(tx: Transaction, condition: ColumnElement[bool]) -> list[Prefer
     rows = await tx.rows(
         select(preferences).where(condition, _LIVE).order_by(preferences.c.made_at, preferences.c.text)
     )
-    return [Preference(row["id"], row["subject_key"], row["text"], as_value(Style, row)) for row in rows]
+    return [_value(row) for row in rows]
+
+
+def _fields(style: Style) -> dict[str, object]:
+    return asdict(style) | {"language": clean(style.language)}
+
+
+def _value(row: RowMapping) -> Preference:
+    return Preference(row["id"], row["subject_key"], row["text"], as_value(Style, row))

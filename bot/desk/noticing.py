@@ -1,0 +1,146 @@
+"""Promises and standing preferences in what an agent writes. A person confirms each, so a miss only costs a form."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from bot.desk import cues, deadlines
+from memory.ledger.preferences import style_of
+from memory.values import Style
+
+MOST_NOTED = 3
+LONGEST = 500
+
+_SENTENCE = re.compile(r"(?<=[.!?;])(?<!\b[Rr]s\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)\s+|\n")
+_CLAUSE_START = re.compile(r"[,:(]\s*|\s[-–—]\s|\b(?:and|so|but|then)\b", re.IGNORECASE)
+_CUSTOMER = r"(?:the )?(?:customer|cust|cx|client|user)"
+_WHOM = rf"(?:her|him|them|{_CUSTOMER}|(?-i:(?!I\b)[A-Z][a-z]+\.?(?: [A-Z][a-z]+){{0,2}}))"
+_TOLD = re.compile(
+    rf"\b(?:(?P<promised>promised|committed|guaranteed)(?: (?:to )?{_WHOM}\b)?|"
+    rf"(?:told|assured|informed|confirmed (?:to|with)|said to) {_WHOM}\b|let {_WHOM} know|said)[:,]? (?:that )?",
+    re.IGNORECASE,
+)
+_OUR_SIDE = re.compile(
+    r"\W*(?:(?:i|we)(?:'ve)?\b\s*)?(?:(?:have|had|has|also|just|already|now|ok|okay|fyi)\s+)*", re.IGNORECASE
+)
+_WILL = re.compile(r"(?:'ll|'d|\b(?:will|would|shall)|(?:'re|'m|\b(?:are|am|is)) going to) ", re.IGNORECASE)
+_US = re.compile(r"(?:i|we)?", re.IGNORECASE)
+_THEM = re.compile(rf"\b(?:s?he|they|you|{_CUSTOMER}|(?:his|her|their) (?:son|daughter|wife|husband))$", re.IGNORECASE)
+_RECEIVES = re.compile(r"(?:get|receive|hear|be (?:refunded|credited|called|contacted))\b", re.IGNORECASE)
+_DENIED = re.compile(r"(?:\w+ )?(?:not|never|no|nothing)\b|(?:be )?unable|(?:have|need|like) to", re.IGNORECASE)
+_HEDGED = re.compile(
+    r"\b(?:if|unless|maybe|perhaps|probably|might|hope\w*|think\w*|guess|whether|not|no|never|nobody|\w+n't|"
+    r"says?|said|claims?|told (?:me|us)|asks?|asked|wants?|expects?|promised)\b",
+    re.IGNORECASE,
+)
+_MONEY = re.compile(r"\b(?:refund|credit|waive|discount|reimburs|compensat)\w*", re.IGNORECASE)
+_SERVICE = re.compile(
+    r"\b(?:call(?:ed)?|callback|ring|get back|follow up|visit|technician|engineer|replace\w*|send|sent|e-?mail|"
+    r"dispatch\w*|deliver\w*|install\w*|revers\w*|update (?:her|him|them|the customer))\b",
+    re.IGNORECASE,
+)
+_NOT_THE_CUSTOMER = re.compile(rf"\b(?:you|noc|l[23]|vendor)\b|{cues.TEAMMATE}", re.IGNORECASE)
+
+_PREFERS = re.compile(
+    r"\b(?:prefers|(?:would|always) (?:prefer|wants?)|(?<=they )prefer|likes|(?:only )?(?:speaks|understands)|"
+    r"(?:is |'s )?(?:not (?:very )?|non[ -])technical|(?:is )?(?:more |only )?comfortable (?:only )?in|"
+    r"(?:wants|needs|asked for)(?= (?:\w+ ){0,3}(?:instructions|steps|words|replies|explanations)\b))",
+    re.IGNORECASE,
+)
+_ABOUT_THEM = re.compile(
+    rf"\W*(?:(?:btw|fyi|note|also|that)\s+)*(?:s?he|they|{_WHOM})?(?:'s)?\s*(?:also |really )?", re.IGNORECASE
+)
+_CONTACT = re.compile(
+    r"\b(?:calls?|called|phone|whatsapp|e-?mails?|sms|texts?|messages?|chat|writing|mornings?|afternoons?|evenings?|"
+    r"weekends?|instructions|steps|(?:after|before) \d+)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A promise or a preference, in the words that would be kept."""
+
+    text: str
+    due: date | None = None
+
+
+def promises_in(text: str, said: datetime) -> list[Noted]:
+    """What the team undertook: nothing asked, denied or hoped for, nor what the customer says they will do."""
+    found = []
+    for sentence in _statements(text):
+        relayed = _relayed(sentence)
+        words = _own_intention(sentence) if relayed is None else relayed
+        deadline = deadlines.find(words, said)
+        if relayed is None and not (deadline or _MONEY.search(words)):
+            continue
+        if deadline:  # "tomorrow" would be wrong by the time anyone reads it
+            words = f"{words[: deadline.start].rstrip(' ,')} {words[deadline.end :]}"
+        if tidied := _tidy(words):
+            found.append(Noted(tidied, deadline.due if deadline else None))
+    return list(dict.fromkeys(found))[:MOST_NOTED]
+
+
+def preferences_in(text: str) -> list[Noted]:
+    """How the customer likes to be spoken to or reached. "She prefers a refund" is about today, and isn't one."""
+    found = []
+    for sentence in _statements(text):
+        if (verb := _PREFERS.search(sentence)) and _ABOUT_THEM.fullmatch(_clause_before(sentence, verb.start())):
+            words = re.split(r", (?!not )|\s(?:but|so|because)\s", sentence[verb.start() :])[0]
+            if style_of(words) != Style() or _CONTACT.search(words):
+                found.append(Noted(_tidy(re.sub(r"^(?:is|'s) ", "", words))))
+    return list(dict.fromkeys(found))[:MOST_NOTED]
+
+
+def _statements(text: str) -> list[str]:
+    sentences = (" ".join(one.split()) for one in _SENTENCE.split(text[:4000].replace("’", "'")))
+    return [one for one in sentences if one and not cues.asks(one)]
+
+
+def _relayed(sentence: str) -> str | None:
+    """What follows "told her": empty where that is no promise of ours, and None where nobody was told anything."""
+    told = _TOLD.search(sentence)
+    if told is None:
+        return None
+    if not _OUR_SIDE.fullmatch(_clause_before(sentence, told.start())):
+        return ""
+    rest = sentence[told.end() :]
+    if will := _WILL.search(rest):
+        subject = _clause_before(rest, will.start()).strip()
+        if not told["promised"] or will.start() < 30:
+            return _undertaking(subject, will[0], rest[will.end() :])
+    if told["promised"] and not _DENIED.match(rest):
+        return re.sub(r"^(?:to|an?) ", "", rest, flags=re.IGNORECASE)
+    return re.sub(r"^to expect (?:an? )?", "", rest) if rest.startswith("to expect ") else ""
+
+
+def _own_intention(sentence: str) -> str:
+    """ "We'll refund it" counts without "told her"; "I'll check after lunch" doesn't."""
+    will = _WILL.search(sentence)
+    if will is None or will[0].casefold() in ("'d ", "would "):
+        return ""
+    subject, action = _clause_before(sentence, will.start()).strip(), sentence[will.end() :]
+    is_hedged = _HEDGED.search(subject) or re.search(r"\b(?:if|unless|maybe)\b", sentence, re.IGNORECASE)
+    is_ours = _US.fullmatch(subject) or _MONEY.search(subject) or _SERVICE.search(subject) or _RECEIVES.match(action)
+    words = _undertaking(subject, will[0], action)
+    is_for_them = (_MONEY.search(words) or _SERVICE.search(words)) and not _NOT_THE_CUSTOMER.search(words)
+    return words if is_ours and is_for_them and not is_hedged else ""
+
+
+def _undertaking(subject: str, will: str, action: str) -> str:
+    if _DENIED.match(action) or re.search(r"\b(?:not|no|never|nobody|\w+n't)\b", subject, re.IGNORECASE):
+        return ""
+    if _THEM.search(subject):
+        return re.sub(r"^(?:get|receive) (?:an? )?", "", action) if _RECEIVES.match(action) else ""
+    if _US.fullmatch(subject) or re.search(r"\b(?:i|we)$", subject, re.IGNORECASE):
+        return f"{action}, {subject.rpartition(' ')[0]}" if subject.casefold().startswith("if ") else action
+    return f"{subject}{will if will[0] == chr(39) else ' ' + will}{action}"
+
+
+def _clause_before(sentence: str, end: int) -> str:
+    return str(_CLAUSE_START.split(sentence[:end])[-1])
+
+
+def _tidy(words: str) -> str:
+    words = re.sub(r" (?=[,.])", "", " ".join(words.split())).strip(" .,;!\"'")[:LONGEST]
+    return words[:1].upper() + words[1:] if any(map(str.isalnum, words)) else ""

@@ -1,0 +1,1 @@
+"""Promises, preferences, verdicts, the brief and the draft, as blocks."""

@@ -1,0 +1,76 @@
+"""The five-second brief."""
+
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
+
+from bot.desk.briefing import Brief, Impression
+from handlers.views.answer import AT_RISK_CONTACTS
+from handlers.views.blocks import DIVIDER, actions, button, context, modal, section
+from handlers.views.care.actions import Care
+from handlers.views.care.record import who
+from handlers.views.evidence import promise_line
+from handlers.views.text import Json, day, dotted, line
+
+TITLE = "Customer brief"
+MOST_SHOWN = 3
+
+
+def brief_modal(brief: Brief, impression: Impression | None, zone: tzinfo) -> Json:
+    """Without an `impression`, the model is still writing."""
+    customer = brief.customer
+    status = f"account *{line(customer.status, 40)}*" if customer.status else ""
+    about = dotted(*(line(part, 50) for part in (customer.city, customer.plan, customer.router)), status)
+    promises = [promise_line(one, brief.today) for one in brief.promises]
+    recurring = [
+        f"{line(group.tickets[0].problem, 100)} ({len(group.tickets)} times, {day(group.tickets[-1].at, zone)} to "
+        f"{day(group.tickets[0].at, zone)})"
+        for group in brief.recurring
+    ]
+    worked, failed = (
+        [f"{line(one.text, 140)} ({day(one.at, zone)})" for one in brief.tried if one.worked is how]
+        for how in (True, False)
+    )
+    latest = [dotted(day(one.at, zone), line(one.problem or one.text, 100)) for one in brief.tickets[:MOST_SHOWN]]
+    parts = [
+        "\n".join(filter(None, [who(customer), about])),
+        "\n".join(_warnings(brief, zone)),
+        _listed("📌 *Open promises*", promises, 8),
+        _listed("*How to talk to them*", [line(one.text, 160) for one in brief.preferences], 8),
+        _listed("*Recurring problems*", recurring),
+        _listed("*What worked*", worked),
+        _listed("*What didn't*", failed),
+        _listed("*Latest contacts*", latest),
+    ]
+    blocks = [section(part) for part in parts if part]
+    nothing = {"open promises": promises, "preferences": brief.preferences, "recurring problems": recurring}
+    if absent := [name for name, found in (nothing | {"tickets": latest}).items() if not found]:
+        blocks.append(context(f"On record: no {', no '.join(absent)}."))
+    blocks += [DIVIDER, *_impression(impression)]
+    if impression:  # Not before: the model's part would replace the view that this button leads to.
+        blocks.append(actions(button("Promises and preferences", Care.RECORD_PAGE, f"{customer.key}/0")))
+    return modal(TITLE, blocks)
+
+
+def _warnings(brief: Brief, zone: tzinfo) -> Iterator[str]:
+    for group in brief.recurring[:MOST_SHOWN]:
+        if group.recent >= AT_RISK_CONTACTS:
+            problem = line(group.tickets[0].problem, 80)
+            yield f"🚩 *Customer at risk:* {group.recent} contacts about “{problem}” in 90 days."
+    if outage := brief.outage:
+        yield f"🚧 *Outage in {line(outage.place, 80)}* since {day(outage.declared_at, zone)}"
+
+
+def _listed(title: str, lines: Sequence[str], most: int = MOST_SHOWN) -> str:
+    more = [f"and {len(lines) - most} more"] if len(lines) > most else []
+    return "\n• ".join([title, *lines[:most], *more]) if lines else ""
+
+
+def _impression(impression: Impression | None) -> list[Json]:
+    if impression is None:
+        return [context("The model is reading their history for their mood…")]
+    if not impression.lines:
+        return [context(f"From the ledger alone, so without their mood. {line(impression.missing, 300)}")]
+    return [
+        section(_listed("*The model's impression*", [line(one, 350) for one in impression.lines[:8]], 8)),
+        context("Written from this customer's history. Everything above it comes from the ledger."),
+    ]
