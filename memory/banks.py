@@ -217,6 +217,16 @@ class Banks:
             recalled.append(Recalled(result.text, _all_or_none(origins), closeness or 0.0, observation))
         return sorted(recalled, key=lambda memory: -memory.closeness)
 
+    async def observations(self, subject_key: str) -> list[str]:
+        """All that Hindsight has inferred about the subject, unchecked."""
+        listing = partial(self._client.memory.list_memories, self.bank_id(subject_key), type=_OBSERVATION, limit=_PAGE)
+        texts: list[str] = []
+        while page := await _unless_missing(self._reads, partial(listing, offset=len(texts))):
+            texts += [item.text or "" for item in page.items]
+            if len(page.items) < _PAGE:
+                break
+        return texts
+
     async def reflect(self, subject_key: str, question: str) -> tuple[str, list[Recalled]]:
         """Hindsight's answer, and the memories that it rests on."""
         bank = self.bank_id(subject_key)

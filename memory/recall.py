@@ -34,6 +34,7 @@ class _Search:
     banks: Banks
     query: str
     current_ticket: str | None
+    fixed_floor: float | None = None
 
     async def memories(self, key: str, *, deep: bool = False, keywords: bool = False) -> list[Recalled]:
         if not self.query:
@@ -49,6 +50,8 @@ class _Search:
         return found or []
 
     def floor(self, memories: Sequence[Recalled]) -> float:
+        if self.fixed_floor is not None:
+            return self.fixed_floor
         return relevance.floor(self.query, [memory.closeness for memory in memories if not memory.observation])
 
 
@@ -89,11 +92,12 @@ async def recall_subject(
     limit: int,
     current_ticket: str | None = None,
     background: bool = False,
+    floor: float | None = None,
 ) -> Recollection:
     """Search one bank by meaning and by keyword: entries come in `history`, the playbook's fixes in `playbook`.
 
     With `background`, the next closest follow, marked as not related. With no words, an unreadable script or Hindsight
-    down, the newest are given from the ledger, marked likewise.
+    down, the newest are given from the ledger, marked likewise. `floor` replaces the usual least closeness.
     """
     async with ledger.read() as tx:
         kind = await documents.live_kind(tx, subject_key)
@@ -101,7 +105,7 @@ async def recall_subject(
         return Recollection()
     query = relevance.search_text(question)
     unreadable = not (banks.multilingual or relevance.mostly_latin(query))
-    search = _Search(ledger, banks, "" if unreadable else query, current_ticket)
+    search = _Search(ledger, banks, "" if unreadable else query, current_ticket, floor)
     state, memories = MemoryState.OK, []
     try:
         memories = await search.memories(subject_key, deep=limit > CANDIDATES / 2, keywords=True)
@@ -126,9 +130,13 @@ async def _history(search: _Search, customer: Customer | None) -> tuple[Evidence
     for deep in (False, True):
         memories = await search.memories(customer.key, deep=deep)
         floor = search.floor(memories)
-        close = [memory for memory in memories if memory.closeness >= floor]
+        close = [memory for memory in memories if memory.closeness >= relevance.floor_beside(0, floor)]
         async with search.ledger.read() as tx:
-            related = await evidence.check_entries(tx, customer.key, close, search.current_ticket)
+            checked = await evidence.check_entries(tx, customer.key, close, search.current_ticket)
+        # A repeat in the very same words must not push the customer's other accounts of it into the background.
+        if checked and (closest := checked[0].memory.closeness) >= floor:
+            floor = min(floor, relevance.floor_beside(closest, floor))
+        related = [one for one in checked if one.memory.closeness >= floor]
         # One long thread can fill a whole page of candidates.
         if len(close) < CANDIDATES or len({one.entries[0].ticket_id for one in related}) >= _MAX_RELATED:
             break
@@ -152,28 +160,23 @@ async def _history(search: _Search, customer: Customer | None) -> tuple[Evidence
 
 
 async def _playbook(search: _Search, customer: Customer | None, router: str) -> tuple[Evidence, ...]:
-    found: list[tuple[Recalled, LiveSource]] = []
-    floor = 0.0
     for deep in (False, True):
         memories = await search.memories(search.ledger.installation.playbook_key, deep=deep)
         floor = search.floor(memories)
         if not memories or memories[0].closeness < floor:
             return ()
         async with search.ledger.read() as tx:
-            found = await _of_others(tx, await evidence.check_sources(tx, memories), customer, search.current_ticket)
+            checked = await evidence.check_sources(tx, memories)
+            found = await _of_others(tx, checked, customer, search.current_ticket)
+        least = relevance.floor_beside(checked[0][0].closeness if checked else 0, floor)
         # One much-used fix can fill a whole page of candidates.
-        crowded = len(memories) >= CANDIDATES and memories[-1].closeness >= floor - relevance.NEIGHBOURS
-        if not crowded or len(found) >= MAX_FIXES:
+        if len(memories) < CANDIDATES or memories[-1].closeness < least or len(found) >= MAX_FIXES:
             break
     if not found or found[0][0].closeness < floor:
         return ()
     found = found[:CANDIDATES]
     scores = relevance.scores(search.query, [Candidate(one.closeness, one.text, source.fix) for one, source in found])
-    fitting = [
-        (score, source)
-        for score, (memory, source) in zip(scores, found, strict=True)
-        if memory.closeness >= floor - relevance.NEIGHBOURS
-    ]
+    fitting = [(score, source) for score, (one, source) in zip(scores, found, strict=True) if one.closeness >= least]
     async with search.ledger.read() as tx:
         records = await attempts.records(tx, [source.fix_id for _, source in fitting], router)
     fitting.sort(key=lambda one: -one[0] - _standing(one[1], records[one[1].fix_id], router))

@@ -1,7 +1,7 @@
 """Which recalled memories are about the question, and in what order. `docs/quality.md` has the measurements.
 
 Hindsight gives each memory's closeness in meaning to the question. Its own order and a single cut-off on that
-closeness both do badly, so three plain observations are applied on top of it.
+closeness both do badly, so four plain observations are applied on top of it.
 """
 
 import math
@@ -23,8 +23,9 @@ _OVER_BACKGROUND, _CLOSE = 1.7, 0.56
 # 3. An embedding blurs details (an error code, a product's name). Shared rare words restore them, and a longer
 # question has more of them to share.
 _WORDS_FEW_WORDS, _WORDS_PARAGRAPH = 0.3, 1.0
-# Once one fix clearly fits, the playbook knows the topic, and its neighbours are worth a look too.
-NEIGHBOURS = 0.08
+# 4. The best match shows what a match looks like in this bank. Others count if they are nearly as close, even a little
+# under the floor, and not if they are far behind it, unless they are well over the floor.
+_OF_THE_BEST, _UNDER_FLOOR, _OVER_FLOOR = 0.75, 0.08, 0.14
 
 MAX_QUERY_CHARACTERS = 1_200
 _MAX_COMPARED_CHARACTERS = 1_500
@@ -84,6 +85,11 @@ def floor(question: str, closenesses: Iterable[float]) -> float:
     ranked = sorted(closenesses, reverse=True)
     background = ranked[CANDIDATES - 1] if len(ranked) >= CANDIDATES else 0.0
     return max(_between(_FLOOR_FEW_WORDS, _FLOOR_PARAGRAPH, question), min(_OVER_BACKGROUND * background, _CLOSE))
+
+
+def floor_beside(best: float, floor: float) -> float:
+    """The least closeness at which a memory counts beside the best one, once that has reached the floor."""
+    return min(max(_OF_THE_BEST * best, floor - _UNDER_FLOOR), floor + _OVER_FLOOR, _CLOSE)
 
 
 def _between(for_few_words: float, for_paragraph: float, question: str) -> float:

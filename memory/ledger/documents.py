@@ -152,6 +152,13 @@ async def bank_deleted(tx: Transaction, subject_key: str) -> None:
     await tx.run(documents.delete().where(documents.c.subject_key == subject_key))
 
 
+async def give_up_all_but(tx: Transaction, subject_keys: Collection[str]) -> None:
+    """For a scratch ledger: leave unfilled the banks that nothing will be asked of."""
+    await tx.run(documents.delete().where(documents.c.subject_key.not_in(subject_keys)))
+    kept = [f"{SYNC}:{key}" for key in subject_keys]
+    await tx.run(schema.jobs.delete().where(schema.jobs.c.kind == SYNC, schema.jobs.c.key.not_in(kept)))
+
+
 async def set_priority(tx: Transaction, subject_key: str, priority: Priority) -> None:
     """Move the subject's job to this lane. Asking for a job only ever makes it more urgent."""
     await tx.run(schema.jobs.update().where(schema.jobs.c.key == f"{SYNC}:{subject_key}").values(priority=priority))

@@ -68,6 +68,15 @@ async def test_a_new_problem_gets_nothing_relevant(team, asha, binod):
     assert (found.state, related(found), fixes(found), len(found.history)) == (MemoryState.OK, [], [], 1)
 
 
+async def test_a_good_match_brings_no_weak_tail_and_a_perfect_one_hides_no_good_one(team, asha, binod):
+    await team.ticket(binod, "My uploads are stuck", "Changed DNS")
+    await team.ticket(binod, "Uploads to Google Drive get stuck at 20% and never finish", "Updated the firmware")
+    await team.ticket(binod, "Downloads of games are slow", "Moved to a cable")
+    await team.sync()
+
+    assert fixes(await team.ask("My uploads are stuck", asha)) == ["Changed DNS", "Updated the firmware"]
+
+
 async def test_a_lagging_bank_cannot_bring_back_what_was_changed(team, asha, binod):
     edited, retracted, moved = [await team.ticket(asha, STUCK) for _ in range(3)]
     wrong, corrected = [await team.ticket(binod, STUCK, fix) for fix in ("Shake the router", "Set MTU to 9000")]

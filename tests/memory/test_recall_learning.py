@@ -46,6 +46,8 @@ async def test_an_observation_stands_only_while_its_sources_do(team):
     (observation,) = await eventually(lambda: observations(team, asha))
     assert (observation.ticket_id, len(observation.sources)) == (ticket.id, 1)
     assert await observations(team, asha, ticket) == []
+    assert await team.banks.observations(asha.key) == [observation.text]
+    assert await team.banks.observations("nobody") == []
 
     await team.change_problem(ticket, text="Wants a copy of the invoice")
     assert await observations(team, asha) == []

@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.relevance import CANDIDATES, MAX_QUERY_CHARACTERS, Candidate, floor, mostly_latin, scores, search_text
+from memory.relevance import (
+    CANDIDATES,
+    MAX_QUERY_CHARACTERS,
+    Candidate,
+    floor,
+    floor_beside,
+    mostly_latin,
+    scores,
+    search_text,
+)
 
 
 def test_a_longer_question_must_come_closer():
@@ -18,6 +27,11 @@ def test_a_match_must_stand_out_from_a_bank_of_near_misses():
 
 def test_a_bank_full_of_the_same_problem_still_matches_it():
     assert floor("slow wifi", [0.8] * 100) < 0.8
+
+
+def test_the_best_match_sets_the_bar_for_the_others_within_bounds():
+    assert floor_beside(0.37, floor=0.36) < 0.36 < floor_beside(0.6, floor=0.36) < 0.6
+    assert floor_beside(1.0, floor=0.36) == floor_beside(0.8, floor=0.36) < 0.55
 
 
 def test_a_shared_rare_word_decides_between_equally_close_memories():

@@ -1,0 +1,122 @@
+"""Recall quality: labelled questions, asked as Slack asks them, beside a plain Hindsight recall."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bot.desk import Desk
+from bot.desk.answering import ask
+from bot.measure.evaluation_questions import Question, read_questions
+from bot.measure.evaluation_scores import Evaluation, Outcome
+from bot.measure.scratch import scratch_desk, scratch_home
+from bot.settings import Settings
+from bot.wiring import open_ledger
+from memory.banks import MemoryUnreachable
+from memory.ledger import Ledger, customers, documents, resolutions, tickets
+from memory.plain import plain_banks, plain_tickets
+from memory.sync import catch_up
+from memory.values import Customer, MemoryState
+from seed.faults import BadFile, quoted
+from seed.loading import import_tickets
+from seed.rows import Reading
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, and how many of its steps are done of how many."""
+
+_SKIPS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """A question with its labels as the ledger spells them. `teachable`: one of them can be offered at all."""
+
+    question: Question
+    customer: Customer | None
+    relevant: tuple[str, ...]
+    teachable: bool
+
+
+async def evaluate(
+    settings: Settings, tickets_file: Path, questions_file: Path, reading: Reading, progress: Progress
+) -> Evaluation:
+    """Import the tickets into a scratch home and ask every question, with no model. The team's own data is untouched.
+
+    Raises `BadFile`, naming the file, before Hindsight is started.
+    """
+    with scratch_home(settings) as scratch:
+        async with open_ledger(scratch) as ledger:
+            count, asked, notes = await _load(ledger, tickets_file, questions_file, reading, progress)
+        async with scratch_desk(scratch, lambda stage: progress(stage, 0, 0)) as desk:
+            return Evaluation(count, await _ask_all(desk, asked, progress), notes)
+
+
+async def _load(
+    ledger: Ledger, tickets_file: Path, questions_file: Path, reading: Reading, progress: Progress
+) -> tuple[int, list[_Asked], tuple[str, ...]]:
+    at_fault = questions_file
+    try:
+        questions = read_questions(questions_file)
+        at_fault = tickets_file
+        report = await import_tickets(ledger, tickets_file, reading, progress=partial(progress, "Importing tickets"))
+        notes = [f"Not imported, {row.where}: {row.reason}." for row in report.skipped[:_SKIPS_SHOWN]]
+        if len(report.skipped) > _SKIPS_SHOWN:
+            notes.append(f"{len(report.skipped):,} rows in all were not imported; `import --dry-run` lists them.")
+        if not report.usable:
+            raise BadFile(" ".join(["It has no usable tickets.", *notes]))
+        at_fault = questions_file
+        asked = [await _look_up(ledger, question) for question in questions]
+    except BadFile as error:
+        raise BadFile(f"{at_fault}: {error}") from error
+    if lost := sum(not one.teachable for one in asked if one.relevant):
+        notes.append(f"Counted as misses, because none of their tickets has a usable fix: {lost} of the questions.")
+    return report.usable, asked, tuple(notes)
+
+
+async def _look_up(ledger: Ledger, question: Question) -> _Asked:
+    where = f"Line {question.line}"
+    async with ledger.read() as tx:
+        customer = await customers.by_account_id(tx, question.customer_id) if question.customer_id else None
+        if question.customer_id and customer is None:
+            raise BadFile(f"{where}: no imported ticket is of the customer {quoted(question.customer_id)}.")
+        refs, teachable = [], customer is not None
+        for ref in question.relevant:
+            if (ticket := await tickets.by_ref(tx, ref)) is None:
+                raise BadFile(f"{where}: the ticket {quoted(ref)} is not among those imported.")
+            if customer and ticket.subject_key != customer.key:
+                raise BadFile(
+                    f"{where}: the ticket {quoted(ref)} is another customer's. A question with a customer_id tests"
+                    " that customer's history; leave it out to test the playbook."
+                )
+            ending = await resolutions.of_ticket(tx, ticket.id)
+            teachable |= bool(ending and ending.fix_id)
+            refs.append(ticket.ref)
+    return _Asked(question, customer, tuple(refs), teachable)
+
+
+async def _ask_all(desk: Desk, asked: Sequence[_Asked], progress: Progress) -> tuple[Outcome, ...]:
+    keys = [one.customer.key if one.customer else desk.ledger.installation.playbook_key for one in asked]
+    async with desk.ledger.write() as tx:
+        await documents.give_up_all_but(tx, {*keys, desk.ledger.installation.playbook_key})
+    await catch_up(desk.ledger, desk.banks, partial(progress, "Remembering"))
+    outcomes: list[Outcome] = []
+    async with plain_banks(desk.banks.url, desk.banks.api_key) as plain:
+        stored = {key: await plain_tickets(desk.ledger, key) for key in dict.fromkeys(keys)}
+        await plain.fill(stored, partial(progress, "Filling the baseline's banks"))
+        for one, key in zip(asked, keys, strict=True):
+            query = one.question.query
+            given = (await ask(desk, query, customer=one.customer)).briefing
+            if given.memory is not MemoryState.OK:
+                raise MemoryUnreachable("Hindsight failed during the evaluation, so its figures would be wrong.")
+            offered = given.history if one.customer else given.playbook
+            outcomes.append(
+                Outcome(
+                    one.question.id or f"line {one.question.line}",
+                    "history" if one.customer else "playbook",
+                    one.relevant,
+                    tuple(item.ticket_ref for item in offered if item.related),
+                    tuple(await plain.recall(key, query)),
+                )
+            )
+            progress("Asking", len(outcomes), len(asked))
+    return tuple(outcomes)
