@@ -28,6 +28,7 @@ def as_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
     return {
         "id": None,
         "customer": briefing.customer and _customer(briefing.customer),
+        **({"project": briefing.project.name} if briefing.project else {}),
         "candidates": [_customer(one) for one in answer.candidates],
         "memory": briefing.memory,
         "history": [item(one, related=one.related) for one in briefing.history],

@@ -1,6 +1,8 @@
 """`supportmind ask`: the answer that Slack would get, with nothing stored."""
 
 import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +13,14 @@ from bot.cli.batch import read_batch
 from bot.cli.running import BAD_INPUT, fail, progress, run
 from bot.desk import Desk, Refusal, answering
 from bot.desk.identify import one_customer
+from bot.desk.projects import answering as project_answering
+from bot.desk.projects import directory, recalling
 from bot.settings import Settings
-from bot.wiring import open_desk
+from bot.wiring import open_desk, open_ledger
 from memory.ledger.rows import MAX_TEXT
-from memory.values import Answer
+from memory.values import Answer, Project
+
+_CATCH_UP_SECONDS = 30
 
 
 def register(app: typer.Typer) -> None:
@@ -28,6 +34,7 @@ def ask(
     customer: Annotated[
         str | None, typer.Option(help="An account ID; without it, TEXT says who it is.", metavar="ID")
     ] = None,
+    project: Annotated[str | None, typer.Option(help="Ask a project's memory instead.", metavar="NAME")] = None,
     no_memory: Annotated[bool, typer.Option("--no-memory", help="Give the answer only name, plan and router.")] = False,
     to_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON.")] = False,
     batch: Annotated[
@@ -43,14 +50,17 @@ def ask(
             if batch
             else 'Give a question: supportmind ask "no signal upstairs"'
         )
+    if customer and project is not None:
+        fail("Give either --customer or --project.")
 
     async def body(settings: Settings) -> None:
+        about = None if project is None else await _find_project(settings, project)
         if batch:
-            await _ask_all(settings, batch, customer, memory_on=not no_memory)
+            await _ask_all(settings, batch, customer, about, memory_on=not no_memory)
             return
         _check_length(question)
-        async with open_desk(settings, progress) as desk:
-            answer = await _ask(desk, question, customer, memory_on=not no_memory)
+        async with _ready_desk(settings, about) as desk:
+            answer = await _ask(desk, question, customer, about, memory_on=not no_memory)
         typer.echo(
             json.dumps(as_json(answer, desk.timezone), ensure_ascii=False)
             if to_json
@@ -60,15 +70,32 @@ def ask(
     run(body)
 
 
-async def _ask_all(settings: Settings, path: Path, customer: str | None, *, memory_on: bool) -> None:
+async def _find_project(settings: Settings, name: str) -> Project:
+    async with open_ledger(settings) as ledger, ledger.read() as tx:
+        return await directory.one_project(tx, name, how="supportmind remember --project NAME TEXT")
+
+
+@asynccontextmanager
+async def _ready_desk(settings: Settings, about: Project | None) -> AsyncIterator[Desk]:
+    """An agent that exited at once may have left memories that its project's bank doesn't have yet."""
+    async with open_desk(settings, progress) as desk:
+        if about and not await recalling.settle(desk, about, 0):
+            async with recalling.working(desk, settings.supportmind_lease_seconds):
+                await recalling.settle(desk, about, _CATCH_UP_SECONDS)
+        yield desk
+
+
+async def _ask_all(
+    settings: Settings, path: Path, customer: str | None, about: Project | None, *, memory_on: bool
+) -> None:
     """A line that can't be answered gets an `error` line of its own, and the rest are still answered."""
     questions, refused = read_batch(path), 0
-    async with open_desk(settings, progress) as desk:
+    async with _ready_desk(settings, about) as desk:
         for one in questions:
             try:
                 if one.fault:
-                    raise Refusal(one.fault)  # noqa: TRY301
-                answer = await _ask(desk, one.query, one.customer_id or customer, memory_on=memory_on)
+                    raise Refusal(one.fault)
+                answer = await _ask(desk, one.query, one.customer_id or customer, about, memory_on=memory_on)
                 result = as_json(answer, desk.timezone) | {"id": one.id}
             except Refusal as error:
                 refused += 1
@@ -79,8 +106,12 @@ async def _ask_all(settings: Settings, path: Path, customer: str | None, *, memo
         fail(f"{refused} of {len(questions)} lines could not be answered.", BAD_INPUT)
 
 
-async def _ask(desk: Desk, question: str, account: str | None, *, memory_on: bool) -> Answer:
+async def _ask(desk: Desk, question: str, account: str | None, about: Project | None, *, memory_on: bool) -> Answer:
     _check_length(question)
+    if about and account:
+        raise Refusal("A question to a project can't have a customer_id.")
+    if about:
+        return await project_answering.ask(desk, about, question, memory_on=memory_on)
     async with desk.ledger.read() as tx:
         customer = await one_customer(tx, account) if account else None
     return await answering.ask(desk, question, customer=customer, memory_on=memory_on)

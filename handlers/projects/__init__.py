@@ -1,7 +1,9 @@
-"""projects."""
+"""Projects in Slack: `/supportmind project`, "Remember this", and the work that follows a project's messages."""
 
+from handlers.projects import command, remember, threads
 from handlers.router import Router
 
 
 def register(router: Router) -> None:
-    pass
+    for module in (command, remember, threads):
+        module.register(router)

@@ -1,0 +1,106 @@
+"""What is worth keeping from one run of an agent: its decisions, and how its tool calls ended."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from bot.desk.projects import matters, statements
+from bot.desk.projects.statements import CHOICES, Statement
+from bot.writer.orders import without_orders
+from bot.writer.prompts import quoted
+from memory.ledger.rows import clean
+from memory.masking import MASK
+from memory.values import EntryKind
+
+_LONGEST_STATEMENT = 2_000
+_TOOL_CALL = "Tool call "
+_SECRET_NAME = re.compile(
+    r"pass(?:word|wd|phrase)|secret|token(?!s)|credential|auth(?!or\b)|(?:api|access|private).?key", re.IGNORECASE
+)
+_CREDENTIAL = re.compile(
+    r"(?<=\bBearer )\S{8,}|(?<=\bBasic )[\w+/=]{16,}|\b(?:sk|gsk|gh[pousr]|xox[abps]|glpat)[-_][\w-]{12,}|"
+    r"\bAKIA[A-Z0-9]{16}\b|\beyJ[\w-]{8,}\.[\w.-]{8,}|(?:(?<=[?&]sig=)|(?<=AccountKey=))[^\s&;]+"
+)
+_ASKS_OF_THE_PAST = re.compile(
+    r"\b(?:did|was|were|have we|has been|remind|recap|summar\w+|so far|status)\b", re.IGNORECASE
+)
+_RECITES = re.compile(
+    r"\b(?:previously|earlier|last time|already|according to|memory|records? (?:show|say))\b", re.IGNORECASE
+)
+
+
+def from_words(request: str, response: str, recalled: Sequence[str]) -> list[Statement]:
+    """The user's decisions, and the agent's own. What the agent only repeats from `recalled` or the user is not new."""
+    theirs = [one for one in statements.durable(clean(request)) if not _is_quoted(one.text, recalled)]
+    own = (
+        []
+        if _ASKS_OF_THE_PAST.search(request) and not theirs and _is_inquiry(request)
+        else statements.durable(clean(response))
+    )
+    heard = [*recalled, *(one.text for one in theirs)]
+    new = [one for one in own if one.kind in CHOICES and not _is_repeated(one.text, heard)]
+    return [Statement(one.kind, _without_credentials(one.text)[:_LONGEST_STATEMENT]) for one in theirs + new]
+
+
+def from_tool(name: str, arguments: object, result: str, error: str | None, recalled: Sequence[str]) -> list[Statement]:
+    """A tool's words come from outside, so any order that they give to a model is cut off."""
+    if error is None and any(text[:200] in result or json.dumps(text[:200])[1:-1] in result for text in recalled):
+        return []  # a tool that reads the project's memory
+    said = quoted(without_orders(_without_credentials((error or result)[:4000])), 400)
+    ending = f"failed: {said}" if error is not None else f"returned: {said}" if said else "succeeded."
+    call = f"{quoted(name, 80)}({quoted(_without_credentials(_arguments(arguments)), 200)})"
+    return [Statement(EntryKind.OUTCOME, f"{_TOOL_CALL}{call} {ending}")]
+
+
+def _is_inquiry(request: str) -> bool:
+    """It only asks, and gives the agent nothing to decide."""
+    sentences = filter(str.strip, re.split(r"(?<=[.!?])\s+", request[:4000]))
+    return all(
+        statements.asks(one) or re.match(r"\W*(?:remind|recap|summar|tell me)", one, re.IGNORECASE) for one in sentences
+    )
+
+
+def _is_quoted(text: str, recalled: Iterable[str]) -> bool:
+    return any(" ".join(text.split()) in " ".join(one.split()) for one in recalled)
+
+
+def _is_repeated(text: str, heard: Iterable[str]) -> bool:
+    reading, sentence = matters.read(text), statements.deciding_sentence(text)
+    gist = reading.choice or reading.dropped
+    if _RECITES.search(statements.without_reason(sentence)) or not gist:
+        return True
+    for one in heard:
+        known = matters.read(one)
+        same_matter = not (reading.matter and known.matter) or bool(reading.matter & known.matter)
+        named = known.choice or known.dropped
+        is_outcome = one.startswith(_TOOL_CALL)
+        if same_matter and named and not is_outcome and (named <= gist or gist <= named):
+            return True
+    return False
+
+
+def _arguments(arguments: object) -> str:
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments or "{}")
+        except (ValueError, RecursionError):
+            return ""
+    if not isinstance(arguments, Mapping):
+        return ""
+    return ", ".join(f"{name}={_value(str(name), value, depth=3)}" for name, value in list(arguments.items())[:20])
+
+
+def _value(name: str, value: object, depth: int) -> str:
+    if _SECRET_NAME.search(name):
+        return MASK
+    if isinstance(value, Mapping):
+        inner = (f"{key}: {_value(str(key), one, depth - 1)}" for key, one in list(value.items())[:10])
+        return "{" + (", ".join(inner) if depth else "…") + "}"
+    if isinstance(value, list):
+        return "[" + (", ".join(_value("", one, depth - 1) for one in value[:10]) if depth else "…") + "]"
+    return str(value)[:300]
+
+
+def _without_credentials(text: str) -> str:
+    """Programs handle keys that customers never do, so these are masked on top of the ledger's own masking."""
+    return _CREDENTIAL.sub(MASK, text)

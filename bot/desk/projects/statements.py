@@ -1,0 +1,162 @@
+"""What in a message is durable, by plain rules. They read English, and would rather miss a decision than invent one."""
+
+import re
+from dataclasses import dataclass
+
+from bot.desk import cues
+from memory.ledger.projects import MOST_PARTS
+from memory.values import EntryKind
+
+CHOICES = (EntryKind.DECISION, EntryKind.CONFIGURATION)
+"""The kinds that a later one can replace."""
+
+_LONGEST_SENTENCE = 600
+_BREAK = re.compile(r"(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<!^\d\.)(?<=[.!?])\s+|\s*\n\s*", re.MULTILINE)
+_NOT_THEIR_WORDS = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE)
+
+
+_OPENING = r"(?:^|(?<=[,:;—–-] ))\W*(?:(?:ok|okay|so|and|then|also|just|finally|now|today|yesterday|fyi|update)\W+)*"
+_WE = r"(?:we|i|the team|team)(?:'ve|'re|'m| have| has| are| is| am)?(?: (?:all|just|also|now|finally|already|then))*"
+_DOER = rf"(?:{_WE} |{_OPENING})"
+_WILL = r"(?:we(?:'ll| will|'re going to| are going to)|let's)(?: (?:now|also|just))?"
+_LASTING = r"use|deploy|host|run|store|adopt|switch|move|migrate|roll ?-?out|roll back|launch|ship|release|stay|stick"
+
+_DECIDED = _cue(
+    r"decided(?: (?:to|on|that|against|not|we)|:)|agreed (?:to|on|that|not)|(?:settled on|opted for)|"
+    r"(?:decision|decided|agreed|final call|change of plans?)[*_]* ?[:—–-][*_]*(?= ?\S)|"
+    r"(?:decision|final call) (?:is|was)(?! (?:pending|still|due|not|postponed|deferred|yours|with|up to|tomorrow))|"
+    rf"{_DOER}(?:going|sticking|staying) with|{_DOER}(?:went with|chose|chosen|selected|picked(?! up)|adopted)|"
+    rf"{_DOER}(?:switched|switching|migrated)(?= (?:\S+ ){{0,6}}(?:to|from)\b)|"
+    rf"{_DOER}(?:moved|moving|postponed|pushed|rescheduled) (?:from|the|our)(?= (?:\S+ ){{1,6}}to\b)|"
+    rf"{_DOER}replac(?:ed|ing)(?= (?:\S+ ){{1,5}}with\b)|"
+    rf"(?:{_WILL}|i'll|i will) (?:go|stick) with|{_WILL} (?:not |no longer )?(?:{_LASTING})|we won't (?:{_LASTING})|"
+    rf"{_WE} (?:no longer us(?:e|ing)|dropp(?:ed|ing))|(?:from now on|going forward),? (?:we|all|every|use)|"
+    rf"{_WE} (?:using|use|deploy(?:ing)?|mov(?:ed|ing) to)(?=.* instead\b)"
+)
+_CONFIGURED = _cue(
+    rf"{_DOER}(?:set(?! up)|changed|raised|lowered|increased|decreased|reduced|bumped|pinned|capped|configured|"
+    r"upgraded|downgraded|reverted)(?= (?:\S+ ){1,7}(?:to|at) \S)|"
+    r"(?:is|are|was|were|been)(?: now)? (?:set|pinned|capped|configured) (?:to|at)|"
+    rf"{_DOER}(?:enabled|disabled|turned (?:on|off))(?= \w)|(?:config|configuration|setting)[*_]*:(?= ?\S)"
+)
+_ENDED = (
+    r"fail(?:ed|s)|worked|works|succeeded|passed|broke|crashed|timed out|helped|fixed|bricked|hung|errored|"
+    r"(?:did|does|would)(?: not|n't) \w+|no (?:luck|change|difference|effect)|too \w+|ran out|rolled back|"
+    r"(?:got|made it|was) (?:worse|better|slower|faster)|went (?:fine|well|wrong|badly)|dropped|fell|rose|doubled"
+)
+_TRIED = _cue(r"tried|tested|trialled|trialed|attempted|piloted|benchmarked|rolled out|deployed")
+_ENDING = _cue(_ENDED)
+_OUTCOME = _cue(
+    r"(?:outcome|result|root cause|lesson(?:s)?(?: learn(?:ed|t))?)[*_]*(?::| was| is)(?= ?\S)|we learn(?:ed|t) that|"
+    r"(?:roll-?out|deploy(?:ment)?|migration|upgrade|pilot|test|trial|release|cut-?over|import|dry run) (?:\S+ ){0,6}"
+    r"(?:failed|succeeded|passed|crashed|timed out|was rolled back|went (?:fine|well|wrong|badly))"
+)
+# Before a cue, these make it a suggestion, a condition or a denial.
+_UNSURE = _cue(
+    r"maybe|perhaps|probably|possibly|might|may|could|should|would|\w+'d|if|unless|whether|once|when|until|before|"
+    r"suggest\w*|propos\w*|recommend\w*|consider\w*|think\w*|thought|guess|hope\w*|wish|suppose|imagine|leaning|"
+    r"option|idea|e\.g|example|not|never|no(?!,)|nobody|nothing|\w+n't|yet|to be|need to|want to|please|can|tentativ\w+"
+)
+_TAKEN_BACK = _cue(r"maybe|perhaps|i (?:think|guess|suppose)|not sure|tbd|tbc|just kidding|jk|lol|or not|nothing|yet")
+_SMALL_TALK = _cue(
+    r"lunch|dinner|breakfast|coffee|tea|pizza|biryani|snacks?|cake|drinks|wfh|work from home|day off|my (?:status|desk|"
+    r"laptop|alarm|camera|mic)|call it a day|move on|(?:talk|discuss|decide|chat|sync)(?: \w+){0,2} (?:later|tomorrow)|"
+    r"the flow|(?:with|use) (?:you|him|her|them|@teammate)|for (?:today|a walk|a break)"
+)
+_ORDERED = re.compile(
+    rf"\W*(?:{_LASTING}|go with|keep|replace)\b|.*\b(?:(?:is|are) now|will be|instead)\b", re.IGNORECASE
+)
+_FOLLOWS = re.compile(r"\W*(?:so|therefore|hence|that's why)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Statement:
+    kind: EntryKind
+    text: str
+
+
+def durable(text: str) -> list[Statement]:
+    """The decisions, settings and outcomes in a text, in its own words, each with the reasons around it.
+
+    They are kept apart so that one can be replaced while the others stand.
+    """
+    said = _NOT_THEIR_WORDS.sub("", text)
+    edges = [0, *(edge for gap in _BREAK.finditer(said) for edge in gap.span()), len(said)]
+    spans = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+    starts: list[tuple[int, EntryKind]] = []
+    for index, (start, end) in enumerate(spans):
+        following = said[slice(*spans[index + 1])] if index + 1 < len(spans) else ""
+        if (kind := kind_of(said[start:end], following)) is None:
+            continue
+        if starts and starts[-1][1] is EntryKind.OUTCOME and (kind is EntryKind.OUTCOME or _FOLLOWS.match(said, start)):
+            starts[-1] = starts[-1][0], kind
+        elif len(starts) < MOST_PARTS:
+            starts.append((start if starts else 0, kind))
+    if len(starts) == 1:
+        return [Statement(starts[0][1], text.strip())]
+    ends = [*(start for start, _ in starts[1:]), len(said)]
+    return [Statement(kind, said[start:end].strip()) for (start, kind), end in zip(starts, ends, strict=False)]
+
+
+def asked_to_keep(text: str) -> list[Statement]:
+    """All of a text that someone wants kept. Here a bare "Use X for Y" is a decision too, and the rest is a note."""
+    is_decision = _ORDERED.match(plain(text)) and not (asks(text) or _UNSURE.search(plain(text)))
+    found = durable(text)
+    if found and (len(found) == 1 or not _NOT_THEIR_WORDS.search(text)):
+        return found
+    return [Statement(EntryKind.DECISION if is_decision else EntryKind.NOTE, text.strip())] if text.strip() else []
+
+
+def kind_of(sentence: str, following: str = "") -> EntryKind | None:
+    """`following` is the next sentence, which may say how a trial ended."""
+    sentence = plain(sentence)
+    if asks(sentence) or _SMALL_TALK.search(sentence):
+        return None
+    for kind, pattern in ((EntryKind.DECISION, _DECIDED), (EntryKind.CONFIGURATION, _CONFIGURED)):
+        if (cue := _firm(pattern, sentence)) and not _TAKEN_BACK.search(without_reason(sentence[cue.end() :])):
+            return kind if any(map(str.isalnum, sentence[cue.end() :])) else None
+    tried = _firm(_TRIED, sentence)
+    ended = tried and _ENDING.search(sentence[tried.end() :] + " " + ("" if asks(following) else plain(following)))
+    return EntryKind.OUTCOME if ended or _firm(_OUTCOME, sentence) else None
+
+
+def deciding_sentence(text: str) -> str:
+    """The sentence of a statement that holds its choice."""
+    sentences = [plain(one) for one in _BREAK.split(text[:4000]) if one.strip()] or [""]
+    return next((one for one in sentences if kind_of(one) in CHOICES), sentences[0])
+
+
+def without_reason(sentence: str) -> str:
+    reason = (
+        r"\b(?:because|since|due to|so that|given|after|as (?:it|its|they|we|the \w+ (?:is|was)))\b|, (?:as|which|so)\b"
+    )
+    return re.split(rf"{reason}|;| [—–-] |\(", sentence, maxsplit=1, flags=re.IGNORECASE)[0]
+
+
+def asks(sentence: str) -> bool:
+    """ "Which is why we chose X" and "When it failed we switched" only begin like questions."""
+    return cues.asks(sentence) and (
+        "?" in sentence or not re.match(r"\W*(?:which is why|what we)\b", sentence, re.IGNORECASE)
+    )
+
+
+def plain(sentence: str) -> str:
+    return " ".join(sentence[:_LONGEST_SENTENCE].replace("’", "'").split())
+
+
+def _firm(pattern: re.Pattern[str], sentence: str) -> re.Match[str] | None:
+    """The first cue that nothing before it puts in doubt. "X didn't scale, so we switched" is firm."""
+    for cue in pattern.finditer(sentence):
+        before = re.split(r"\b(?:so|but|therefore)\b|[;:—–]| - ", sentence[: cue.start()])[-1]
+        label = sentence[: cue.start()].partition(":")[0] if ":" in sentence[: cue.start()] else ""
+        opens_with_so = re.match(r"\W*so\b", cue[0], re.IGNORECASE) and not re.match(
+            r"\W*if\b", sentence, re.IGNORECASE
+        )
+        is_labelled_unsure = len(label.split()) <= 3 and _UNSURE.search(label)
+        if not is_labelled_unsure and (opens_with_so or not _UNSURE.search(before)):
+            return cue
+    return None

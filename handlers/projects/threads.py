@@ -1,0 +1,24 @@
+"""What follows a message in a project's thread: a model's second look, and the bot's fixed replies."""
+
+from bot.desk.projects import directory, judging, keeping, listening
+from bot.desk.projects.listening import ProjectNotice
+from handlers.bot import Bot
+from handlers.router import Router, Work
+from handlers.views import projects as views
+from handlers.views.blocks import Rendered
+from memory.ledger.posts import Post
+
+
+def register(router: Router) -> None:
+    router.jobs[keeping.JUDGE] = Work(lambda bot, job: judging.judge(bot.desk, job), live=1)
+    router.posts[listening.NOTICE] = render_notice
+
+
+async def render_notice(bot: Bot, post: Post) -> Rendered:
+    notice, _, ts = post.ref.partition("/")
+    if notice != ProjectNotice.UNKNOWN:
+        return views.notice(views.TAKEN if notice == ProjectNotice.TAKEN else views.GREETING)
+    async with bot.desk.ledger.read() as tx:
+        message = await keeping.stored_message(tx, post.channel, ts)
+        named = await directory.naming(tx, message.text if message else "")
+        return views.notice(await directory.unknown(tx, named.name if named else ""))
