@@ -16,7 +16,7 @@ from handlers import app as slack
 from handlers import transport
 from handlers.access import Role
 from handlers.bot import Bot
-from memory import sync
+from memory import erasure, sync
 from memory.banks import Banks
 from memory.embedded import ServerOptions, embedded_hindsight
 from memory.ledger import Ledger, documents
@@ -106,7 +106,9 @@ async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: i
             on_answer=metrics.answered,
         )
         stack.push_async_callback(_stop, asyncio.create_task(_warn_of_models(desk.writer)))
-        runners = await slack.runners(bot, router) | {documents.SYNC: sync.runner(desk.ledger, desk.banks)}
+        runners = await slack.runners(bot, router)
+        runners[documents.SYNC] = sync.runner(desk.ledger, desk.banks)
+        runners[erasure.ERASE] = erasure.runner(desk.ledger, desk.banks, settings.home)
         await stack.enter_async_context(Worker(desk.ledger, runners, settings.supportmind_lease_seconds).running())
         app = slack.bolt_app(bot, router, settings.slack_signing_secret.get_secret_value())
         socket = None

@@ -21,6 +21,8 @@ _NOT_A_PHONE = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\b\d{4}[.-]\d\d[.-]\d\d\
 
 def fold(text: str) -> str:
     """Lower case, without Latin accents."""
+    if text.isascii():
+        return text.lower()
     return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()
 
 
@@ -42,9 +44,15 @@ def phone_alias(value: str, region: str) -> str | None:
     return None if number is None else f"tel:{number.country_code}{number.national_number}"
 
 
-def phone_prefixes(digits: str, region: str) -> list[str]:
-    """How the alias of a partly typed number could start."""
-    return [f"tel:{digits}", f"tel:{phonenumbers.country_code_for_region(region)}{digits.lstrip('0')}"]
+def phone_readings(typed: str, region: str) -> list[str]:
+    """The aliases that these digits could be, or begin: with their country code, or without it."""
+    digits = re.sub(r"\D", "", typed).lstrip("0")
+    return [f"tel:{digits}", f"tel:{phonenumbers.country_code_for_region(region)}{digits}"]
+
+
+def is_phone(typed: str, region: str) -> bool:
+    number = _parse(typed, region)
+    return number is not None and (typed.startswith("+") or phonenumbers.is_valid_number(number))
 
 
 def name_words(name: str) -> list[str]:
@@ -70,20 +78,14 @@ def aliases_of(customer: Customer, region: str) -> set[str]:
     return found
 
 
-def phones_in(text: str, region: str) -> Iterator[tuple[int, int, str, bool]]:
-    """Each stretch that could be a phone number: start, end, alias, and whether it surely is one.
-
-    Stretches overlap, since a number may stand next to other figures.
-    """
+def digit_runs(text: str) -> Iterator[tuple[int, int]]:
+    """Each stretch that could be a phone number. They overlap, since a number may stand next to other figures."""
     for run in _DIGITS.finditer(_NOT_A_PHONE.sub(lambda found: "_" * len(found[0]), text)):
         groups = list(re.finditer(r"\+?\(?\d+", run[0]))
         for index, first in enumerate(groups):
             for last in groups[index:]:
-                spelled = run[0][first.start() : last.end()]
-                if 7 <= sum(map(str.isdigit, spelled)) <= 15 and (number := _parse(spelled, region)):
-                    sure = spelled.startswith("+") or phonenumbers.is_valid_number(number)
-                    alias = f"tel:{number.country_code}{number.national_number}"
-                    yield run.start() + first.start(), run.start() + last.end(), alias, sure
+                if 7 <= sum(map(str.isdigit, run[0][first.start() : last.end()])) <= 15:
+                    yield run.start() + first.start(), run.start() + last.end()
 
 
 def _parse(value: str, region: str) -> phonenumbers.PhoneNumber | None:

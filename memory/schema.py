@@ -84,6 +84,7 @@ tickets = Table(
     Index("ix_tickets_subject", "subject_key", "opened_at"), Index("ix_tickets_open", "resolved_at", "channel"),
 )  # fmt: skip
 
+# A `corrected` entry is a lead's, and no edit or import changes it. A `pinned` one was kept in a project by request.
 entries = Table(
     "entries", metadata, _key(), *_texts("ticket_id", "origin", "kind", "author", "text", "bank_text", "topic"),
     _when(), _count("revision", 1), *_texts("state", default="live"), *_flags("corrected", "pinned"),

@@ -4,11 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from bot.desk import Desk, cues, replying
+from bot.desk import Desk, cues, replying, suggesting
 from bot.desk.identify import Identity, identify
 from bot.desk.posting import Notice, PostKind, notify
+from bot.desk.projects import listening as project_listening
 from bot.desk.turn import Move, Situation, decide
-from memory.ledger import Transaction, answers, entries, messages, posts, tickets, workspace
+from memory.ledger import Transaction, answers, entries, messages, posts, projects, tickets, workspace
 from memory.ledger.messages import Stored
 from memory.ledger.workspace import Channel, Mode
 from memory.values import EntryKind, Message, Ticket
@@ -44,6 +45,7 @@ async def catch_up(
         thread = await _load(tx, channel_id, thread_ts)
         for stored in [one for one in thread.stored if one.is_new]:
             message = stored.message
+            await project_listening.follow_change(desk, tx, message)
             if message.deleted:
                 answered = stored.answered
                 if thread.ticket:
@@ -53,7 +55,10 @@ async def catch_up(
             elif message.author in outsiders or thread.channel.mode is Mode.PAUSED:
                 answered = await _turn_away(tx, thread, stored, message.author in outsiders)
             else:
-                answered = await _hear(tx, thread, stored)
+                by_project = await project_listening.hear(desk, tx, thread.channel, thread.stored, stored)
+                answered = await _hear(tx, thread, stored) if by_project is None else by_project
+            if thread.ticket:
+                await suggesting.reconsider(tx, thread.ticket, message)
             await messages.mark_handled(tx, message, answered=answered)
 
 
@@ -72,7 +77,7 @@ async def see_check_mark(desk: Desk, channel_id: str, ts: str) -> None:
             or thread.channel.mode is not Mode.LIVE
         ):
             return
-        if await answers.ids_on(tx, ticket.id):
+        if await answers.ids_on(tx, ticket.id) and not await projects.get(tx, ticket.subject_key):
             await posts.reply(tx, ticket, PostKind.OFFER, thread.stored[-1].message.ts)
 
 
@@ -116,6 +121,8 @@ async def _hear(tx: Transaction, thread: Thread, stored: Stored) -> bool:
     if ticket or move in (Move.REMEMBER, Move.ANSWER, Move.ANSWER_IF_EVIDENCE):
         thread.ticket = await _file(tx, thread, message, identity)
     await _make(tx, thread, message, move)
+    if thread.ticket and thread.ticket.subject_key and thread.channel.mode is Mode.LIVE and not situation.waiting:
+        await suggesting.suggest(tx, thread.ticket, message)
     return stored.answered or move not in (Move.NOTHING, Move.REMEMBER, Move.ANSWER_IF_EVIDENCE)
 
 

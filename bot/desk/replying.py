@@ -8,8 +8,21 @@ from bot.desk import Desk, answering
 from bot.desk.answering import Question
 from bot.desk.identify import identify
 from bot.desk.posting import Notice, PostKind
+from bot.desk.projects import answering as project_answering
 from memory.erasure import tombstones
-from memory.ledger import Transaction, answers, customers, entries, jobs, messages, new_id, posts, tickets, workspace
+from memory.ledger import (
+    Transaction,
+    answers,
+    customers,
+    entries,
+    jobs,
+    messages,
+    new_id,
+    posts,
+    projects,
+    tickets,
+    workspace,
+)
 from memory.ledger.jobs import Job
 from memory.ledger.workspace import Mode
 from memory.values import Answer, Briefing, Customer, Entry, EntryKind, Line, Ticket
@@ -55,9 +68,13 @@ async def answer(desk: Desk, asked: Request) -> Answer | None:
         said = [one.message for one in await messages.of_thread(tx, asked.channel, (ticket and ticket.thread_ts) or "")]
         if ticket is None or any(one.ts == asked.ts and one.deleted for one in said):
             return None
-        question, candidates = await _question(tx, ticket, asked)
+        project = await projects.get(tx, ticket.subject_key)
+        question, candidates = (Question(""), ()) if project else await _question(tx, ticket, asked)
         seen = await answers.sources_shown_on(tx, ticket.id) if asked.if_evidence else set()
-    briefing = await answering.gather(desk, question)
+    if project:
+        briefing = await project_answering.in_thread(desk, project, ticket, asked.ts)
+    else:
+        briefing = await answering.gather(desk, question)
     if asked.if_evidence and not _has_news(briefing, seen):
         return None
     written = replace(

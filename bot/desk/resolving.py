@@ -76,7 +76,7 @@ async def quote(tx: Transaction, ticket: Ticket, up_to_ts: str | None = None) ->
     worked = [fix_id for fix_id, did_work in (await attempts.on_ticket(tx, ticket.id)).items() if did_work]
     marked = next((fix.text for fix in (await fixes.many(tx, worked)).values() if fix.state is State.LIVE), "")
     other = next((text for text in reports if not cues.asks(text) and cues.explains_the_cure(text)), "")
-    return ResolutionDraft(problem, done or marked or other, router)
+    return ResolutionDraft(problem, marked or done or other, router)
 
 
 async def resolve(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bot.desk import cues
+from bot.desk import cues, noticing
 from memory.values import Message
 
 
@@ -73,7 +73,8 @@ def _in_a_ticket(situation: Situation) -> Move:
     if cues.asks(message.text) or cues.says_it_failed(message.text):
         return Move.ANSWER if situation.has_answered else Move.ANSWER_IF_EVIDENCE
     is_news = cues.sounds_like_trouble(message.text) and not cues.says_what_was_done(message.text)
-    return Move.ANSWER_IF_EVIDENCE if is_news and not situation.resolved else Move.REMEMBER
+    is_a_note = noticing.promises_in(message.text, message.at) or noticing.preferences_in(message.text)
+    return Move.ANSWER_IF_EVIDENCE if is_news and not (is_a_note or situation.resolved) else Move.REMEMBER
 
 
 def _can_resolve(situation: Situation) -> bool:

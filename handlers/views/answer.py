@@ -82,11 +82,12 @@ def _promises(briefing: Briefing) -> str:
 
 def _warnings(briefing: Briefing, zone: tzinfo) -> Iterator[str]:
     if briefing.memory is MemoryState.OFF:
-        yield "*Memory is off* in this thread: this answer has only the name, plan and router."
+        detail = ": this answer has only the name, plan and router" if briefing.customer else ""
+        yield f"*Memory is off* in this thread{detail}."
     if briefing.memory is MemoryState.UNREACHABLE:
         yield "⚠️ *Memory is unreachable*, so I couldn't search it. What is said here will be remembered once it's back."
     if briefing.unreadable:
-        yield "⚠️ I can't search memory in this script, so only recent tickets are shown. Ask in English to search."
+        yield "⚠️ I can't search memory in this script, so only what is recent is shown. Ask in English to search."
     if outage := briefing.outage:
         detail = f": {line(outage.note, 300)}" if outage.note else ""
         yield f"🚧 *Outage in {line(outage.place, 80)}* since {day(outage.declared_at, zone)}{detail}"
@@ -103,18 +104,13 @@ def _steps(answer: Answer) -> str:
         lines.append("*What the project knows*" if briefing.project else "*Try this*")
         room = min(300, 2000 // len(reply.steps))
         lines += [f"{n}. {line(step.text, room)} {_basis(step, briefing)}" for n, step in enumerate(reply.steps, 1)]
-    if (
-        briefing.memory is MemoryState.OK
-        and not briefing.unreadable
-        and not any(one.related for one in briefing.evidence)
-    ):
-        lines.append(
-            "*Nothing relevant in memory*"
-            + (" yet." if briefing.project else " for this problem. Resolve teaches me the fix.")
-        )
-    elif not lines and briefing.memory is MemoryState.OK and not (briefing.outage or briefing.unreadable):
-        what = "untried" if briefing.tried else "confirmed"
-        lines.append(f"*No {what} fix in memory* for this problem. Resolve teaches me the one that you find.")
+    if briefing.memory is not MemoryState.OK or briefing.unreadable or (briefing.outage and lines):
+        return "\n".join(lines)
+    teach = "" if briefing.project else " Resolve teaches me the fix that you find."
+    if not any(item.related for item in briefing.evidence):
+        lines.append(f"*Nothing relevant in memory.*{teach}")
+    elif not lines:
+        lines.append(f"*No {'untried' if briefing.tried else 'confirmed'} fix in memory.*{teach}")
     return "\n".join(lines)
 
 
@@ -191,7 +187,7 @@ def _menu(answer: Answer, ticket: Ticket) -> Json:
     briefing = answer.briefing
     entries: list[tuple[str, str]] = []
     for item in briefing.evidence:
-        if item.fix and item.related and (item.fix_id or item.worked):
+        if item.fix_id and item.related:
             for label, choice in (("Worked", Choice.WORKED), ("Didn't work", Choice.FAILED)):
                 entries.append((f"{label}: [{item.number}] {item.fix}", f"{choice}/{answer.id}/{item.number}"))
     choices = {} if briefing.project else {"Draft for the customer": Choice.DRAFT}

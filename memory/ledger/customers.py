@@ -62,7 +62,7 @@ async def search(tx: Transaction, text: str, limit: int = 25) -> list[Customer]:
     digits = "".join(filter(str.isdigit, text))
     starts = [_starts(aliases, identifiers.id_alias(text)), _starts(aliases, identifiers.email_alias(text))]
     if len(digits) >= 4 and not any(map(str.isalpha, text)):
-        starts += [_starts(aliases, prefix) for prefix in identifiers.phone_prefixes(digits, tx.region)]
+        starts += [_starts(aliases, prefix) for prefix in identifiers.phone_readings(digits, tx.region)]
     elif not digits and (words := sorted(identifiers.name_words(text), key=len, reverse=True)):
         by_name = _starts(aliases, identifiers.part_alias(words[0]))
         for word in words[1:]:

@@ -20,7 +20,7 @@ MOST_CANDIDATES = 10
 
 _TOKEN = re.compile(r"[^\W_]+(?:[-_./@\u2010-\u2013][^\W_]+){0,6}")
 _SPACED_ID = re.compile(r"\b[^\W\d_]{1,5} \d{3,12}\b")
-_PIECE = re.compile(r"[^\W\d_]+[-\u2010-\u2013]?\d+")
+_PIECE = re.compile(r"(?<![^\W_])[^\W\d_]{1,12}[-\u2010-\u2013]?\d{1,20}(?![^\W_])")
 
 
 class By(IntEnum):
@@ -47,10 +47,11 @@ class Mention:
 
 async def find(tx: Transaction, text: str) -> list[Mention]:
     """Mentions in order, none overlapping. The cost doesn't grow with the directory."""
-    ids = [(m.start(), m.end(), m[0]) for pattern in (_TOKEN, _SPACED_ID, _PIECE) for m in pattern.finditer(text)]
+    ids = {(m.start(), m.end(), m[0]) for pattern in (_TOKEN, _SPACED_ID, _PIECE) for m in pattern.finditer(text)}
     spans = [(start, end, By.ID, identifiers.id_alias(token)) for start, end, token in ids]
     spans += [(m.start(), m.end(), By.EMAIL, identifiers.email_alias(m[0])) for m in identifiers.EMAIL.finditer(text)]
-    spans += [(start, end, By.PHONE, alias) for start, end, alias, _ in identifiers.phones_in(text, tx.region)]
+    for start, end in identifiers.digit_runs(text):
+        spans += [(start, end, By.PHONE, alias) for alias in identifiers.phone_readings(text[start:end], tx.region)]
     words = [(m.start(), m.end(), identifiers.fold(m[0])) for m in identifiers.WORD.finditer(text)]
     spans += [(start, end, By.FIRST_NAME, identifiers.part_alias(word)) for start, end, word in words]
     known = await _look_up(tx, {alias for *_, alias in spans})
@@ -88,7 +89,8 @@ async def scrub(tx: Transaction, text: str, own_key: str | None = None) -> str:
     """`text` as the playbook may hold it: no secret, and nobody's name, phone, e-mail or account ID."""
     text = clean(text)
     spans = [(m.start(), m.end(), "[e-mail]") for m in identifiers.EMAIL.finditer(text)]
-    spans += [(start, end, "[phone]") for start, end, _, sure in identifiers.phones_in(text, tx.region) if sure]
+    runs = identifiers.digit_runs(text)
+    spans += [(start, end, "[phone]") for start, end in runs if identifiers.is_phone(text[start:end], tx.region)]
     labels = {By.ID: "[account]", By.EMAIL: "[e-mail]", By.PHONE: "[phone]"}
     spans += [(m.start, m.end, labels.get(m.by, "[customer]")) for m in await find(tx, text) if m.by is not By.TICKET]
     if own := await customers.get(tx, own_key):

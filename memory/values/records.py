@@ -1,7 +1,7 @@
 """What happened: tickets, their entries, and the fixes that came of them."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
 
@@ -130,3 +130,7 @@ class Message:
     from_app: bool = False
     has_files: bool = False
     deleted: bool = False
+
+    @property
+    def at(self) -> datetime:
+        return datetime.fromtimestamp(float(self.ts), UTC)

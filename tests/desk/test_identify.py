@@ -34,14 +34,16 @@ async def tx(database_url):
 async def test_a_customer_is_found_however_they_are_named(tx):
     cases = {
         "kumar": [
-            "AB-1001 is down", "ab1001: slow", "acct AB 1001", "Ravi Kumar: slow", "ravi kumar slow", "Kumar Ravi's net",
+            "AB-1001 is down", "ab1001: slow", "acct AB 1001", "Ravi Kumar: slow", "ravi kumar slow",
+            "Kumar Ravi's net",
             "9848022338 called", "+91-98480-22338", "(0) 98480 22338 slow", "919848022338", "98480.22338",
-            "<tel:+919848022338|98480 22338> slow", "<tel:9848022338>", "<mailto:ravi.k@example.com|ravi.k@example.com>",
+            "<tel:+919848022338|98480 22338> slow", "<tel:9848022338>",
+            "<mailto:ravi.k@example.com|ravi.k@example.com>",
             "RAVI.K@EXAMPLE.COM.", "Ravi (AB-1001): slow", "Ravi from Hyderabad is down",
             "Ravi Kumar: same as Karthik's", "Ravi Kumar: his friend Karthik Reddy has it too",
         ],
         "teja": ["04023456789 no dial tone", "Mr. Ravi Teja garu"],
-        "karthik": ["Karthik: stuck", "karthik's uploads", "uploads stuck for karthik", "t-77 again", "kreddy_pppoe drops"],
+        "karthik": ["Karthik: stuck", "karthik's uploads", "uploads stuck for karthik", "t-77 again", "kreddy_pppoe"],
         "bill": ["Bill Hope: slow"],
         "cafe": ["account 1499 is down", "1499: down", "Sunrise Internet Cafe is down"],
         "jose": ["jose muller: slow"],

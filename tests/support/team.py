@@ -55,6 +55,7 @@ class Team:
 
 async def idle(slack, ledger):
     async def nothing_waits():
+        await asyncio.sleep(0.1)
         async with ledger.read() as tx:
             retrying = await tx.value(select(schema.jobs.c.key).where(schema.jobs.c.attempts > 0))
             behind = await tx.value(select(schema.documents.c.id).where(schema.documents.c.dirty))
