@@ -148,7 +148,9 @@ class _Batch:
         base = before or Customer(self._key_start + new_id()[6:], "")
         self._taken.add(base.key)
         fields: dict[str, Any] = vars(base) | dict(one.details) | {"account_id": one.row.account_id}
-        fields["name"] = fields["name"] or base.name
+        # A blank must not take away a name, or a detail that came from a merged record.
+        for name in one.details if base.key in self._merged else ["name"]:
+            fields[name] = fields[name] or getattr(base, name)
         if "status" in one.details:
             since = base.status_on if fields["status"].casefold() == base.status.casefold() else self._today
             fields["status_on"] = (one.row.status_on or since) if fields["status"] else None
@@ -166,4 +168,5 @@ class _Batch:
         extra += [*one.contact, *map(identifiers.id_alias, one.row.other_ids or ())]
         as_given = all(getattr(customer, name) == one.details.get(name, "") for name in ("name", "phone", "email"))
         own = one.aliases if as_given else identifiers.aliases_of(customer, self._tx.region)
-        return dict.fromkeys(extra, True) | dict.fromkeys(own, False)
+        from_merge = {value: True for value in extra if customer.key in self._merged}
+        return dict.fromkeys(extra, True) | dict.fromkeys(own, False) | from_merge

@@ -27,12 +27,15 @@ _WILL = re.compile(r"(?:'ll|'d|\b(?:will|would|shall)|(?:'re|'m|\b(?:are|am|is))
 _US = re.compile(r"(?:i|we)?", re.IGNORECASE)
 _THEM = re.compile(rf"\b(?:s?he|they|you|{_CUSTOMER}|(?:his|her|their) (?:son|daughter|wife|husband))$", re.IGNORECASE)
 _RECEIVES = re.compile(r"(?:get|receive|hear|be (?:refunded|credited|called|contacted))\b", re.IGNORECASE)
-_DENIED = re.compile(r"(?:\w+ )?(?:not|never|no|nothing)\b|(?:be )?unable|(?:have|need|like) to", re.IGNORECASE)
+_DENIED = re.compile(
+    r"(?:\w+ )?(?:not|never|no|nothing)\b|(?:be )?unable|(?:have|need|like) to|already|\w{2,}[^e\W]ed\b", re.IGNORECASE
+)
 _HEDGED = re.compile(
     r"\b(?:if|unless|maybe|perhaps|probably|might|hope\w*|think\w*|guess|whether|not|no|never|nobody|\w+n't|"
     r"says?|said|claims?|told (?:me|us)|asks?|asked|wants?|expects?|promised)\b",
     re.IGNORECASE,
 )
+_COMPLAINT = re.compile(r"\b(?:is|was|has|not|never|missing|still|\w+n't)\b", re.IGNORECASE)
 _MONEY = re.compile(r"\b(?:refund|credit|waive|discount|reimburs|compensat)\w*", re.IGNORECASE)
 _SERVICE = re.compile(
     r"\b(?:call(?:ed)?|callback|ring|get back|follow up|visit|technician|engineer|replace\w*|send|sent|e-?mail|"
@@ -105,11 +108,15 @@ def _relayed(sentence: str) -> str | None:
     if not _OUR_SIDE.fullmatch(_clause_before(sentence, told.start())):
         return ""
     rest = sentence[told.end() :]
+    is_advice = not told["promised"] and re.match(r"(?:not )?to ", rest)
     if will := _WILL.search(rest):
         subject = _clause_before(rest, will.start()).strip()
+        if is_advice and not re.fullmatch(r"(?:that )?(?:i|we)", subject, re.IGNORECASE):
+            return ""
         if not told["promised"] or will.start() < 30:
             return _undertaking(subject, will[0], rest[will.end() :])
-    if told["promised"] and not _DENIED.match(rest):
+    is_adjective = told[0].strip() == told["promised"] and not re.match(r"(?:to|an?|Rs)\b|[\d₹$]", rest)
+    if told["promised"] and not (_DENIED.match(rest) or (is_adjective and _COMPLAINT.search(rest))):
         return re.sub(r"^(?:to|an?) ", "", rest, flags=re.IGNORECASE)
     return re.sub(r"^to expect (?:an? )?", "", rest) if rest.startswith("to expect ") else ""
 
@@ -120,6 +127,8 @@ def _own_intention(sentence: str) -> str:
     if will is None or will[0].casefold() in ("'d ", "would "):
         return ""
     subject, action = _clause_before(sentence, will.start()).strip(), sentence[will.end() :]
+    if not subject and re.search(rf"\b(?:s?he|they|{_CUSTOMER})\b", sentence[: will.start()], re.IGNORECASE):
+        subject = "they"  # "she called and will send the photos"
     is_hedged = _HEDGED.search(subject) or re.search(r"\b(?:if|unless|maybe)\b", sentence, re.IGNORECASE)
     is_ours = _US.fullmatch(subject) or _MONEY.search(subject) or _SERVICE.search(subject) or _RECEIVES.match(action)
     words = _undertaking(subject, will[0], action)

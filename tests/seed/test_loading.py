@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from memory import schema
-from memory.ledger import entries, fixes, now, preferences, promises, resolutions, tickets
+from memory.ledger import entries, fixes, moves, now, preferences, promises, resolutions, tickets
 from memory.ledger.jobs import Priority
 from memory.values import PromiseState, ResolutionDraft, State
 from seed import demo
@@ -224,6 +224,20 @@ async def test_a_repeat_never_undoes_what_people_did_even_where_the_file_changed
     assert await importer.playbook() == ["Moved to channel 11", "Swapped the adapter"]
     assert await importer.promises("A-1") == []
     assert [row["state"] for row in await importer.rows(schema.preferences)] == [State.DELETED]
+
+
+async def test_the_old_files_never_split_a_merged_customer_again(importer):
+    twin = {**ASHA, "customer_id": "A-7", "city": "Guntur", "preferences": "Prefers Telugu"}
+    await importer.imports_customers(ASHA, twin)
+    await importer.imports_tickets({**SLOW, "customer_id": "A-7"})
+    duplicate, kept = await importer.customer("A-7"), await importer.customer("A-1")
+    async with importer.ledger.write() as tx:
+        await moves.merge(tx, duplicate, kept, by="ULEAD")
+    report = await importer.imports_customers(ASHA, twin)
+    await importer.imports_tickets({**SLOW, "customer_id": "A-7"}, {**SLOW, "ticket_id": "T-2", "customer_id": "A-7"})
+    assert (counts(report), report.skipped[0].reason) == ((0, 0, 1, 1), "this record was merged into A-1")
+    assert await importer.customer("A-7") == replace(kept, city="Guntur")
+    assert (len(await importer.history("A-1")), len(await importer.rows(schema.preferences))) == (4, 1)
 
 
 async def test_a_dry_run_reports_what_the_import_then_does_and_stores_nothing(importer):

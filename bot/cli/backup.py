@@ -1,0 +1,96 @@
+"""`supportmind backup` and `supportmind restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.rebuild import refill_progress
+from bot.cli.running import COMMAND_LINE, fail, progress, run
+from bot.settings import Settings, SettingsError
+from bot.wiring import open_banks, open_ledger
+from memory import backup as backups
+from memory import upkeep
+from memory.backup import Backup, BackupError
+from memory.banks import Banks, MemoryUnreachable
+from memory.ledger import Ledger, audit
+from memory.rebuild import delete_banks, rebuild
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(backup)
+    app.command()(restore)
+
+
+def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")]) -> None:
+    """Save the ledger to one file. The bot may go on running."""
+
+    async def body(settings: Settings) -> None:
+        # Opening it would create an empty ledger, and that would replace the last good backup.
+        if not settings.database_url.get_secret_value() and not (settings.home / "ledger.db").exists():
+            raise SettingsError(f"There is no ledger in {settings.home}. Check SUPPORTMIND_HOME and DATABASE_URL.")
+        async with open_ledger(settings) as ledger:
+            manifest = await backups.write_backup(ledger, file, settings.home)
+            async with ledger.write() as tx:
+                await audit.record(tx, COMMAND_LINE, "ledger.backed_up")
+        typer.echo(f"Saved {file} ({manifest.contents}).")
+
+    try:
+        run(body)
+    except BackupError as error:
+        fail(str(error))
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file that `supportmind backup` wrote.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Replace a ledger that isn't empty.")] = False,
+    delete_old_banks: Annotated[
+        bool, typer.Option("--delete-old-banks", help="Delete the lost installation's banks at HINDSIGHT_URL.")
+    ] = False,
+) -> None:
+    """Replace the ledger with a backup's, and refill the banks. Stop the bot first."""
+
+    async def body(settings: Settings) -> None:
+        async with backups.open_backup(file, settings.home) as found, open_ledger(settings) as ledger:
+            async with ledger.read() as tx:
+                await backups.check_restorable(tx, found)
+                if not yes and (present := await upkeep.contents(tx)):
+                    raise BackupError(f"The ledger isn't empty ({present}). To replace all of it, add --yes.")
+            await _restore(settings, ledger, found)
+            if settings.hindsight_url and found.manifest.prefix != ledger.installation.prefix:
+                await _old_banks(settings, found.manifest.prefix, delete=delete_old_banks)
+
+    try:
+        run(body)
+    except BackupError as error:
+        fail(str(error))
+
+
+async def _restore(settings: Settings, ledger: Ledger, found: Backup) -> None:
+    async with open_banks(settings, ledger, progress, fresh=True) as banks:
+        await banks.check()
+        progress("Copying the backup into the ledger…")
+        erased = await backups.restore(ledger, found, by=COMMAND_LINE)
+        async with ledger.read() as tx:
+            contents = await upkeep.contents(tx)
+        typer.echo(f"Restored the backup of {found.manifest.made_at:%Y-%m-%d %H:%M} UTC ({contents}).")
+        if erased:
+            typer.echo(f"Customers who were erased since then, and stay erased: {erased:,}.")
+        try:
+            await rebuild(ledger, banks, refill_progress())
+        except MemoryUnreachable as error:
+            raise MemoryUnreachable(f"{error} The ledger is restored; finish with `supportmind rebuild`.") from None
+
+
+async def _old_banks(settings: Settings, prefix: str, *, delete: bool) -> None:
+    banks = Banks(settings.hindsight_url, settings.hindsight_api_key.get_secret_value(), prefix, "off")
+    try:
+        if delete:
+            typer.echo(f"Deleted the old installation's banks: {await delete_banks(banks):,}.")
+        elif await banks.subject_keys():
+            progress(
+                f"Hindsight still has the old installation's banks ({prefix}-…), which no erasure from here reaches. "
+                "If that installation is gone for good, restore again with --yes --delete-old-banks."
+            )
+    finally:
+        await banks.close()

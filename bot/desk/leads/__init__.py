@@ -1,0 +1,1 @@
+"""What a lead does: review, correct, reassign, declare outages and read the figures."""

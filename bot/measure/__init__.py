@@ -1,0 +1,1 @@
+"""Measurements that a team can repeat: recall quality, replies and speed."""

@@ -1,0 +1,63 @@
+"""Change customer, and merging two records."""
+
+from bot.desk import Refusal
+from bot.desk.leads import moving
+from bot.desk.leads.post_kinds import LeadPost
+from bot.desk.steering import open_ticket, stored_answer
+from handlers.access import Role
+from handlers.actions import Choice
+from handlers.bot import Bot
+from handlers.interaction import Interaction
+from handlers.router import Command, Route, Router
+from handlers.views.blocks import Rendered, note
+from handlers.views.leads import forms
+from handlers.views.leads.actions import LeadAction
+from handlers.views.leads.place import Place
+from handlers.views.text import Json
+from memory.ledger import customers
+from memory.ledger.posts import Post
+
+
+def register(router: Router) -> None:
+    router.choices[Choice.CHANGE_CUSTOMER] = Route(ask_whom)
+    router.forms[LeadAction.CHANGE_CUSTOMER_FORM] = Route(change)
+    router.posts[LeadPost.MOVED] = render_moved
+    router.actions[LeadAction.MERGE] = merging = Route(ask_which, Role.LEAD)
+    router.commands["merge"] = Command(merging, "merge", "merges two records of one customer")
+    router.forms[LeadAction.MERGE_FORM] = Route(confirm, Role.LEAD)
+    router.forms[LeadAction.MERGE_CONFIRMED] = Route(merge, Role.LEAD)
+
+
+async def ask_whom(asked: Interaction) -> None:
+    async with asked.bot.desk.ledger.read() as tx:
+        ticket = await open_ticket(tx, (await stored_answer(tx, asked.value)).ticket_id)
+        current = await customers.get(tx, ticket.subject_key)
+    if current is None:
+        raise Refusal("This thread isn't linked to a customer.")
+    await asked.show(forms.change_customer_form(ticket.id, current))
+
+
+async def change(asked: Interaction) -> None:
+    await moving.change_customer(asked.bot.desk, Place.of(asked.metadata).ref, asked.form["customer"], by=asked.user)
+
+
+async def render_moved(bot: Bot, post: Post) -> Rendered | None:
+    async with bot.desk.ledger.read() as tx:
+        customer = await customers.get(tx, post.subject_key)
+        return customer and forms.moved_message(customer, await bot.name_of(tx, post.ref.partition("/")[0]))
+
+
+async def ask_which(asked: Interaction) -> None:
+    await asked.show(forms.merge_form(Place.of(asked.metadata)))
+
+
+async def confirm(asked: Interaction) -> Json:
+    async with asked.bot.desk.ledger.read() as tx:
+        duplicate, kept = await moving.pair(tx, asked.form["duplicate"], asked.form["kept"])
+    return forms.merge_confirmation(duplicate, kept, Place.of(asked.metadata))
+
+
+async def merge(asked: Interaction) -> Json:
+    duplicate_key, _, kept_key = Place.of(asked.metadata).ref.partition("/")
+    kept = await moving.merge(asked.bot.desk, duplicate_key, kept_key, by=asked.user)
+    return note("Merged", f"Both records are now {kept.label}.")

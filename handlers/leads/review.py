@@ -1,0 +1,59 @@
+"""Flagging an answer or a memory, and auditing an answer."""
+
+from bot.desk.leads import reviewing
+from bot.desk.steering import stored_answer
+from handlers.access import Role
+from handlers.actions import Action, Choice
+from handlers.interaction import Interaction
+from handlers.leads import home
+from handlers.leads.screens import names_for, opens, paged
+from handlers.router import Route, Router
+from handlers.views.blocks import note
+from handlers.views.leads import audit as views
+from handlers.views.leads.actions import LeadAction
+from handlers.views.leads.place import Place
+from handlers.views.text import Json
+from memory.ledger.flags import Verdict
+
+
+def register(router: Router) -> None:
+    router.choices[Choice.HELPFUL] = Route(mark_helpful)
+    router.choices[Choice.WRONG] = router.actions[Action.FLAG_MEMORY] = Route(ask_why)
+    router.forms[LeadAction.FLAG_FORM] = Route(flag)
+    router.actions[LeadAction.CLOSE_FLAG] = Route(close_flag, Role.LEAD)
+    router.choices[Choice.AUDIT] = router.actions[LeadAction.AUDIT] = Route(opens(views.TITLE, audit), Role.LEAD)
+
+
+async def mark_helpful(asked: Interaction) -> None:
+    await reviewing.flag(asked.bot.desk, asked.value, None, Verdict.HELPFUL, "", by=asked.user)
+    await asked.tell("Thanks. This answer is marked helpful.")
+
+
+async def ask_why(asked: Interaction) -> None:
+    answer_id, number = _flagged(asked.value)
+    async with asked.bot.desk.ledger.read() as tx:
+        answer = await stored_answer(tx, answer_id)
+    await asked.show(views.flag_form(answer, reviewing.memory_of(answer, number) if number else None))
+
+
+async def flag(asked: Interaction) -> Json:
+    answer_id, number = _flagged(Place.of(asked.metadata).ref)
+    await reviewing.flag(asked.bot.desk, answer_id, number, Verdict.WRONG, asked.form["reason"], by=asked.user)
+    return note("Flagged", "Thanks. It is in the leads' review queue.")
+
+
+async def close_flag(asked: Interaction) -> None:
+    await reviewing.close_flag(asked.bot.desk, asked.value, by=asked.user)
+    await home.refresh(asked)
+
+
+async def audit(asked: Interaction, place: Place) -> Json:
+    answer_id, page = paged(asked.value)
+    found = await reviewing.audit_answer(asked.bot.desk, answer_id, by=asked.user)
+    ticket_ids = [found.answer.ticket_id, *(item.ticket_id for item in found.answer.briefing.evidence)]
+    return views.audit_modal(found, await names_for(asked.bot, ticket_ids), place, page)
+
+
+def _flagged(ref: str) -> tuple[str, int | None]:
+    answer_id, _, number = ref.partition("/")
+    return answer_id, int(number) if number else None

@@ -1,0 +1,1 @@
+"""App Home and the modals of the lead's desk."""

@@ -1,0 +1,178 @@
+"""Correcting and retracting a memory: the forms, whom it reached, and the correction in their threads."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+
+from bot.desk.leads.correcting import Memory
+from bot.desk.leads.reviewing import Erratum, Held, Impact
+from handlers.views.blocks import (
+    DIVIDER,
+    INPUT_LIMIT,
+    Rendered,
+    actions,
+    button,
+    context,
+    field,
+    header,
+    pager,
+    quoted,
+    section,
+    text_box,
+)
+from handlers.views.leads.actions import LeadAction
+from handlers.views.leads.place import Names, Place, counted
+from handlers.views.text import Json, day, dotted, fit, line, moment, person
+from memory.ledger.corrections import Change, Correction, Use
+from memory.values import Evidence, Fix, State
+
+PAGE = 20
+MOST_SOURCES = 20
+_REASON_HINT = "Agents read this in a posted correction. Customers' names are taken out."
+
+
+def change_buttons(item: Evidence, labels: tuple[str, str] = ("Correct", "Retract")) -> list[Json]:
+    """A memory made of several entries, or one that taught a fix, first shows them apart."""
+    ids = list(dict.fromkeys([*filter(None, [item.fix_id]), *(source.id for source in item.sources)]))
+    if len(ids) > 1:
+        return [button("Correct or retract…", LeadAction.LOOK, ",".join(ids[:MOST_SOURCES]))]
+    return _buttons(ids[0], labels) if ids else []
+
+
+def change_line(change: Correction, zone: tzinfo) -> str:
+    undone = f" (undone by {person(change.undone_by)} on {day(change.undone_at, zone)})" if change.undone_at else ""
+    mark = "↩️" if change.undone_at else "✏️"
+    who = f"{person(change.by)} on {day(change.at, zone)}"
+    return f"{mark} *{change.action.capitalize()}* by {who}{undone}: {line(change.reason, 500)}"
+
+
+def sources_modal(found: Sequence[Held], names: Names, place: Place) -> Json:
+    blocks = [context("What this memory is made of, as it reads now." if found else "It is no longer held.")]
+    for held in found:
+        memory = held.memory
+        buttons = _buttons(memory.id) if memory.state is State.LIVE else []
+        blocks += [section(dotted(_title(memory, names), _given_to(held))), quoted(fit(words_of(memory), 1500))]
+        if held.change:
+            blocks.append(context(change_line(held.change, names.zone)))
+            buttons.append(button("See the change", LeadAction.IMPACT, held.change.batch))
+        blocks += [actions(*buttons)] if buttons else []
+    return place.screen("Correct or retract", blocks)
+
+
+def correct_form(held: Held, names: Names, place: Place) -> Json:
+    memory = held.memory
+    blocks = [section(dotted(_title(memory, names), _given_to(held)))]
+    if len(memory.text) > INPUT_LIMIT:
+        blocks.append(context("It is too long for this form. What you save replaces all of it."))
+    if isinstance(memory, Fix):
+        blocks += _fix_fields(memory.problem, memory.text, memory.router)
+    else:
+        blocks.append(field("text", "What it should say", text_box(memory.text, multiline=True)))
+    place = place.but(ref=f"{memory.id}/{memory.revision}")
+    return place.screen("Correct", [*blocks, _reason()], form=LeadAction.CORRECT_FORM)
+
+
+def retract_form(held: Held, names: Names, place: Place) -> Json:
+    memory = held.memory
+    also = ", and out of the histories of the customers it came from" if isinstance(memory, Fix) else ""
+    blocks = [
+        section(dotted(_title(memory, names), _given_to(held))),
+        quoted(fit(words_of(memory), 1500)),
+        context(f"It will be out of the very next answer{also}. You can undo this."),
+        _reason(),
+    ]
+    return place.but(ref=memory.id).screen("Retract", blocks, form=LeadAction.RETRACT_FORM, submit="Retract")
+
+
+def add_fix_form(place: Place) -> Json:
+    return place.screen("Add a fix", _fix_fields("", "", ""), form=LeadAction.ADD_FIX_FORM, submit="Add")
+
+
+def added_modal(fix: Fix, place: Place, *, is_new: bool) -> Json:
+    said = (
+        "*Added to the playbook.*" if is_new else "*The playbook already had this fix,* and now has this problem too."
+    )
+    return place.screen(
+        "Playbook", [section(said), quoted(words_of(fix)), actions(button("Add another", LeadAction.ADD_FIX))]
+    )
+
+
+def impact_modal(impact: Impact, names: Names, place: Place, page: int) -> Json:
+    change, memory = impact.change, impact.memory
+    blocks = [section(change_line(change, names.zone))]
+    if memory:
+        blocks += [context(_title(memory, names)), quoted(fit(words_of(memory), 1500))]
+    if "text" in change.before and not change.undone_at:
+        blocks.append(context(f"Before: {line(change.before['text'], 500)}"))
+    buttons = []
+    if change.undone_at:
+        blocks.append(context("Memory is back as it was before this change."))
+    else:
+        echoes = f" So {'is' if impact.echoes == 1 else 'are'} {counted(impact.echoes, 'line')} of history that said the same."
+        blocks.append(context(f"The old version is out of the very next answer.{echoes if impact.echoes else ''}"))
+        if untold := len(impact.untold):
+            label = f"Post a correction in {counted(untold, 'thread')}"
+            buttons.append(button(label, LeadAction.TELL_THREADS, change.batch, "primary"))
+        buttons.append(button("Undo", LeadAction.UNDO, change.batch))
+    blocks += [actions(*buttons)] if buttons else []
+    blocks += [DIVIDER, header(f"{counted(len(impact.uses), 'earlier answer')} used it")]
+    blocks += [_use(use, impact, names) for use in impact.uses[page * PAGE : (page + 1) * PAGE]]
+    blocks += pager(LeadAction.IMPACT, change.batch, page, has_more=len(impact.uses) > (page + 1) * PAGE)
+    return place.screen("Change undone" if change.undone_at else change.action.capitalize(), blocks)
+
+
+def correction_message(erratum: Erratum, lead: str) -> Rendered:
+    change, was, now = erratum.change, erratum.was, erratum.now
+    if change.undone_at:
+        said = f"↩️ A correction that stood here was taken back. This holds again: {line(was, 400)}"
+        return Rendered("Correction taken back", [context(said)])
+    lines = [f"⚠️ *Correction.* An answer above used a memory that {line(lead, 80)} has {change.action}."]
+    if change.action is Change.RETRACTED:
+        lines.append(f"*Don't rely on:* {line(was, 600)}")
+    else:
+        lines += [f"*It said:* {line(was, 600)}", *([f"*It now says:* {line(now, 800)}"] if now else [])]
+    lines.append(f"*Why:* {line(change.reason, 500)}")
+    advice = "If you passed it on, tell the customer. Mention me for a fresh answer."
+    return Rendered("Correction to an earlier answer", [section("\n".join(lines)), context(advice)])
+
+
+def words_of(memory: Memory) -> str:
+    return f"{memory.problem}\nFix: {memory.text}" if isinstance(memory, Fix) else memory.text
+
+
+def _title(memory: Memory, names: Names) -> str:
+    if isinstance(memory, Fix):
+        return dotted("*Playbook fix*", line(memory.router, 60))
+    ticket = names.tickets.get(memory.ticket_id)
+    about = names.about(ticket and ticket.subject_key, memory.ticket_id)
+    return dotted(about, memory.kind, day(memory.at, names.zone))
+
+
+def _given_to(held: Held) -> str:
+    return f"used in {counted(held.uses, 'answer')}"
+
+
+def _use(use: Use, impact: Impact, names: Names) -> Json:
+    how = "*suggested*" if use.cited else "given as evidence" if use.related else "given as background"
+    told = "shadow, never posted" if use.shadow else "✅ correction posted" if use.ticket_id in impact.told else ""
+    lines = [
+        dotted(names.about(use.subject_key, use.ticket_id), moment(use.at, names.zone)),
+        f"“{line(use.question, 140)}”",
+        dotted(person(use.asked_by), how, told),
+    ]
+    return section("\n".join(lines), button("Audit", LeadAction.AUDIT, use.answer_id))
+
+
+def _buttons(source_id: str, labels: tuple[str, str] = ("Correct", "Retract")) -> list[Json]:
+    return [button(labels[0], LeadAction.CORRECT, source_id), button(labels[1], LeadAction.RETRACT, source_id)]
+
+
+def _fix_fields(problem: str, text: str, router: str) -> list[Json]:
+    return [
+        field("problem", "Problem", text_box(problem, multiline=True), hint="As an agent would describe it."),
+        field("text", "Fix", text_box(text, multiline=True), hint="Names and numbers are kept out of the playbook."),
+        field("router", "Router", text_box(router, limit=100), optional=True),
+    ]
+
+
+def _reason() -> Json:
+    return field("reason", "Reason", text_box(limit=500), hint=_REASON_HINT)

@@ -1,0 +1,136 @@
+"""A week's figures, counted from the ledger. Imported tickets and projects are no part of them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from statistics import median
+from typing import Any
+
+from sqlalchemy import ColumnElement, Integer, Select, case, cast, exists, func, select
+
+from memory.ledger.database import Transaction
+from memory.ledger.rows import as_value
+from memory.ledger.worklists import IS_OUR_THREAD
+from memory.schema import answers, attempts, fixes, promises, subjects, tickets
+from memory.values import MemoryState, PromiseState, SubjectKind
+
+
+@dataclass(frozen=True)
+class Week:
+    """From a Monday's first moment in the team's time zone, up to the next one's."""
+
+    monday: date
+    zone: tzinfo
+
+    @classmethod
+    def of(cls, day: date, zone: tzinfo, weeks_back: int = 0) -> "Week":
+        return cls(day - timedelta(days=day.weekday(), weeks=weeks_back), zone)
+
+    def holds(self, moment: ColumnElement[datetime]) -> ColumnElement[bool]:
+        start = datetime.combine(self.monday, time.min, self.zone)
+        return (moment >= start) & (moment < start + timedelta(weeks=1))
+
+
+@dataclass(frozen=True)
+class Figures:
+    monday: date
+    questions: int
+    from_memory: int
+    repeat_contacts: int
+    playbook_gaps: int
+    resolved: int
+    time_to_resolve: timedelta | None
+    fixes_reused: int
+    fixes_worked: int
+    promises_due: int
+    promises_on_time: int
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A question that the playbook had nothing for."""
+
+    at: datetime
+    ticket_id: str
+    ticket_ref: str
+    question: str
+
+
+async def of_week(tx: Transaction, week: Week, today: date) -> Figures:
+    asked = _questions(week).subquery()
+    (counts,) = await tx.rows(
+        select(
+            func.count().label("questions"),
+            func.count(case((asked.c.from_memory > 0, 1))).label("from_memory"),
+            func.count(case((asked.c.repeated > 0, asked.c.ticket_id)).distinct()).label("repeat_contacts"),
+            func.count(case((asked.c.gap > 0, 1))).label("playbook_gaps"),
+        )
+    )
+    closed = await tx.rows(
+        select(tickets.c.opened_at, tickets.c.resolved_at).where(week.holds(tickets.c.resolved_at), IS_OUR_THREAD)
+    )
+    seconds = [max((row["resolved_at"] - row["opened_at"]).total_seconds(), 0) for row in closed]
+    # The try that taught a fix is as old as the fix, and is no reuse of it.
+    reuses = await tx.column(
+        select(attempts.c.worked)
+        .join(fixes, fixes.c.id == attempts.c.fix_id)
+        .where(week.holds(attempts.c.at), attempts.c.at > fixes.c.created_at)
+        .where(exists().where(tickets.c.id == attempts.c.ticket_id, IS_OUR_THREAD))
+    )
+    on_time = await _promises_on_time(tx, week, today)
+    return Figures(
+        week.monday,
+        **counts,
+        resolved=len(seconds),
+        time_to_resolve=timedelta(seconds=median(seconds)) if seconds else None,
+        fixes_reused=len(reuses),
+        fixes_worked=sum(reuses),
+        promises_due=len(on_time),
+        promises_on_time=sum(on_time),
+    )
+
+
+async def gaps(tx: Transaction, week: Week, *, offset: int = 0, limit: int | None = None) -> list[Gap]:
+    """Newest first."""
+    asked = _questions(week).subquery()
+    chosen = (
+        select(asked, tickets.c.ref.label("ticket_ref"))
+        .join_from(asked, tickets, tickets.c.id == asked.c.ticket_id)
+        .where(asked.c.gap > 0)
+        .order_by(asked.c.at.desc())
+    )
+    return [as_value(Gap, row) for row in await tx.rows(chosen.offset(offset).limit(limit))]
+
+
+def _questions(week: Week) -> Select[Any]:
+    """A question that was answered again, as after picking the customer or switching memory, counts once."""
+
+    def ever(condition: ColumnElement[bool]) -> ColumnElement[int]:
+        return func.max(cast(condition, Integer))
+
+    searched = (answers.c.memory == MemoryState.OK) & answers.c.outage_id.is_(None)
+    of_project = exists().where(subjects.c.key == answers.c.subject_key, subjects.c.kind == SubjectKind.PROJECT)
+    return (
+        select(
+            answers.c.ticket_id,
+            answers.c.question,
+            func.min(answers.c.at).label("at"),
+            ever(answers.c.from_memory).label("from_memory"),
+            ever(answers.c.repeat_contact).label("repeated"),
+            (ever(searched & (answers.c.question != "")) - ever(answers.c.from_playbook)).label("gap"),
+        )
+        .where(week.holds(answers.c.at), ~of_project)
+        .group_by(answers.c.ticket_id, answers.c.question)
+    )
+
+
+async def _promises_on_time(tx: Transaction, week: Week, today: date) -> list[bool]:
+    """For each promise due that week whose fate is known. An import doesn't say when one was kept."""
+    rows = await tx.rows(
+        select(*promises.c["state", "due", "closed_at"]).where(
+            promises.c.state.in_([PromiseState.OPEN, PromiseState.KEPT]),
+            promises.c.due >= week.monday,
+            promises.c.due < week.monday + timedelta(weeks=1),
+        )
+    )
+    kept = [row["closed_at"].astimezone(week.zone).date() <= row["due"] for row in rows if row["closed_at"]]
+    return kept + [False for row in rows if row["state"] == PromiseState.OPEN and row["due"] < today]
