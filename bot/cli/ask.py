@@ -9,12 +9,12 @@ from typing import Annotated
 import typer
 
 from bot.cli.answer_formats import as_json, as_text
-from bot.cli.batch import read_batch
 from bot.cli.running import BAD_INPUT, fail, progress, run
 from bot.desk import Desk, Refusal, answering
 from bot.desk.identify import one_customer
 from bot.desk.projects import answering as project_answering
 from bot.desk.projects import directory, recalling
+from bot.measure.questions import Unreadable, read_questions
 from bot.settings import Settings
 from bot.wiring import open_desk, open_ledger
 from memory.ledger.rows import MAX_TEXT
@@ -89,11 +89,11 @@ async def _ask_all(
     settings: Settings, path: Path, customer: str | None, about: Project | None, *, memory_on: bool
 ) -> None:
     """A line that can't be answered gets an `error` line of its own, and the rest are still answered."""
-    questions, refused = read_batch(path), 0
+    questions, refused = read_questions(path), 0
     async with _ready_desk(settings, about) as desk:
         for one in questions:
             try:
-                if one.fault:
+                if isinstance(one, Unreadable):
                     raise Refusal(one.fault)
                 answer = await _ask(desk, one.query, one.customer_id or customer, about, memory_on=memory_on)
                 result = as_json(answer, desk.timezone) | {"id": one.id}

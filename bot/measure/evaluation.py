@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bot.desk import Desk
 from bot.desk.answering import ask
-from bot.measure.evaluation_questions import Question, read_questions
 from bot.measure.evaluation_scores import Evaluation, Outcome
+from bot.measure.questions import Question, Unreadable, read_questions
 from bot.measure.scratch import scratch_desk, scratch_home
 from bot.settings import Settings
 from bot.wiring import open_ledger
@@ -20,6 +20,7 @@ from memory.values import Customer, MemoryState
 from seed.faults import BadFile, quoted
 from seed.loading import import_tickets
 from seed.rows import Reading
+from seed.text import cell
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, and how many of its steps are done of how many."""
@@ -54,9 +55,9 @@ async def evaluate(
 async def _load(
     ledger: Ledger, tickets_file: Path, questions_file: Path, reading: Reading, progress: Progress
 ) -> tuple[int, list[_Asked], tuple[str, ...]]:
-    at_fault = questions_file
+    records, at_fault = read_questions(questions_file), questions_file
     try:
-        questions = read_questions(questions_file)
+        labelled = [_labelled(record) for record in records]
         at_fault = tickets_file
         report = await import_tickets(ledger, tickets_file, reading, progress=partial(progress, "Importing tickets"))
         notes = [f"Not imported, {row.where}: {row.reason}." for row in report.skipped[:_SKIPS_SHOWN]]
@@ -65,7 +66,7 @@ async def _load(
         if not report.usable:
             raise BadFile(" ".join(["It has no usable tickets.", *notes]))
         at_fault = questions_file
-        asked = [await _look_up(ledger, question) for question in questions]
+        asked = [await _look_up(ledger, question, labels) for question, labels in labelled]
     except BadFile as error:
         raise BadFile(f"{at_fault}: {error}") from error
     if lost := sum(not one.teachable for one in asked if one.relevant):
@@ -73,14 +74,26 @@ async def _load(
     return report.usable, asked, tuple(notes)
 
 
-async def _look_up(ledger: Ledger, question: Question) -> _Asked:
+def _labelled(record: Question | Unreadable) -> tuple[Question, list[str]]:
+    """A faulty line stops the run: leaving it out would change the figures."""
+    if isinstance(record, Unreadable):
+        raise BadFile(f"Line {record.line}: {record.fault}")
+    if not record.query.strip():
+        raise BadFile(f'Line {record.line}: "query" is empty.')
+    labels = record.relevant if isinstance(record.relevant, list) else [record.relevant]
+    if not all(isinstance(label, str | int | float) for label in labels):
+        raise BadFile(f'Line {record.line}: "relevant" must list the tickets that answer it: ["T-17"], or [] for none.')
+    return record, list(filter(None, map(cell, labels)))
+
+
+async def _look_up(ledger: Ledger, question: Question, labels: Sequence[str]) -> _Asked:
     where = f"Line {question.line}"
     async with ledger.read() as tx:
         customer = await customers.by_account_id(tx, question.customer_id) if question.customer_id else None
         if question.customer_id and customer is None:
             raise BadFile(f"{where}: no imported ticket is of the customer {quoted(question.customer_id)}.")
         refs, teachable = [], customer is not None
-        for ref in question.relevant:
+        for ref in labels:
             if (ticket := await tickets.by_ref(tx, ref)) is None:
                 raise BadFile(f"{where}: the ticket {quoted(ref)} is not among those imported.")
             if customer and ticket.subject_key != customer.key:
@@ -111,7 +124,7 @@ async def _ask_all(desk: Desk, asked: Sequence[_Asked], progress: Progress) -> t
             offered = given.history if one.customer else given.playbook
             outcomes.append(
                 Outcome(
-                    one.question.id or f"line {one.question.line}",
+                    cell(one.question.id) or f"line {one.question.line}",
                     "history" if one.customer else "playbook",
                     one.relevant,
                     tuple(item.ticket_ref for item in offered if item.related),

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.measure.evaluation_questions import read_questions
 from bot.measure.evaluation_scores import Scores, score
+from bot.measure.questions import Unreadable, read_questions
 from memory.ledger import new_id
 from seed.faults import BadFile
 
@@ -71,6 +71,7 @@ def test_eval_scores_both_banks_beside_the_baseline_and_leaves_the_teams_data_al
     [
         ({"relevant": ["T-9"]}, "the ticket 'T-9' is not among those imported"),
         ({"relevant": ["T-1"], "customer_id": "C-2"}, "the ticket 'T-1' is another customer's"),
+        ({}, '"relevant" must list the tickets'),
     ],
 )
 def test_a_label_that_cannot_be_right_is_refused_with_its_line(evaluate, question, said):
@@ -90,9 +91,10 @@ def test_a_rejected_question_counts_as_a_miss():
 @pytest.mark.parametrize(
     "content",
     [
-        '\ufeff{"query": "café", "relevant": ["17"], "customer_id": "5"}\r\n\r\n'.encode(),
-        '{"Query": " café ", "Relevant": 17, "Customer ID": 5, "note": "x"}'.encode("utf-16"),
-        json.dumps([{"id": None, "query": "café", "relevant": [17], "customerId": "5"}], indent=2).encode(),
+        '\ufeff{"query": "café", "customer_id": " 5 "}\r\n\r\n'.encode(),
+        '{"Query": "café", "Customer ID": 5, "note": "x"}'.encode("utf-16"),
+        '{"query": "café", "customer_id": 5.0}\r'.encode("cp1252"),
+        json.dumps([{"id": None, "query": "café", "customerId": "5"}], indent=2).encode(),
     ],
 )
 def test_questions_read_alike_however_they_were_saved(tmp_path, content):
@@ -100,24 +102,33 @@ def test_questions_read_alike_however_they_were_saved(tmp_path, content):
 
     (question,) = read_questions(tmp_path / "q")
 
-    assert (question.query, question.relevant, question.customer_id) == ("café", ("17",), "5")
+    assert (question.query, question.customer_id) == ("café", "5")
 
 
 @pytest.mark.parametrize(
-    ("content", "said"),
+    ("line", "said"),
     [
-        (b"", "no questions"),
-        (b'{"query": "a", "relevant": []}\n\n{"query": "b"}', "Line 3, relevant"),
-        (b'{"query": " ", "relevant": []}', "Line 1, query"),
-        (b"id,query\n1,slow", "Line 1 is not valid JSON"),
-        (b'{"a":' * 100_000, "Line 1 is not valid JSON"),
-        (b'"slow"', "not a JSON object"),
-        (b'{"query": "caf\xe9"}', "not UTF-8"),
+        ('{"id": 7}', '"query" must be'),
+        ('{"query": "a", "customer_id": ["C-1", "C-2"]}', '"customer_id" must be'),
+        ('{"query": "cut sho', "not one JSON object"),
+        ('{"a":' * 100_000, "not one JSON object"),
+        ("id,query", "not one JSON object"),
+        ("[1, 2]", "not one JSON object"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:20],
 )
-def test_a_faulty_questions_file_is_refused_with_the_place(tmp_path, content, said):
-    (tmp_path / "q").write_bytes(content)
+def test_a_faulty_line_is_named_and_costs_no_other_line(tmp_path, line, said):
+    (tmp_path / "q").write_text(f'{{"query": "first"}}\n\n{line}\n{{"query": "last"}}')
 
-    with pytest.raises(BadFile, match=said):
+    first, faulty, last = read_questions(tmp_path / "q")
+
+    assert (first.query, last.query, last.line) == ("first", "last", 4)
+    assert isinstance(faulty, Unreadable) and faulty.line == 3 and said in faulty.fault
+
+
+def test_an_empty_or_missing_questions_file_is_refused(tmp_path):
+    with pytest.raises(BadFile, match="Can't read"):
+        read_questions(tmp_path / "q")
+    (tmp_path / "q").write_text("[]\n")
+    with pytest.raises(BadFile, match="has no questions"):
         read_questions(tmp_path / "q")
