@@ -98,6 +98,11 @@ class Settings(BaseSettings):
         """A local OpenAI-style server needs no key."""
         return bool(self.groq_api_key.get_secret_value() or self.groq_base_url)
 
+    def environment(self) -> dict[str, str]:
+        """The variables that give another process these settings, secrets included."""
+        plain = {name: value.get_secret_value() if isinstance(value, SecretStr) else value for name, value in self}
+        return {name.upper(): ",".join(one) if isinstance(one, tuple) else str(one) for name, one in plain.items()}
+
 
 def load_settings() -> Settings:
     """Read the settings, or raise `SettingsError` naming each wrong one. Secrets are never echoed."""

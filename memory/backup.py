@@ -21,7 +21,8 @@ from pydantic import BaseModel
 from sqlalchemy import Table, func, select
 from sqlalchemy.exc import DBAPIError
 
-from memory import rebuild, schema, upkeep
+from memory import erasure, rebuild, schema, upkeep
+from memory.erasure import journal
 from memory.ledger import Ledger, LedgerError, Transaction, audit, installation, jobs, now, posts
 
 FORMAT = 1
@@ -62,18 +63,23 @@ async def write_backup(ledger: Ledger, path: Path, home: Path) -> Manifest:
     try:
         _refuse_to_overwrite(path)
         with _private_folder(home) as folder:
-            copy = await Ledger.open(f"sqlite:///{folder / _LEDGER}")
+            spare = await Ledger.open(f"sqlite:///{folder / _LEDGER}")
             try:
-                async with _snapshot(ledger) as source, copy.write() as target:
-                    await _replace_tables(source, target)
-                    contents = await upkeep.contents(target)
+                contents = await copy(ledger, spare)
             finally:
-                await copy.close()
+                await spare.close()
             manifest = Manifest(format=FORMAT, made_at=now(), prefix=ledger.installation.prefix, contents=contents)
             await asyncio.to_thread(_pack, manifest, folder / _LEDGER, path)
     except OSError as error:
         raise BackupError(f"Can't write the backup {path}: {error.strerror}.") from error
     return manifest
+
+
+async def copy(ledger: Ledger, into: Ledger) -> upkeep.Contents:
+    """Make `into` hold exactly what `ledger` does at one moment. Open it afresh before using it."""
+    async with _snapshot(ledger) as source, into.write() as target:
+        await _replace_tables(source, target)
+        return await upkeep.contents(target)
 
 
 @asynccontextmanager
@@ -104,14 +110,12 @@ async def check_restorable(tx: Transaction, backup: Backup) -> None:
         )
 
 
-async def restore(ledger: Ledger, backup: Backup, *, by: str) -> int:
+async def restore(ledger: Ledger, backup: Backup, home: Path, *, by: str) -> int:
     """Make the ledger the backup's, in one transaction, and return how many people had to be erased again.
 
     No event is handled again and no post sent. Every document is queued; the caller empties the banks. The ledger
     keeps its own bank prefix, so a trial restore never touches the banks of the installation that made the backup.
     """
-    from memory import erasure
-
     before = ledger.installation
     try:
         async with backup.ledger.read() as source, ledger.write() as tx:
@@ -120,7 +124,7 @@ async def restore(ledger: Ledger, backup: Backup, *, by: str) -> int:
             await installation.put(tx, "prefix", before.prefix)
             ledger.installation = replace(backup.ledger.installation, prefix=before.prefix)
             await _let_the_past_rest(tx)
-            erased = await erasure.reapply(tx)
+            erased = await erasure.reapply(tx, home)
             await rebuild.distrust_banks(tx)
             await audit.record(tx, by, "ledger.restored", detail=backup.manifest.made_at.isoformat())
     except BaseException as error:
@@ -128,6 +132,8 @@ async def restore(ledger: Ledger, backup: Backup, *, by: str) -> int:
         if isinstance(error, DBAPIError):
             raise BackupError(f"The backup could not be copied ({type(error.orig).__name__}).") from error
         raise
+    await journal.write(ledger, home)
+    await erasure.wipe_free_space(ledger, rewrite=bool(erased))
     return erased
 
 

@@ -52,7 +52,9 @@ class PlainBanks:
 
     async def recall(self, subject_key: str, question: str) -> list[str]:
         """The tickets of the first 8 results at budget mid and 2,048 tokens, in Hindsight's order."""
-        bank = f"{self._prefix}-{subject_key}"
+        return await self.recall_from(f"{self._prefix}-{subject_key}", question)
+
+    async def recall_from(self, bank: str, question: str) -> list[str]:
         try:
             found = await self._lane.send(partial(self._client.arecall, bank, question, budget="mid", max_tokens=2048))
         except MemoryUnreachable as error:

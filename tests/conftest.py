@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bot.cli.demo import in_sandbox
 from bot.manifest import read_manifest
 from bot.sandbox import Sandbox
+from bot.sandboxed import in_sandbox
 from bot.settings import Settings
 from bot.wiring import open_desk, serving
 from memory.embedded import ServerOptions

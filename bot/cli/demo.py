@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 from pydantic import SecretStr
 
-from bot import sandbox as cast
 from bot.cli.running import progress, run, until_stopped
 from bot.manifest import read_manifest
 from bot.sandbox import Sandbox
+from bot.sandboxed import in_sandbox
 from bot.settings import Settings, SettingsError
 from bot.wiring import open_desk, serving
 from memory.sync import catch_up
@@ -51,22 +51,6 @@ def demo(
             progress("Stopping…")
 
     run(body)
-
-
-def in_sandbox(settings: Settings, sandbox: Sandbox) -> Settings:
-    """These settings, pointed at the sandbox's workspace and its people."""
-    return settings.model_copy(
-        update={
-            "slack_api_url": sandbox.api_url,
-            "slack_bot_token": SecretStr(sandbox.bot_token),
-            "slack_app_token": SecretStr(sandbox.app_token),
-            "slack_signing_secret": SecretStr(sandbox.signing_secret),
-            "supportmind_channels": (cast.SUPPORT, cast.PROJECTS),
-            "supportmind_agents": (),
-            "supportmind_leads": (cast.LEAD,),
-            "supportmind_admins": (cast.ADMIN,),
-        }
-    )
 
 
 def _apart_from_real_data(settings: Settings) -> Settings:

@@ -1,14 +1,13 @@
 """`supportmind eval`: how good the answers are, on labelled questions."""
 
 import json
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.importing import PROGRESS_SECONDS, DayFirst, Encoding, Json, Maps, Sheet
-from bot.cli.running import FAILURE, fail, progress, run
+from bot.cli.importing import DayFirst, Encoding, Json, Maps, Sheet
+from bot.cli.running import FAILURE, fail, progress, run, stages
 from bot.measure import evaluation
 from bot.measure.replies import evaluate_replies
 from bot.settings import Settings
@@ -50,20 +49,7 @@ def evaluate(
 
     async def measure(settings: Settings) -> None:
         reading = Reading(maps or (), day_first, encoding, sheet, zone=settings.supportmind_timezone)
-        result = await evaluation.evaluate(settings, tickets, questions, reading, _stages())
+        result = await evaluation.evaluate(settings, tickets, questions, reading, stages())
         typer.echo(json.dumps(result.as_json()) if to_json else result.as_text())
 
     run(measure)
-
-
-def _stages() -> evaluation.Progress:
-    """A line when a stage starts, and then every few seconds."""
-    last, shown = "", 0.0
-
-    def show(stage: str, done: int, total: int) -> None:
-        nonlocal last, shown
-        if stage != last or time.monotonic() - shown >= PROGRESS_SECONDS:
-            last, shown = stage, time.monotonic()
-            progress(f"{stage}: {done / total:.0%}" if total else stage)
-
-    return show

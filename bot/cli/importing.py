@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.running import COMMAND_LINE, fail, progress, run
+from bot.cli.running import COMMAND_LINE, PROGRESS_SECONDS, fail, progress, run
 from bot.settings import Settings
 from bot.wiring import open_banks, open_ledger
 from memory.ledger import Ledger, documents, now
@@ -18,8 +18,6 @@ from seed import loading
 from seed.faults import BadFile
 from seed.report import Report
 from seed.rows import Reading
-
-PROGRESS_SECONDS = 3
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, XLSX, JSON or JSON lines.", metavar="FILE", readable=False)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and store nothing.")]

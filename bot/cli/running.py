@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from typing import NoReturn, TypeVar
 
@@ -21,6 +22,7 @@ Result = TypeVar("Result")
 
 BAD_INPUT = 2
 FAILURE = 1
+PROGRESS_SECONDS = 3
 COMMAND_LINE = "cli"
 """Who did it, in the audit trail, when it was done from the command line."""
 
@@ -51,6 +53,19 @@ def fail(message: str, code: int = BAD_INPUT) -> NoReturn:
 def progress(message: str) -> None:
     typer.echo(message, err=True)
     sys.stderr.flush()
+
+
+def stages() -> Callable[[str, int, int], None]:
+    """A line when a stage starts, and then every few seconds."""
+    last, shown = "", 0.0
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal last, shown
+        if stage != last or time.monotonic() - shown >= PROGRESS_SECONDS:
+            last, shown = stage, time.monotonic()
+            progress(f"{stage}: {done / total:.0%}" if total else stage)
+
+    return show
 
 
 async def until_stopped() -> None:

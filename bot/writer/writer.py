@@ -15,6 +15,8 @@ from memory.values import Briefing, Draft, Line, Reply, ResolutionDraft, Step
 
 log = logging.getLogger(__name__)
 
+ANSWER_TOKENS = 1000
+
 _NO_MODEL = "none is set up (GROQ_API_KEY)"
 _FAILED_CHECK = "what the model wrote did not pass the check against the evidence"
 
@@ -80,7 +82,7 @@ class Writer:
         return await self._models.check(probe=probe) if self._models else ModelCheck()
 
     async def _write(
-        self, prompt: Callable[[int], Prompt], shape: type[Shape], answer_tokens: int = 1000
+        self, prompt: Callable[[int], Prompt], shape: type[Shape], answer_tokens: int = ANSWER_TOKENS
     ) -> Written[Shape] | str:
         """The model's answer, or the reason why there is none."""
         if not self._models:

@@ -6,9 +6,9 @@ from pathlib import Path
 import aiohttp
 
 import handlers
-from bot.cli.demo import in_sandbox
 from bot.manifest import read_manifest
 from bot.sandbox import Sandbox
+from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, serving
 from handlers.actions import Action, Choice
 from handlers.app import routes

@@ -3,10 +3,10 @@ import json
 import pytest
 from sqlalchemy import text
 
-from bot.cli.demo import in_sandbox
 from bot.ops.checks import examine
 from bot.ops.findings import Verdict
 from bot.sandbox import SUPPORT
+from bot.sandboxed import in_sandbox
 from bot.wiring import open_ledger
 from tests.ops.history import changed
 from tests.support.team import supportmind

@@ -4,7 +4,7 @@ import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from bot.cli.demo import in_sandbox
+from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, serving
 from tests.ops.history import changed, remembering
 from tests.support.workspace import Workspace, eventually

@@ -8,10 +8,8 @@ the ratios are stated without that too. Exits 1 if a target is missed.
 """
 
 import argparse
-import csv
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
@@ -19,10 +17,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.measure import invented
+
 MOST_TIME = 12
 MOST_MEMORY = 1.25
-SYLLABLES = "ra vi la ksh mi su re sha an ja ne ya ka thi pri de va na ga ma dhu".split()  # noqa: SIM905
-PREFERENCES = ["Likes short instructions", "Prefers Telugu", "Call after 6 pm", *[""] * 7]
 
 
 @dataclass(frozen=True)
@@ -33,24 +31,9 @@ class Run:
     peak_mb: float
 
 
-def write_customers(path: Path, count: int) -> None:
-    """IDs and phones are scattered, as sorted ones would flatter the indexes."""
-    chance = random.Random(count)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        rows = csv.writer(file)
-        rows.writerow(["customer_id", "name", "phone", "email", "city", "plan", "router", "preferences"])
-        for index in range(count):
-            number = index * 7_368_787 % 10_000_000
-            name = " ".join("".join(chance.choices(SYLLABLES, k=3)).title() for _ in range(2))
-            email = f"{name.replace(' ', '.').lower()}{number}@example.com"
-            account = [f"Town {chance.randrange(80)}", f"Fibre {chance.choice([50, 100, 300])}", f"R-{index % 12}"]
-            rows.writerow([f"AC-{number}", name, f"+91 555{number:07}", email, *account, chance.choice(PREFERENCES)])
-
-
 def measure(count: int) -> Run:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "customers.csv")
-        write_customers(path, count)
+        path = invented.saved(Path(folder, "customers.csv"), invented.customers(count))
         command = [Path(sys.executable).with_name("supportmind"), "import", "customers", path, "--json"]
         environment = os.environ | {"SUPPORTMIND_HOME": str(Path(folder, "home")), "DATABASE_URL": ""}
         start = time.monotonic()

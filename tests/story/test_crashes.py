@@ -3,7 +3,7 @@
 import asyncio
 from datetime import date
 
-from bot.cli.demo import in_sandbox
+from bot.sandboxed import in_sandbox
 from bot.settings import Settings
 from bot.wiring import open_ledger
 from memory.ledger import customers, new_id, now, promises

@@ -5,8 +5,8 @@ import asyncio
 import aiohttp
 import pytest
 
-from bot.cli.demo import in_sandbox
 from bot.desk import replying
+from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, serving
 from memory.ledger import customers, new_id, now, tickets
 from memory.values import Answer, Briefing, Customer, Evidence, Reply, Step, SubjectKind

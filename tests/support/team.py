@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import SecretStr
 from sqlalchemy import select
 
 import seed.demo
@@ -19,7 +18,7 @@ from memory.ledger import customers, jobs
 from tests.support.workspace import Workspace
 
 DEMO = Path(seed.demo.__file__).parent
-SUPPORTMIND = (sys.executable, "-c", "from bot.cli import main; main()")
+SUPPORTMIND = (sys.executable, "-m", "bot")
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Team:
         return "\n".join([repr(await self.rows(table)) for table in schema.metadata.tables])
 
 
-async def idle(slack, ledger):
+async def idle(slack, ledger, within=90):
     async def nothing_waits():
         await asyncio.sleep(0.1)
         async with ledger.read() as tx:
@@ -62,22 +61,11 @@ async def idle(slack, ledger):
             return not (retrying or behind or await jobs.waiting(tx))
 
     await slack.delivered()
-    await slack.wait(nothing_waits, "the bot to finish its work", within=90)
+    await slack.wait(nothing_waits, "the bot to finish its work", within=within)
 
 
 def environment(settings):
-    """For a `supportmind` process with these settings."""
-
-    def spelled(value):
-        return (
-            value.get_secret_value()
-            if isinstance(value, SecretStr)
-            else ",".join(value)
-            if isinstance(value, tuple)
-            else str(value)
-        )
-
-    return os.environ | {name.upper(): spelled(value) for name, value in settings}
+    return os.environ | settings.environment()
 
 
 async def supportmind(settings, *arguments):

@@ -1,0 +1,5 @@
+"""`python -m bot` is `supportmind`."""
+
+from bot.cli import main
+
+main()

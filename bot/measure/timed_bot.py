@@ -1,0 +1,83 @@
+"""`supportmind run` as a process of its own behind a local Slack, timed from outside."""
+
+import asyncio
+import os
+import sys
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import psutil
+
+from bot.manifest import read_manifest
+from bot.sandbox import AGENT, SUPPORT, Sandbox
+from bot.sandboxed import in_sandbox
+from bot.settings import Settings
+from bot.wiring import open_ledger
+from memory.ledger import Ledger, answers, jobs, posts
+from memory.values import Answer, MemoryState
+
+PATIENCE_SECONDS = 120
+
+
+class NotMeasured(Exception):
+    """The bot didn't do what was to be timed."""
+
+
+@dataclass
+class TimedBot:
+    sandbox: Sandbox
+    ledger: Ledger
+    process: psutil.Process
+    most_bytes: int = 0
+
+    async def ask(self, text: str) -> tuple[float, Answer]:
+        """The seconds from the message to the posted reply. The message is then deleted, so no history grows."""
+        store, started = self.sandbox.store, time.perf_counter()
+        question = self.sandbox.people.say(AGENT, SUPPORT, text)
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while not question.replies:
+                    await store.changed.wait()
+                seconds = time.perf_counter() - started
+                await self._idle()
+                async with self.ledger.read() as tx:
+                    post = await posts.at(tx, SUPPORT, question.replies[0].ts)
+                    answer = await answers.get(tx, post.ref) if post else None
+                self.sandbox.people.delete(AGENT, question.ts)
+                await self._idle()
+        except TimeoutError:
+            raise NotMeasured(f"The bot took over {PATIENCE_SECONDS} s for one question.") from None
+        if not (answer and answer.briefing.customer and answer.briefing.memory is MemoryState.OK):
+            raise NotMeasured("A reply didn't come from both banks, so its time would flatter the bot.")
+        return seconds, answer
+
+    async def _idle(self) -> None:
+        """What the bot does after a reply must not slow down whatever is timed next."""
+        while True:
+            self.most_bytes = max(self.most_bytes, self.process.memory_info().rss)
+            await asyncio.sleep(0.05)
+            if not self.sandbox.delivery.pending:
+                async with self.ledger.read() as tx:
+                    if not await jobs.waiting(tx):
+                        return
+
+
+@asynccontextmanager
+async def timed_bot(settings: Settings) -> AsyncIterator[TimedBot]:
+    async with Sandbox(manifest=read_manifest()) as sandbox, open_ledger(settings) as ledger:
+        quiet = in_sandbox(settings, sandbox).model_copy(update={"supportmind_log_level": "WARNING"})
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, "-m", "bot", "run", env=os.environ | quiet.environment(), cwd=settings.home
+        )
+        try:
+            while not sandbox.delivery.connected:
+                if process.returncode is not None:
+                    raise NotMeasured("The bot didn't start.")
+                await asyncio.sleep(0.1)
+            yield TimedBot(sandbox, ledger, psutil.Process(process.pid))
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
