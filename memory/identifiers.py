@@ -88,6 +88,12 @@ def digit_runs(text: str) -> Iterator[tuple[int, int]]:
                     yield run.start() + first.start(), run.start() + last.end()
 
 
+def phones_in(text: str, region: str) -> Iterator[tuple[int, int, str]]:
+    """Each stretch that could be a phone number, once for each alias that it could be."""
+    for start, end in digit_runs(text):
+        yield from ((start, end, alias) for alias in phone_readings(text[start:end], region))
+
+
 def _parse(value: str, region: str) -> phonenumbers.PhoneNumber | None:
     digits = re.sub(r"\D", "", value)
     prefix = str(phonenumbers.country_code_for_region(region))
