@@ -13,6 +13,7 @@ from memory.erasure import tombstones
 from memory.ledger import (
     Transaction,
     answers,
+    corrections,
     customers,
     entries,
     jobs,
@@ -47,7 +48,7 @@ class Request:
 
 
 class TicketChanged(Exception):
-    """The thread's customer or memory switch changed, or someone was erased, while its answer was being written."""
+    """The thread's customer or memory switch changed, or its evidence was corrected or erased, during the answer."""
 
 
 async def request(
@@ -95,7 +96,7 @@ async def deliver(desk: Desk, ticket: Ticket, written: Answer) -> Answer | None:
         if current is None:
             return None
         changed = (current.subject_key, current.memory_on) != (ticket.subject_key, ticket.memory_on)
-        if changed or await tombstones.overtook(tx, written):
+        if changed or await tombstones.overtook(tx, written) or await corrections.overtook(tx, written):
             raise TicketChanged
         written = replace(written, shadow=(await workspace.channel(tx, ticket.channel or "")).mode is Mode.SHADOW)
         if not await answers.save(tx, written):

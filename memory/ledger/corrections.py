@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Integer, Select, cast, exists, func, selec
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
 from memory.schema import answers, corrections, entries, evidence, evidence_sources, posts, resolutions
-from memory.values import Entry, SourceKind, State
+from memory.values import Answer, Entry, SourceKind, State
 
 
 class Change(StrEnum):
@@ -91,6 +91,12 @@ async def is_overtaken(tx: Transaction, batch: str) -> bool:
         later.c.action != Change.KEPT,
     )
     return await tx.row(select(corrections.c.id).where(corrections.c.batch == batch, stands).limit(1)) is not None
+
+
+async def overtook(tx: Transaction, answer: Answer) -> bool:
+    """Whether a lead changed one of this answer's memories while it was being written."""
+    read = {source.id: source.revision for item in answer.briefing.evidence for source in item.sources}
+    return any(one.revision > read[one.source_id] for one in await of_sources(tx, read))
 
 
 async def mark_undone(tx: Transaction, batch: str, *, by: str) -> None:
