@@ -40,7 +40,8 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 _LAST_TIME = _pattern(
     r"(?:last|previous|prior|that|first) (?:time|occasion)|"
-    r"(?:as|like) (?:before|earlier|previously|we did|in the past)|"
+    r"(?:as|like) (?:before|earlier|previously|we did|in the past|the other day)|"
+    r"(?:his|her|their|your) usual (?:fix|solution|remedy)|"
     r"(?:same|similar) (?:\w+ ){0,2}as (?:before|earlier|in|on|last)|"
     r"(?:worked|helped|happened|did|fixed|solved|resolved)"
     r"(?: \w+){0,3} (?:before|earlier|previously|in the past|for (?:him|her|them|you|this customer))"
@@ -61,7 +62,7 @@ OTHER_CUSTOMERS = _pattern(
 _SUCCESS = _pattern(r"(?<!not )(?<!n't )(?<!be )(?<!is )(?<!never )(?:worked|helped|fixed|solved|resolved|cured)")
 _BENEFIT = re.compile(
     r"\b(refund|reimburs|credit(?! card)|discount|waive|compensat|cashback|voucher|coupon|"
-    r"goodwill|complimentary|rebate|"
+    r"goodwill|complimentary|rebate|on the house|on us\b|(?:extra|bonus) (?:day|week|month|data)|"
     r"half[ -]price|money back|(?:no|without) (?:extra )?(?:charge|cost)|"
     r"(?<!feel )(?<!-)free\b(?! up\b| space| of \w+ence))",
     re.IGNORECASE,
@@ -76,6 +77,11 @@ _COMMITMENT = _pattern(
     r"is coming)|"
     r"will be (?:refunded|credited|waived|replaced|fixed|resolved|restored|sent|applied|"
     r"reversed|delivered|back|\w+ within)"
+)
+_ARRANGED = _pattern(
+    r"(?:is|are) (?:being |now |already )?(?:booked|scheduled|approved|arranged|dispatched|cancell?ed|eligible)|"
+    r"(?:is|are) being (?:upgraded|replaced|sent)|on (?:its|his|her|their|the) way|we(?:'ve| have)? agreed|"
+    r"expect (?:\w+ ){1,2}(?:call|callback|visit|technician|engineer|replacement|delivery)"
 )
 _DELIVERED = re.compile(
     r"^(?!check|confirm|verify|ensure|make sure|ask|see).*\b(?:has been|have been|"
@@ -147,7 +153,7 @@ def invents_promise(text: str, *, promised: Sequence[str], mentioned: Sequence[s
     benefits = _benefits(text)
     if not benefits <= _benefits(" ".join([*promised, *mentioned])):
         return True
-    if not _COMMITMENT.search(text):
+    if not (_COMMITMENT.search(text) or _ARRANGED.search(_QUESTION.sub("", text))):
         return False
     words = stems(text) - _PROMISE_WORDS - _ANY_STEP
     return not any(

@@ -41,7 +41,7 @@ _SPELLED_FIGURE = re.compile(
     rf"\b(?:(?:{'|'.join(_SPELLED)})[ -](?:and )?){{1,6}}"
     r"(?=rupee|dollar|euro|per ?cent|(?:working |business )?(?:hour|day|week|month|year))"
 )
-_UNIT = r"[kmg]bps|[kmgt]b|[mg]hz|ms|dbm|v|[ap]m|(?:hour|hr|day|week|month|year)s?"
+_UNIT = r"[kmg]bps|[kmgt]b|k|[mg]hz|ms|dbm|v|[ap]m|(?:hour|hr|day|week|month|year)s?"
 _FIGURE = re.compile(
     r"(?P<link>(?:\b[a-z]{2,9}://|\bwww\.)[^\s<>|\"')]+|(?<![\w.+-])[\w.+-]{1,64}@[a-z][\w.-]*|"
     r"(?<![\w.-])(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,12}\b(?:/[^\s<>|\"')]*)?)"
