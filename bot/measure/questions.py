@@ -17,6 +17,7 @@ _MAX_RECORD = 600_000  # characters: the longest question, with every one of the
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 _DECODER = json.JSONDecoder(strict=False)
 _NAMES = {"id": "id", "query": "query", "customerid": "customer_id", "relevant": "relevant"}
+_NOT_AN_OBJECT = 'This is not one JSON object such as {"id": "q1", "query": "no signal"}'
 _EXPECTED = {"query": "the question as text", "customer_id": "one account ID"}
 
 
@@ -58,28 +59,31 @@ def read_questions(path: Path) -> list[Question | Unreadable]:
     decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if decoded is None:
         raise BadFile(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    if found := [_question(line, record) for line, record in _records(re.sub(r"\r\n?", "\n", str(decoded)))]:
+    if found := list(_records(re.sub(r"\r\n?", "\n", str(decoded)))):
         return found
     raise BadFile(f"{path} has no questions.")
 
 
-def _records(text: str) -> Iterator[tuple[int, object]]:
-    """Each JSON value with the line that it starts on. A broken line gives None, and reading goes on after it."""
+def _records(text: str) -> Iterator[Question | Unreadable]:
+    """A record may span lines. After a broken one, reading goes on at the next line."""
     start, end, line = 0, 0, 1
     while (gap := _BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
+        end = text.find("\n", start) + 1 or len(text)
+        if text[start] != "{":
+            yield Unreadable(line, f"{_NOT_AN_OBJECT}.")
+            continue
         try:
-            record, length = _DECODER.raw_decode(text[start : start + _MAX_RECORD] if text[start] == "{" else "")
+            record, length = _DECODER.raw_decode(text[start : start + _MAX_RECORD])
+        except (ValueError, RecursionError) as error:
+            yield Unreadable(line, f"{_NOT_AN_OBJECT} ({getattr(error, 'msg', 'it is too deep or too long')}).")
+        else:
             end = start + length
-        except (ValueError, RecursionError):
-            record, end = None, text.find("\n", start) + 1 or len(text)
-        yield line, record
+            yield _question(line, record)
 
 
-def _question(line: int, record: object) -> Question | Unreadable:
-    if not isinstance(record, dict):
-        return Unreadable(line, 'This is not one JSON object such as {"id": "q1", "query": "no signal"}.')
+def _question(line: int, record: dict[str, object]) -> Question | Unreadable:
     fields = {_NAMES[word]: value for name, value in record.items() if (word := keyword(name)) in _NAMES}
     try:
         return Question.model_validate(fields | {"line": line})
