@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from enum import IntEnum
 
 from slack_sdk.errors import SlackApiError
@@ -12,12 +11,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.desk import Refusal
 from bot.desk.posting import Notice
 from handlers.views.notices import NOTICES
-from memory.ledger import Ledger, now, workspace
+from memory.ledger import Ledger, workspace
 
 log = logging.getLogger(__name__)
 
 GROUP_SECONDS = 60
-SHARING_CHECKED_EVERY = timedelta(minutes=5)
+SHARING_SECONDS = 300
 
 
 class Role(IntEnum):
@@ -47,6 +46,7 @@ class Access:
         self._ledger = ledger
         self._members = members
         self._groups: dict[str, tuple[float, list[str]]] = {}
+        self._sharing: dict[str, tuple[float, bool]] = {}
 
     async def role(self, user: str) -> Role:
         for role in (Role.ADMIN, Role.LEAD, Role.AGENT):
@@ -82,7 +82,8 @@ class Access:
         """With another organisation. Every message event says so too, which keeps this fresh between checks."""
         async with self._ledger.read() as tx:
             known = await workspace.channel(tx, channel_id)
-        if known.checked_at and now() - known.checked_at < SHARING_CHECKED_EVERY:
+        checked_at, was_shared = self._sharing.get(channel_id, (-float("inf"), None))
+        if was_shared == known.shared and time.monotonic() - checked_at < SHARING_SECONDS:
             return known.shared
         try:
             info = (await self._client.conversations_info(channel=channel_id))["channel"]
@@ -90,8 +91,10 @@ class Access:
             log.warning("can't check whether channel %s is shared: %s", channel_id, error.response.get("error"))
             return known.shared
         shared = bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
-        async with self._ledger.write() as tx:
-            await workspace.change_channel(tx, channel_id, shared=shared, checked_at=now())
+        self._sharing[channel_id] = (time.monotonic(), shared)
+        if shared != known.shared:  # a click has three seconds to open its modal, so it doesn't queue for a write
+            async with self._ledger.write() as tx:
+                await workspace.change_channel(tx, channel_id, shared=shared)
         return shared
 
     async def _group(self, group: str) -> list[str]:

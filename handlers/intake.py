@@ -11,7 +11,7 @@ from bot.desk.posting import Notice, notify
 from handlers.bot import Bot
 from handlers.incoming import message_of
 from memory.erasure import tombstones
-from memory.ledger import messages, now, workspace
+from memory.ledger import messages, workspace
 
 CHECK_MARKS = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check")
 
@@ -40,7 +40,7 @@ async def _store_message(bot: Bot, event: Mapping[str, Any], *, shared: bool) ->
         return
     async with bot.desk.ledger.write() as tx:
         if is_ours and shared:
-            await workspace.change_channel(tx, message.channel, shared=True, checked_at=now())
+            await workspace.change_channel(tx, message.channel, shared=True)
         if await tombstones.is_erased_thread(tx, message.channel, message.thread_ts):
             if message.mentions_bot and message.version == message.ts != message.thread_ts:
                 await notify(tx, message, Notice.ERASED)

@@ -258,7 +258,9 @@ _VERBS = re.compile(
 )
 _REPLY_FILLER = re.compile(r"it|it'?s|is|was|ok|okay|here|she|he|says|said|use|try|the|sure|yes")
 _ASKS = re.compile(
-    r"\?|\b(?:what|whats|share|send|tell|give|ask|need|read|provide|confirm|enter|get|pls|please)\b", re.IGNORECASE
+    r"\?|\b(?:whats?|pls|please|(?:shar|sen[dt]|tell|giv|ask|need|read|request|provid|confirm|enter|get|wait)"
+    r"(?:e|e?[sd]|ing)?)\b",
+    re.IGNORECASE,
 )
 _ASKS_FOR_PASSWORD = re.compile(
     r"\A[^\n]{0,24}\?\s*\Z|\b(?:what|whats|share|send|tell|give|need|provide|ask)\b", re.IGNORECASE

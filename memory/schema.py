@@ -192,7 +192,6 @@ teammates = Table("teammates", metadata, _key(), *_texts("name", "team_id"), _wh
 # `mode` is live, paused or shadow; `shared` channels have members of another organisation.
 channels = Table(
     "channels", metadata, _key(), *_texts("mode", default="live"), Column("project_key", Text), *_flags("shared"),
-    Column("checked_at", Moment),
 )  # fmt: skip
 
 # An agent's verdict (helpful, wrong) on an answer, or on one of its memories by `number`.

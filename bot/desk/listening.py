@@ -121,7 +121,8 @@ async def _hear(tx: Transaction, thread: Thread, stored: Stored) -> bool:
     if ticket or move in (Move.REMEMBER, Move.ANSWER, Move.ANSWER_IF_EVIDENCE):
         thread.ticket = await _file(tx, thread, message, identity)
     await _make(tx, thread, message, move)
-    if thread.ticket and thread.ticket.subject_key and thread.channel.mode is Mode.LIVE and not situation.waiting:
+    may_speak = thread.channel.mode is Mode.LIVE and (message.mentions_bot or not situation.waiting)
+    if thread.ticket and thread.ticket.subject_key and may_speak:
         await suggesting.suggest(tx, thread.ticket, message)
     return stored.answered or move not in (Move.NOTHING, Move.REMEMBER, Move.ANSWER_IF_EVIDENCE)
 
@@ -165,7 +166,7 @@ async def _remember(tx: Transaction, thread: Thread, ticket: Ticket, message: Me
         return
     is_first = not any(map(_has_substance, thread.said_up_to(message)[:-1]))
     kind = EntryKind.PROBLEM if is_first else EntryKind.MESSAGE
-    await entries.put(tx, ticket, message.ts, kind, message.text, author=message.author, at=when(message.ts))
+    await entries.put(tx, ticket, message.ts, kind, message.text, author=message.author, at=message.at)
 
 
 def _has_substance(message: Message) -> bool:

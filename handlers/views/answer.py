@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from handlers.actions import Action, Choice
+from handlers.views import projects
 from handlers.views.blocks import (
     Rendered,
     actions,
@@ -46,10 +47,13 @@ def answer_blocks(answer: Answer, zone: tzinfo) -> list[Json]:
         _promises(briefing),
         "\n".join(_warnings(briefing, zone)),
         "*Already tried:* " + "; ".join(line(step, 90) for step in briefing.tried) if briefing.tried else "",
-        _steps(answer),
     ]
     blocks = [section(text) for text in sections if text]
-    blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone)) if text]
+    if briefing.project and briefing.history:
+        blocks += projects.memory_blocks(answer, zone)
+    else:
+        blocks += [section(steps)] if (steps := _steps(answer)) else []
+        blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone)) if text]
     return [*blocks, context(dotted(*_footnotes(answer)))]
 
 
@@ -101,7 +105,7 @@ def _steps(answer: Answer) -> str:
     briefing, reply = answer.briefing, answer.reply
     lines = [line(reply.summary, 400)] if reply.summary else []
     if reply.steps:
-        lines.append("*What the project knows*" if briefing.project else "*Try this*")
+        lines.append("*Try this*")
         room = min(300, 2000 // len(reply.steps))
         lines += [f"{n}. {line(step.text, room)} {_basis(step, briefing)}" for n, step in enumerate(reply.steps, 1)]
     if briefing.memory is not MemoryState.OK or briefing.unreadable or (briefing.outage and lines):
@@ -122,8 +126,9 @@ def _basis(step: Step, briefing: Briefing) -> str:
         return "_(general advice)_"
     if any(item.bank is SubjectKind.CUSTOMER and item.related for item in cited):
         return f"_(last time)_ {numbers}"
-    from_playbook = any(item.bank is SubjectKind.PLAYBOOK for item in cited)
-    return f"_(another customer's fix)_ {numbers}" if from_playbook else numbers
+    fixes = [item for item in cited if item.bank is SubjectKind.PLAYBOOK]
+    whose = "another customer's fix" if any(item.ticket_id for item in fixes) else "team's playbook"
+    return f"_({whose})_ {numbers}" if fixes else numbers
 
 
 def _history(answer: Answer, zone: tzinfo) -> str:
@@ -132,15 +137,14 @@ def _history(answer: Answer, zone: tzinfo) -> str:
     learned = [item for item in briefing.history if item.kind is EvidenceKind.OBSERVATION]
     lines = []
     for item in sorted(_shown(facts, MOST_SHOWN) + _shown(learned, 1), key=lambda item: item.number):
-        kind = "observation" if item in learned else "*related*" if item.related and not briefing.project else ""
+        kind = "observation" if item in learned else "*related*" if item.related else ""
         gist = _headline(item.problem) if item.problem else line(item.text, 160)
         if _is_quoted(item, answer):
             gist = gist if item.problem else ""
         elif item.fix:
             gist += f" → {line(item.fix, 100 if item.related else 60)}"
         lines.append(f"[{item.number}] " + dotted(day(item.at, zone), kind, gist))
-    title = "*From this project*" if briefing.project else "*This customer's history*"
-    return "\n".join([title, *lines]) if lines else ""
+    return "\n".join(["*This customer's history*", *lines]) if lines else ""
 
 
 def _playbook(answer: Answer, zone: tzinfo) -> str:

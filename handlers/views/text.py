@@ -26,7 +26,7 @@ def fit(text: str, limit: int) -> str:
     cut = text.encode("utf-16-le", "replace")[: 2 * (limit - 1)].decode("utf-16-le", "ignore")
     cut = re.sub(r"&[a-z]{0,3}$|<[^>]*$", "", cut)
     space = cut.rfind(" ", max(len(cut) - 20, len(cut) // 2))
-    return (cut[:space] if space > cut.rfind(">") and space > 0 else cut).rstrip(" ,;") + "…"
+    return (cut[:space] if space > cut.rfind(">") and space > 0 else cut).rstrip(" ,") + "…"
 
 
 def mrkdwn(text: str, limit: int = SECTION_LIMIT) -> Json:

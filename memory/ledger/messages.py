@@ -42,7 +42,17 @@ async def store(tx: Transaction, message: Message) -> None:
         name: insert.excluded[name] for name in ("text", "version", "deleted", "mentions_bot", "mentions_people")
     }
     if await tx.run(insert.on_conflict_do_update(index_elements=["channel", "ts"], set_=changed, where=is_newer)):
+        await _mask_the_answer_to(tx, message)
         await jobs.enqueue(tx, THREAD, f"{message.channel}/{message.thread_ts}")
+
+
+async def _mask_the_answer_to(tx: Transaction, message: Message) -> None:
+    """A bare code may arrive before the message that asks for it. It is then handled again, as an edit would be."""
+    after = (messages.c.channel == message.channel) & (messages.c.ts > message.ts)
+    following = select(messages.c.ts, messages.c.text).where(after, messages.c.thread_ts == message.thread_ts)
+    row = await tx.row(following.order_by(messages.c.ts).limit(1))
+    if row and (masked := mask_reply(row["text"], message.text)) != row["text"]:
+        await tx.run(messages.update().where(after, messages.c.ts == row["ts"]).values(text=masked, handled=""))
 
 
 async def of_thread(tx: Transaction, channel: str, thread_ts: str) -> list[Stored]:

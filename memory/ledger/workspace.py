@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import select
@@ -21,13 +20,12 @@ class Mode(StrEnum):
 
 @dataclass(frozen=True)
 class Channel:
-    """`shared` with another organisation, as Slack said at `checked_at`."""
+    """`shared` with another organisation, as Slack last said."""
 
     id: str
     mode: Mode = Mode.LIVE
     project_key: str | None = None
     shared: bool = False
-    checked_at: datetime | None = None
 
 
 async def channel(tx: Transaction, channel_id: str) -> Channel:

@@ -148,6 +148,16 @@ async def test_secrets_reach_neither_the_ledger_nor_hindsight_nor_groq_nor_a_log
     assert not [secret for secret in SECRETS for text in [*held, caplog.text] if secret in text]
 
 
+async def test_a_bare_code_is_masked_even_if_it_arrives_before_the_request_for_it(new_team, sandbox):
+    thread = await new_team.slack.say("SN-1001: payment failed")
+    await thread.next_reply()
+    with sandbox.delivery.reordered():
+        await thread.say("waiting for the OTP")
+        await thread.say("482913")
+    await new_team.idle()
+    assert "482913" not in await new_team.ledger_text() + await bank(new_team, "SN-1001", "482913 OTP")
+
+
 async def test_while_hindsight_is_down_the_reply_says_so_and_nothing_is_lost(start, settings):
     async with start(demo=False, hindsight_url=f"http://127.0.0.1:{free_port()}") as team:
         await import_customers(team.ledger, DEMO / "customers.csv")

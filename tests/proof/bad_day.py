@@ -3,8 +3,8 @@
     python -m tests.proof.bad_day [--questions 1000] [--replicas 1]
 
 Fifty agents' threads at a time over 20 channels, under Slack's rate limits; a fifth end in Resolve. Events come twice
-and out of order, the model answers 429 to a third of its calls, Hindsight is down for a while, and the bot is killed five
-times. More than one replica runs on PostgreSQL. Exits 1 if anything was late, lost, doubled or leaked.
+and out of order, the model answers 429 to a third of its calls, Hindsight is down for a while, and the bot is killed
+five times. More than one replica runs on PostgreSQL. Exits 1 if anything was late, lost, doubled or leaked.
 """
 
 import argparse

@@ -221,7 +221,6 @@ def upgrade() -> None:
         *columns(Text, "mode"),
         *columns(Text, "project_key", null=True),
         *columns(Boolean, "shared"),
-        *columns(DateTime, "checked_at", null=True),
     )
     op.create_table(
         "flags",
