@@ -19,6 +19,7 @@ from memory.values import Entry, MemoryState, Project
 log = logging.getLogger(__name__)
 
 CATCH_UP_SECONDS = 10.0
+_WRITES_SECONDS = 1.0
 
 
 class Connection:
@@ -63,6 +64,8 @@ class Connection:
             await recalling.settle(self.desk, project, CATCH_UP_SECONDS)
 
     async def search(self, question: str, limit: int) -> tuple[Found, ...]:
+        if self._writes:  # what the last run decided
+            await asyncio.wait(self._writes, timeout=_WRITES_SECONDS)
         if (project := await self.project()) is None:
             await self.desk.banks.check()
             return ()

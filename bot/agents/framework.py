@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 _MOST_MEMORIES = 10
 _MOST_TOOL_CALLS = 50
-_WRITE_SECONDS = 1.0
+_WRITE_SECONDS = 0.1
 
 
 class ProjectMemoryProvider(ContextProvider):
@@ -67,7 +67,7 @@ class ProjectMemoryProvider(ContextProvider):
     async def after_run(
         self, *, agent: SupportsAgentRun, session: AgentSession, context: SessionContext, state: dict[str, Any]
     ) -> None:
-        """One write to the ledger, so that an exit loses nothing. Hindsight and the model are never waited for."""
+        """One write to the ledger, which goes on in the background if it is slow. Hindsight is never waited for."""
         recalled = context.metadata.get(self.source_id, [])
         response = context.response.messages if context.response else []
         said = lessons.from_words(_words(context.input_messages, "user"), _words(response, "assistant"), recalled)

@@ -38,7 +38,7 @@ def remember(
         if not is_ready:
             fail("It is kept, but Hindsight can't be reached. It will be sent there once Hindsight is back.", FAILURE)
         typer.echo(f"Kept in project {found.name}.")
-        for earlier in (one for entry in kept for one in known.predecessors(entry)[:1]):
+        for earlier in known.replaced_directly(kept):
             typer.echo(f"It replaces: {''.join(filter(str.isprintable, ' '.join(earlier.bank_text.split())))[:200]}")
 
     run(body)

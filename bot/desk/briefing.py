@@ -13,6 +13,7 @@ from bot.desk.promising import listed_customer
 from bot.writer.citations import invents_promise
 from bot.writer.figures import invented
 from bot.writer.orders import without_orders
+from bot.writer.prompts import quoted
 from bot.writer.words import sentences
 from memory import evidence, reflection
 from memory.banks import MemoryUnreachable
@@ -24,6 +25,7 @@ from memory.reflection import CannotReflect
 from memory.values import Customer, Evidence, Outage, Preference, Promise
 
 MOST_TICKETS = 60
+_MOST_SUBJECTS = 8
 QUESTION = (
     "Brief a support agent who is about to speak to this customer, in four short lines that start with "
     "'Mood:', 'Keeps coming back:', 'What helped:' and 'How to talk to them:'. Use only what the memories say, and "
@@ -90,8 +92,12 @@ async def from_ledger(desk: Desk, customer_key: str) -> Brief:
 
 async def impression(desk: Desk, customer_key: str) -> Impression:
     """The customer's mental model, which may take a minute to write, less whatever only the ledger may say."""
+    async with desk.ledger.read() as tx:
+        tickets = await _tickets(tx, await listed_customer(tx, customer_key))
+    # Hindsight searches by likeness to the question, and an instruction alone is like none of the tickets.
+    subjects = "; ".join(dict.fromkeys(quoted(without_orders(one.problem), 80) for one in tickets[:_MOST_SUBJECTS]))
     try:
-        text = await reflection.mental_model(desk.ledger, desk.banks, customer_key, QUESTION)
+        text = await reflection.mental_model(desk.ledger, desk.banks, customer_key, f"Tickets: {subjects}\n{QUESTION}")
     except CannotReflect as error:
         return Impression(missing=str(error))
     except MemoryUnreachable:

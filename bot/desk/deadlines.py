@@ -113,7 +113,7 @@ def _coming(today: date, year: str | None, month: int, day: int) -> date | None:
 
 def _pattern(words: str, *, needs_lead: bool = False) -> re.Pattern[str]:
     lead = rf"(?:{_LEAD} (?:the )?){'' if needs_lead else '?'}"
-    close = rf"(?: (?:by )?(?:{_CLOSE}))?"
+    close = rf"(?: (?:by )?(?:{_CLOSE})| (?:morning|afternoon|evening|night))?"
     return re.compile(rf"(?<![\w/.-]){lead}(?:(?:{_CLOSE}) (?:on )?)?(?:{words}){close}(?![\w'/]|\.\d)", re.IGNORECASE)
 
 

@@ -16,7 +16,8 @@ _CLAUSE_START = re.compile(r"[,:(]\s*|\s[-–—]\s|\b(?:and|so|but|then)\b", re
 _CUSTOMER = r"(?:the )?(?:customer|cust|cx|client|user)"
 _WHOM = rf"(?:her|him|them|{_CUSTOMER}|(?-i:(?!I\b)[A-Z][a-z]+\.?(?: [A-Z][a-z]+){{0,2}}))"
 _TOLD = re.compile(
-    rf"\b(?:(?P<promised>promised|committed|guaranteed)(?: (?:to )?{_WHOM}\b)?|"
+    rf"\b(?:(?P<promised>promised|committed|guaranteed|gave {_WHOM} (?:my|our) word|owe(?= {_WHOM}\b)|"
+    rf"agreed(?= to (?:refund|credit|waive|reimburse|compensate)))(?: (?:to )?{_WHOM}\b)?|"
     rf"(?:told|assured|informed|confirmed (?:to|with)|said to) {_WHOM}\b|let {_WHOM} know|said)[:,]? (?:that )?",
     re.IGNORECASE,
 )
@@ -42,12 +43,21 @@ _SERVICE = re.compile(
     r"dispatch\w*|deliver\w*|install\w*|revers\w*|update (?:her|him|them|the customer))\b",
     re.IGNORECASE,
 )
+_SHORTHAND = re.compile(
+    r"(?:refund|credit|callback|replacement|visit) (?:of \S+(?: \d+)? )?(?:by|in|within) ", re.IGNORECASE
+)
 _NOT_THE_CUSTOMER = re.compile(rf"\b(?:you|noc|l[23]|vendor)\b|{cues.TEAMMATE}", re.IGNORECASE)
 
 _PREFERS = re.compile(
     r"\b(?:prefers|(?:would|always) (?:prefer|wants?)|(?<=they )prefer|likes|(?:only )?(?:speaks|understands)|"
     r"(?:is |'s )?(?:not (?:very )?|non[ -])technical|(?:is )?(?:more |only )?comfortable (?:only )?in|"
     r"(?:wants|needs|asked for)(?= (?:\w+ ){0,3}(?:instructions|steps|words|replies|explanations)\b))",
+    re.IGNORECASE,
+)
+_SPEAK = re.compile(
+    r"\W*(?:(?:please|pls|always|note)\W+)*"
+    r"(?P<words>(?:speak|talk|write|reply) (?:to|with) (?:her|him|them) in \w+|"
+    r"keep it \w+ (?:with|for) (?:her|him|them))",
     re.IGNORECASE,
 )
 _ABOUT_THEM = re.compile(
@@ -88,7 +98,9 @@ def preferences_in(text: str) -> list[Noted]:
     """How the customer likes to be spoken to or reached. "She prefers a refund" is about today, and isn't one."""
     found = []
     for sentence in _statements(text):
-        if (verb := _PREFERS.search(sentence)) and _ABOUT_THEM.fullmatch(_clause_before(sentence, verb.start())):
+        if (advice := _SPEAK.match(sentence)) and style_of(advice["words"]) != Style():
+            found.append(Noted(_tidy(advice["words"])))
+        elif (verb := _PREFERS.search(sentence)) and _ABOUT_THEM.fullmatch(_clause_before(sentence, verb.start())):
             words = re.split(r", (?!not )|\s(?:but|so|because)\s", sentence[verb.start() :])[0]
             if style_of(words) != Style() or _CONTACT.search(words):
                 found.append(Noted(_tidy(re.sub(r"^(?:is|'s) ", "", words))))
@@ -117,7 +129,9 @@ def _relayed(sentence: str) -> str | None:
             return _undertaking(subject, will[0], rest[will.end() :])
     is_adjective = told[0].strip() == told["promised"] and not re.match(r"(?:to|an?|Rs)\b|[\d₹$]", rest)
     if told["promised"] and not (_DENIED.match(rest) or (is_adjective and _COMPLAINT.search(rest))):
-        return re.sub(r"^(?:to|an?) ", "", rest, flags=re.IGNORECASE)
+        return re.sub(r"^(?:to )?(?:an? )?", "", rest, flags=re.IGNORECASE)
+    if _SHORTHAND.match(rest):
+        return rest
     return re.sub(r"^to expect (?:an? )?", "", rest) if rest.startswith("to expect ") else ""
 
 

@@ -6,12 +6,21 @@ from handlers.bot import Bot
 from handlers.router import Router, Work
 from handlers.views import projects as views
 from handlers.views.blocks import Rendered
+from memory.ledger import projects
 from memory.ledger.posts import Post
 
 
 def register(router: Router) -> None:
     router.jobs[keeping.JUDGE] = Work(lambda bot, job: judging.judge(bot.desk, job), live=1)
     router.posts[listening.NOTICE] = render_notice
+    router.posts[keeping.KEPT] = render_kept
+
+
+async def render_kept(bot: Bot, post: Post) -> Rendered | None:
+    async with bot.desk.ledger.read() as tx:
+        project = await projects.get(tx, post.subject_key)
+        kept, replaced = await keeping.kept_of(tx, post.ticket_id or "", post.ref)
+    return views.kept_message(project, replaced, bot.desk.timezone) if project and kept else None
 
 
 async def render_notice(bot: Bot, post: Post) -> Rendered:

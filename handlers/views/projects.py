@@ -1,11 +1,13 @@
-"""Projects in Slack: their list, the form that asks which one, and the bot's fixed replies about them."""
+"""Projects in Slack: an answer's memories, the list, the form that asks which one, and the bot's fixed replies."""
 
 from collections.abc import Mapping, Sequence
+from datetime import tzinfo
 from enum import StrEnum
 
+from bot.desk.projects.answering import replaced_words
 from handlers.views.blocks import Rendered, button, context, field, modal, option, quoted, section, select
-from handlers.views.text import Json, dotted, escape, fit, line
-from memory.values import Project
+from handlers.views.text import Json, day, dotted, escape, fit, line
+from memory.values import Answer, Entry, Project
 
 MOST_LISTED = 100
 _PER_SECTION = 10
@@ -31,6 +33,33 @@ def notice(text: str) -> Rendered:
     return Rendered(text, [section(escape(text))])
 
 
+def memory_blocks(answer: Answer, zone: tzinfo) -> list[Json]:
+    """The model's words, if any, and then the memories. What replaced what is printed from the ledger alone."""
+    history, reply = answer.briefing.history, answer.reply
+    records: list[str] = []
+    for item in history:
+        dated = f"({day(item.at, zone)}) [{item.number}]"
+        if records and (old := replaced_words(item)):
+            records[-1] += f"\n↳ _Replaces:_ {line(old, 200)} {dated}"
+        else:
+            records.append(f"• {line(item.text, 200 if reply.model else 500)} {dated}")
+    if reply.model is None:
+        return [section(record) for record in records]
+    gone = {item.number for item in history if replaced_words(item)}
+    steps = [
+        f"• {line(step.text, 300)} {''.join(f'[{number}]' for number in step.cites) or '_(general advice)_'}"
+        for step in reply.steps
+        if not (step.cites and gone.issuperset(step.cites))
+    ]
+    words = "\n".join(filter(None, [line(reply.summary, 400), *steps]))
+    return [*([section(words)] if words else []), context("*From this project*"), *map(context, records)]
+
+
+def kept_message(project: Project, replaced: Sequence[Entry], zone: tzinfo) -> Rendered:
+    earlier = [f"↳ _Replaces:_ {line(one.bank_text, 200)} ({day(one.at, zone)})" for one in replaced[:5]]
+    return Rendered("Kept", [section("\n".join([f"Kept in project *{line(project.name)}*.", *earlier]))])
+
+
 def made_blocks(project: Project, *, is_new: bool) -> list[Json]:
     name = line(project.name)
     return [
@@ -45,7 +74,8 @@ def made_blocks(project: Project, *, is_new: bool) -> list[Json]:
 def linked(project: Project) -> Rendered:
     return notice(
         f"This channel now belongs to project {project.name}. I keep its decisions, settings and outcomes, and speak "
-        "only when I'm mentioned. `/supportmind project unlink` undoes this."
+        "only when I'm mentioned. “Remember this”, in a message's menu, keeps anything else. "
+        "`/supportmind project unlink` undoes this."
     )
 
 

@@ -1,5 +1,6 @@
 """What an answer about a project is given. It is then worded, stored and posted like any other."""
 
+import re
 import time
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from memory.values import Answer, Briefing, Evidence, Line, MemoryState, Project
 
 MOST_MEMORIES = 6
 _MOST_LINES = 12
+_REPLACED = re.compile(r"Replaced by \[\d+\]: ")
 
 
 async def ask(desk: Desk, project: Project, text: str, *, memory_on: bool = True) -> Answer:
@@ -37,6 +39,12 @@ async def in_thread(desk: Desk, project: Project, ticket: Ticket, ts: str | None
     query = next(filter(recalling.stands_alone, [question, *(line.text for line in reversed(lines))]), "")
     briefing = await gather(desk, project, query, memory_on=ticket.memory_on)
     return replace(briefing, question=question or query or "What does the project know?", thread=tuple(lines))
+
+
+def replaced_words(item: Evidence) -> str:
+    """What a decision said, if `gather` gave it as replaced; otherwise ""."""
+    mark = _REPLACED.match(item.text)
+    return item.text[mark.end() :] if mark else ""
 
 
 async def gather(

@@ -10,7 +10,7 @@ from bot.desk import Desk
 from bot.desk.projects import keeping, matters, standing
 from bot.desk.projects.statements import CHOICES, Statement
 from bot.writer.prompts import DATA_NOT_ORDERS, quoted
-from memory.ledger import entries, mentions, projects, tickets
+from memory.ledger import entries, mentions, posts, projects, tickets
 from memory.ledger.jobs import Job
 from memory.ledger.rows import clean
 from memory.values import Entry, EntryKind, Project, State
@@ -64,6 +64,7 @@ async def _judge_entry(desk: Desk, job: Job) -> None:
             if judged.kind is not current.kind:
                 await entries.revise(tx, ticket, replace(current, kind=judged.kind))
             await projects.judge(tx, current, judged.topic, judged.replaced)
+            await posts.refresh(tx, ref=entry.origin.partition("#")[0])
         elif not await projects.is_pinned(tx, [entry.id]):
             await entries.delete(tx, ticket, entry.origin)
 

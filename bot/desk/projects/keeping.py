@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from bot.desk import Desk, Refusal, cues
-from bot.desk.projects import directory, statements
+from bot.desk.projects import directory, standing, statements
 from bot.desk.projects.statements import Statement
-from memory.ledger import Transaction, audit, entries, jobs, messages, now, projects, tickets, workspace
+from memory.ledger import Transaction, audit, entries, jobs, messages, now, posts, projects, tickets, workspace
 from memory.ledger.documents import digest
 from memory.ledger.rows import MAX_TEXT, clean
 from memory.values import Entry, EntryKind, Message, Project, State, Ticket
 
 JUDGE = "project.judge"
+KEPT = "project.kept"
+"""The kind of the post that confirms what a mention told the bot. Its `ref` is the message's `channel/ts`."""
 
 _REMEMBER = re.compile(r"(?:please\W+)?(?:remember|note)(?: this| that)?(?:\s*[:,]\s*|\s+)(?=\S)", re.IGNORECASE)
 
@@ -97,12 +99,21 @@ async def keep_message(
     if said or held:
         ticket = ticket or await thread_ticket(tx, project, message)
         kept = await put(tx, ticket, source_of(message), said, author=message.author, at=sent(message), pinned=asked)
+        await posts.refresh(tx, ref=source_of(message))
     if desk.writer.has_model:
         for entry in kept:
             await jobs.enqueue(tx, JUDGE, entry.id)
         if not (said or message.deleted) and _could_be_durable(text):
             await jobs.enqueue(tx, JUDGE, source_of(message))
     return kept
+
+
+async def kept_of(tx: Transaction, ticket_id: str, source: str) -> tuple[list[Entry], list[Entry]]:
+    """What a message has in its project now, and the decisions that this replaced."""
+    ticket = await tickets.get(tx, ticket_id)
+    project = await projects.get(tx, ticket and ticket.subject_key)
+    kept = [one for one in await projects.of_source(tx, ticket_id, source) if one.state is State.LIVE]
+    return (kept, (await standing.of(tx, project)).replaced_directly(kept)) if project else ([], [])
 
 
 async def put(

@@ -1,18 +1,19 @@
 """Following a project's threads: what is durable is kept, and only a mention is answered."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 
 from bot.desk import Desk, cues, replying
 from bot.desk.identify import identify
 from bot.desk.posting import Notice, notify
-from bot.desk.projects import directory, keeping
+from bot.desk.projects import directory, keeping, statements
 from bot.desk.projects.directory import Naming
 from memory.ledger import Transaction, posts, projects, tickets
 from memory.ledger.messages import Stored
 from memory.ledger.posts import Post
 from memory.ledger.workspace import Channel, Mode
-from memory.values import Message, Project
+from memory.values import Entry, Message, Project
 
 NOTICE = "project.notice"
 
@@ -50,10 +51,11 @@ async def hear(desk: Desk, tx: Transaction, channel: Channel, thread: Sequence[S
                 await keeping.keep_message(desk, tx, project, ticket, earlier.message)
     if project is None:
         return None
+    kept = []
     if message.mentions_bot or not message.from_app:
-        await keeping.keep_message(desk, tx, project, ticket if ticket and ticket.subject_key else None, message)
+        kept = await keeping.keep_message(desk, tx, project, ticket if ticket and ticket.subject_key else None, message)
     if message.mentions_bot and not stored.answered:
-        await _respond(tx, channel, project, message)
+        await _respond(tx, channel, project, message, kept)
     return stored.answered or message.mentions_bot
 
 
@@ -72,12 +74,20 @@ async def _may_tie(tx: Transaction, message: Message, own: Project | None) -> bo
     return own is None and (await identify(tx, message.text)).customer is None
 
 
-async def _respond(tx: Transaction, channel: Channel, project: Project, message: Message) -> None:
+async def _respond(
+    tx: Transaction, channel: Channel, project: Project, message: Message, kept: Sequence[Entry]
+) -> None:
+    """A mention that only tells something is confirmed, where an answer would just read it back."""
     text = await keeping.own_words(tx, message, project)
     if text and (cues.is_courtesy(text) or cues.asks_for_quiet(text)):
         await _tell(tx, channel, message, ProjectNotice.GREETING)
         return
-    await replying.request(tx, await keeping.thread_ticket(tx, project, message), by=message.author, ts=message.ts)
+    ticket = await keeping.thread_ticket(tx, project, message)
+    if kept and channel.mode is Mode.LIVE and not any(map(statements.asks, re.split(r"[.!\n]\s", text))):
+        await projects.pin(tx, [entry.id for entry in kept])
+        await posts.reply(tx, ticket, keeping.KEPT, keeping.source_of(message))
+        return
+    await replying.request(tx, ticket, by=message.author, ts=message.ts)
     if channel.mode is not Mode.LIVE:
         await notify(tx, message, Notice.SHADOW)
 

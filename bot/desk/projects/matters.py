@@ -21,10 +21,13 @@ _EMPTY = frozenset(
         value ve vendor very what when where who why will would yes yesterday app application m d t"""
     )
 )
+_A_ROLE = frozenset(key_words("platform provider vendor target"))
+_A_PRODUCT = frozenset(key_words("app service"))
 
 _LEAD_IN = re.compile(
-    r"^(?P<before>.*?)\b(?:(?:decided|agreed)(?: that| to| (?=not|on|against))|opted (?=for)|"
-    r"(?:decision|decided|agreed|final call|change of plans?|config|configuration|setting)(?: ?[:—–-]| is to| was to))"
+    r"^(?P<before>.*?)\b(?:(?:decided|agreed)(?: that| to| (?=not|on|against|the|our))|opted (?=for)|"
+    r"plan is(?: now)? to|ended up|(?:decision(?: made| taken)?|decided|agreed|final call|change of plans?|"
+    r"changed (?:our|my) minds?|config|configuration|setting)(?: ?[:—–-]| is to| was to))"
     r"|^(?P<start>.*?)\b(?:let's|(?:we|i)(?:'ll|'ve|'re|'m| will| have| are| am)?) ",
     re.IGNORECASE,
 )
@@ -45,8 +48,9 @@ _REPLACED = re.compile(r"^(?:replac|dropp?|swapp?)\w* (?P<old>.+?) (?:with|for|i
 _NEGATED = re.compile(r"^(?:not to|not|no longer|won't|against|never|stop) |^(?=drop)", re.IGNORECASE)
 _SWITCHED = re.compile(r"^(?:turn\w* (?P<turned>on|off)|(?P<verb>en|dis)abl\w+) (?P<matter>.+)", re.IGNORECASE)
 _CHOSEN = re.compile(
-    r"^(?:us(?:e|ing)|(?:go|going|went|stick\w*|stay\w*) (?:back )?(?:with|on|to)|cho[os]+en?|pick\w*|select\w*|"
-    r"adopt\w*|(?:switch|mov|migrat|revert)\w* +(?:back |over )?to|(?:settled )?on|for|drop\w*) (?P<choice>.+)",
+    r"^(?:us(?:e|ing)|(?:go|going|went|stick\w*|stay\w*) (?:back )?(?:with|on|to)|cho[os]+(?:en?|ing)|pick\w*|"
+    r"select\w*|adopt\w*|(?:switch|mov|migrat|revert)\w* +(?:back |over )?to|(?:settled )?on|for|drop\w*)"
+    r" (?P<choice>.+)",
     re.IGNORECASE,
 )
 _SET = re.compile(
@@ -55,13 +59,20 @@ _SET = re.compile(
     re.IGNORECASE,
 )
 _IS = re.compile(
-    r"^(?P<matter>.+?)(?: (?:is|are|was|will be|has been)(?: now)?(?: \w+ (?:to|at))? | ?= ?|: )(?P<choice>.+)",
+    r"^(?P<matter>.+?)(?: (?:is|are|was|will be|has been)(?: now)?(?: \w+ (?:to|at))? | moves to | ?= ?|: )"
+    r"(?P<choice>.+)",
     re.IGNORECASE,
 )
 _DONE = re.compile(
     r"^(?P<matter>.+?) (?P<how>on|onto|to|at|in|with|using|via|through|by|every|for(?= \d)) (?P<choice>.+)",
     re.IGNORECASE,
 )
+_FIRST = re.compile(r"^(?P<verb>\w+) (?P<choice>.+) first$", re.IGNORECASE)
+_VERSION = re.compile(r"^(?P<matter>.+) v?(?P<choice>\d+(?:\.\d+)+)(?: instead)?$", re.IGNORECASE)
+_GIVEN_UP = re.compile(r"\bno longer \w+ (?:(?:to|on|with) )?(?P<old>[^,;]+)", re.IGNORECASE)
+_ENVIRONMENT = re.compile(r"(?<= in )(?:staging|production|prod|dev|test|qa|uat)\b", re.IGNORECASE)
+# "Terraform for the deployment" may be how and not where, so only a stated change compares it with a place.
+_A_TOOL = re.compile(r" for (?:the |our )?deploy(?:ment)?s?$", re.IGNORECASE)
 _PURPOSE = re.compile(r" (?:for(?! \d| now)|as|to|on|in) ", re.IGNORECASE)
 _HOW = {"with": "means", "using": "means", "via": "means", "through": "means", "by": "means", "in": "region"}
 # A thing is deployed in one place, but "talk to X" and "talk to Y" can both be so.
@@ -72,7 +83,9 @@ _TIME = re.compile(
     r"\d{4}-\d\d-\d\d|(?:mid)?nights?|noon|mornings?|weekends?|tomorrow|next (?:week|month)|q[1-4])\b",
     re.IGNORECASE,
 )
-_AMOUNT = re.compile(r"^\W*(?:\d|(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve)\b)", re.IGNORECASE)
+_AMOUNT = re.compile(
+    r"^\W*(?:(?:\w+ of )?\d|(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve)\b)", re.IGNORECASE
+)
 _CHANGE = re.compile(
     r"\b(?:switch|chang|mov(?:e|ing)|migrat(?:e|ing)|postpon|reschedul|revert|instead|now\b)", re.IGNORECASE
 )
@@ -114,21 +127,23 @@ def read(text: str) -> Reading:
     head = statements.without_reason(rest)
     blamed = telling_words(" ".join(rest[len(head) :].split()[1:4]).replace("'s", "")) - telling_words(head)
     body, dropped = _take_dropped(_PADDING.sub("", head).strip(" .!"))
+    if not dropped and (given_up := _GIVEN_UP.search(before)):
+        dropped = given_up["old"]
     negated = _NEGATED.match(body)
     matter, choice, facet, exclusive = _take_apart(body[negated.end() :] if negated else body)
     if re.fullmatch(r"\W*(?:(?:for|on|re|about|regarding) [^,:]+[,:]|(?:[^\s,:]+ ?){1,3}:)\s*", before, re.IGNORECASE):
         matter += f" {before}"
-    chosen = frozenset([choice]) if choice in ("on", "off") else telling_words(choice)
+    chosen = frozenset([choice]) if choice in ("on", "off") else _name(choice)
     return Reading(
-        telling_words(matter),
+        telling_words(matter) or _A_ROLE.intersection(key_words(matter)),
         frozenset() if negated else chosen,
-        telling_words(dropped) | (chosen if negated else frozenset()),
+        _name(dropped) | (chosen if negated else frozenset()),
         blamed,
         "time" if _TIME.search(choice) else "amount" if _AMOUNT.match(choice) else facet,
         exclusive,
         changes=bool(dropped or _CHANGE.search(before + head) or _REVERSAL.search(text)),
         reverses=bool(_REVERSAL.search(text)) and not dropped,
-        adds=bool(_ADDITION.search(head)) and not dropped,
+        adds=bool(_ADDITION.search(head) or re.search(r"\balso\b", before)) and not dropped,
     )
 
 
@@ -143,7 +158,7 @@ def replaced(later: Reading, earlier: Sequence[Reading]) -> list[int]:
 
 
 def is_bare_change(later: Reading, earlier: Reading) -> bool:
-    """ "Switched to X" names no matter. Said in the thread of one earlier decision, it is about that."""
+    """ "Switched to X" names no matter. Where there is only one earlier decision, it is about that."""
     return later.changes and not (later.matter or later.dropped) and _differs(later, earlier)
 
 
@@ -178,7 +193,7 @@ def _names(one: Words, other: Words) -> bool:
 
 def _differs(later: Reading, earlier: Reading) -> bool:
     """Both answer the same kind of question, and differently. Saying it again, or in more detail, replaces nothing."""
-    facets = {later.facet, earlier.facet}
+    facets = {"" if facet == "tool" and later.changes else facet for facet in (later.facet, earlier.facet)}
     comparable = len(facets) == 1 or ("" in facets and not facets & {"time", "amount", "switch"})
     return (
         comparable
@@ -186,6 +201,11 @@ def _differs(later: Reading, earlier: Reading) -> bool:
         and not later.adds
         and not _names(later.choice, earlier.choice)
     )
+
+
+def _name(choice: str) -> Words:
+    """ "The app" tells nothing, but "App Service" is a name."""
+    return telling_words(choice) | _A_PRODUCT.intersection(key_words(" ".join(re.findall(r"\b[A-Z]\w+", choice))))
 
 
 def _take_dropped(body: str) -> tuple[str, str]:
@@ -203,9 +223,11 @@ def _take_apart(body: str) -> tuple[str, str, str, bool]:
     if found := _SWITCHED.match(body):
         is_on = (found["turned"] or found["verb"]).lower() in ("on", "en")
         return found["matter"], "on" if is_on else "off", "switch", True
+    if found := _FIRST.match(body):
+        return f"{found['verb']} first", found["choice"], "", True
     if found := _CHOSEN.match(body):
         choice, purpose = [*_PURPOSE.split(found["choice"], maxsplit=1), ""][:2]
-        return purpose, choice, "", True
+        return purpose, choice, "tool" if _A_TOOL.search(body) else "", True
     if found := _SET.match(body) or _IS.match(body):
         if _CHOSEN.match(found["choice"]) and ": " in body:
             purpose, choice, _, _ = _take_apart(found["choice"])
@@ -214,8 +236,14 @@ def _take_apart(body: str) -> tuple[str, str, str, bool]:
         return f"{found['matter']} {purpose}", choice, "", True
     if found := _DONE.match(body):
         choice, purpose = [*re.split(r" for (?!\d|now)", found["choice"], maxsplit=1), ""][:2]
+        purpose += " ".join(["", *_ENVIRONMENT.findall(choice)])
         choice = re.split(r",| (?:in|with|and|at) ", choice, maxsplit=1)[0]
+        place, _, when = choice.partition(" on ")
+        if _TIME.search(when):  # "deploy to X on Monday" chooses X; "roll out to X on Monday" chooses X's day
+            choice, purpose = (place, purpose) if _ONE_WAY.match(body) else (when, f"{purpose} {place}")
         facet = _HOW.get(found["how"].lower(), "place")
         return f"{found['matter']} {purpose}", choice, facet, bool(_ONE_WAY.match(body))
+    if found := _VERSION.match(body):
+        return found["matter"], found["choice"], "", False
     choice, purpose = [*_PURPOSE.split(body, maxsplit=1), ""][:2]
     return purpose, choice, "", True

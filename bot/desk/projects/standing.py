@@ -3,7 +3,7 @@ deleting or rewording a decision needs no further step to bring back the one bef
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.desk.projects import matters
@@ -30,6 +30,10 @@ class Standing:
         """All that led to this one, newest first."""
         return [one for one in self.entries if one.id in self.replaced_by and self.current(one).id == entry.id]
 
+    def replaced_directly(self, later: Iterable[Entry]) -> list[Entry]:
+        ids = {one.id for one in later}
+        return [one for one in self.entries if one.id in self.replaced_by and self.replaced_by[one.id].id in ids]
+
 
 async def of(tx: Transaction, project: Project) -> Standing:
     entries = await projects.newest(tx, project, (*CHOICES, EntryKind.NOTE), MOST_COMPARED)
@@ -51,7 +55,9 @@ def _replacements(oldest_first: Sequence[Entry], judged: Mapping[str, str], note
             earlier = [standing[id_] for id_ in near if id_ in standing]
             gone = [earlier[at] for at in matters.replaced(reading, [matters.read(one.bank_text) for one in earlier])]
             if not gone and reading.changes and entry.ticket_id != notebook:
-                gone = _in_its_thread(entry, standing)
+                gone = _the_only_one(entry, [one for one in standing.values() if one.ticket_id == entry.ticket_id])
+            if not gone and reading.reverses:  # "change of plan" must change something
+                gone = _the_only_one(entry, standing.values())
         for one in gone:
             replaced_by[standing.pop(one.id).id] = entry
         standing[entry.id] = entry
@@ -75,9 +81,9 @@ def _verdicts(live: Sequence[Entry], judged: Mapping[str, str]) -> dict[str, lis
     return verdicts
 
 
-def _in_its_thread(entry: Entry, standing: Mapping[str, Entry]) -> list[Entry]:
+def _the_only_one(entry: Entry, among: Iterable[Entry]) -> list[Entry]:
     source = entry.origin.partition("#")[0]
-    earlier = [one for one in standing.values() if one.ticket_id == entry.ticket_id and one.kind in CHOICES]
+    earlier = [one for one in among if one.kind in CHOICES]
     if len(earlier) != 1 or earlier[0].origin.startswith(source):
         return []
     return earlier if matters.is_bare_change(matters.read(entry.bank_text), matters.read(earlier[0].bank_text)) else []

@@ -1,7 +1,9 @@
 """What in a message is durable, by plain rules. They read English, and would rather miss a decision than invent one."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from bot.desk import cues
 from memory.ledger.projects import MOST_PARTS
@@ -23,11 +25,26 @@ _OPENING = r"(?:^|(?<=[,:;—–-] ))\W*(?:(?:ok|okay|so|and|then|also|just|fina
 _WE = r"(?:we|i|the team|team)(?:'ve|'re|'m| have| has| are| is| am)?(?: (?:all|just|also|now|finally|already|then))*"
 _DOER = rf"(?:{_WE} |{_OPENING})"
 _WILL = r"(?:we(?:'ll| will|'re going to| are going to)|let's)(?: (?:now|also|just))?"
-_LASTING = r"use|deploy|host|run|store|adopt|switch|move|migrate|roll ?-?out|roll back|launch|ship|release|stay|stick"
+_LASTING = (
+    r"use|deploy|host|run(?! (?:late|through|over|out))|store|adopt|switch|move|migrate|roll ?-?out|roll back|launch|"
+    r"ship|release|stay|stick|keep(?! (?:an eye|\w+ing|at it|in touch))"
+)
+# "The database is Postgres" settles something, and "the database is slow" doesn't: a name or a figure must follow.
+_MATTER = rf"{_OPENING}(?:(?!(?:i|we|you|if|maybe|perhaps|probably|hopefully|suppose|say|\w+ly) )[\w-]+ ){{0,4}}"
+_NAMED = r"target|platform|provider|vendor|database|db|region|gateway|framework|stack|supplier"
+_DATED = r"deadline|date|window|cut-?over|go-live|launch"
+_MEASURED = r"time-?out|limit|size|threshold|interval|retention|retries|version|ttl|mtu"
+_NOW_IS = r"(?: for(?: \S+){1,3}?)?(?: (?:is|are|will be)(?: now)?|:| moves to| ?=) ?(?:on |at )?"
+_A_NAME = r"(?-i:[A-Z])(?!(?:own|p|k|ffline|low|ive|ack|bd)\b)"
 
 _DECIDED = _cue(
-    r"decided(?: (?:to|on|that|against|not|we)|:)|agreed (?:to|on|that|not)|(?:settled on|opted for)|"
-    r"(?:decision|decided|agreed|final call|change of plans?)[*_]* ?[:—–-][*_]*(?= ?\S)|"
+    r"decided(?: (?:to|on|that|against|not|we|the|our|in|at|during)|[:,](?= we))|agreed (?:to|on|that|not)|"
+    r"settled on|opted for|signed off on|approved the (?:move|switch|change|plan|use)|(?:the|our) plan is(?: now)? to|"
+    r"ended up (?:choosing|picking|using|going with)|final answer(?=[,:])|"
+    r"(?:decision(?: made| taken)?|decided|agreed|final call|change of plans?)[*_]* ?[:—–-][*_]*(?= ?\S)|"
+    rf"{_MATTER}(?:(?:{_NAMED})(?={_NOW_IS}{_A_NAME})|(?:{_DATED})(?={_NOW_IS}(?:{_A_NAME}|\d)))|"
+    rf"we(?:'re| are)(?: now)? (?:deploying|hosting|moving|migrating)(?= (?:\S+ ){{0,3}}(?:to|on) {_A_NAME})|"
+    r"we now (?:use|deploy|host|run)|"
     r"(?:decision|final call) (?:is|was)(?! (?:pending|still|due|not|postponed|deferred|yours|with|up to|tomorrow))|"
     rf"{_DOER}(?:going|sticking|staying) with|{_DOER}(?:went with|chose|chosen|selected|picked(?! up)|adopted)|"
     rf"{_DOER}(?:switched|switching|migrated)(?= (?:\S+ ){{0,6}}(?:to|from)\b)|"
@@ -41,31 +58,57 @@ _CONFIGURED = _cue(
     rf"{_DOER}(?:set(?! up)|changed|raised|lowered|increased|decreased|reduced|bumped|pinned|capped|configured|"
     r"upgraded|downgraded|reverted)(?= (?:\S+ ){1,7}(?:to|at) \S)|"
     r"(?:is|are|was|were|been)(?: now)? (?:set|pinned|capped|configured) (?:to|at)|"
+    rf"{_MATTER}(?:{_MEASURED})(?={_NOW_IS}v?\d)|{_OPENING}[a-z]+(?:[_.][a-z]+)+(?= ?= ?\w)|"
     rf"{_DOER}(?:enabled|disabled|turned (?:on|off))(?= \w)|(?:config|configuration|setting)[*_]*:(?= ?\S)"
 )
 _ENDED = (
     r"fail(?:ed|s)|worked|works|succeeded|passed|broke|crashed|timed out|helped|fixed|bricked|hung|errored|"
     r"(?:did|does|would)(?: not|n't) \w+|no (?:luck|change|difference|effect)|too \w+|ran out|rolled back|"
-    r"(?:got|made it|was) (?:worse|better|slower|faster)|went (?:fine|well|wrong|badly)|dropped|fell|rose|doubled"
+    r"(?:got|made it|was) (?:worse|better|slower|faster)|went (?:fine|well|wrong|badly)|dropped|fell|rose|doubled|but"
 )
 _TRIED = _cue(r"tried|tested|trialled|trialed|attempted|piloted|benchmarked|rolled out|deployed")
 _ENDING = _cue(_ENDED)
 _OUTCOME = _cue(
     r"(?:outcome|result|root cause|lesson(?:s)?(?: learn(?:ed|t))?)[*_]*(?::| was| is)(?= ?\S)|we learn(?:ed|t) that|"
-    r"(?:roll-?out|deploy(?:ment)?|migration|upgrade|pilot|test|trial|release|cut-?over|import|dry run) (?:\S+ ){0,6}"
-    r"(?:failed|succeeded|passed|crashed|timed out|was rolled back|went (?:fine|well|wrong|badly))"
+    r"(?:roll-?out|deploy(?:ment)?|migration|upgrade|pilot|test|trial|release|cut-?over|import|dry run|canary|wave|"
+    r"batch|firmware|build|patch|backfill|failover) (?:\S+ ){0,10}"
+    r"(?:failed|succeeded|passed(?! (?:along|on|to))|crashed|broke|bricked|timed out|was rolled back|"
+    r"(?:completed|finished) (?:with|without|successfully)|went (?:fine|well|wrong|badly|smoothly))|"
+    rf"(?:was|were) caused by|{_DOER}rolled back(?= \w)|"
+    rf"{_OPENING}(?!(?:no|some|any|every)thing)\w{{2,}}ing (?:\S+ ){{1,8}}"
+    r"(?:fixed|solved|helped|broke|did(?: not|n't) (?:help|work|fix)|made (?:no difference|it (?:worse|better)))"
 )
 # Before a cue, these make it a suggestion, a condition or a denial.
 _UNSURE = _cue(
-    r"maybe|perhaps|probably|possibly|might|may|could|should|would|\w+'d|if|unless|whether|once|when|until|before|"
-    r"suggest\w*|propos\w*|recommend\w*|consider\w*|think\w*|thought|guess|hope\w*|wish|suppose|imagine|leaning|"
-    r"option|idea|e\.g|example|not|never|no(?!,)|nobody|nothing|\w+n't|yet|to be|need to|want to|please|can|tentativ\w+"
+    r"maybe|perhaps|probably|possibly|might|(?<!in )may|could|should|would|\w+'d|if|unless|whether|once|when|until|"
+    r"before|suggest\w*|propos\w*|recommend\w*|consider\w*|think\w*|thought|guess|hope\w*|wish|suppose|imagine|"
+    r"leaning|options?|ideas?|to-?do|e\.g|example|not|never|no(?!,)|nobody|nothing|\w+n't|yet|"
+    r"to be|need to|want to|please|can|tentativ\w+"
 )
 _TAKEN_BACK = _cue(r"maybe|perhaps|i (?:think|guess|suppose)|not sure|tbd|tbc|just kidding|jk|lol|or not|nothing|yet")
+_CONDITION = _cue(r"if|unless")
+_BACKGROUND = re.compile(
+    r"\W*(?:after|when|once|since|because|as) (?:\S+ ){2,}?(?=we (?:all )?(?:\w+ed|chose|went)\b)", re.IGNORECASE
+)
+_QUESTION = re.compile(
+    r"\W*(?:have|has|are|were|was|will|shall|do|did|is) (?:we|you|they|it|the|any\w+)\b", re.IGNORECASE
+)
+_BULLET = re.compile(r"(?:[-•*◦]|\d\d?[.)]) ")
+_LISTS_DECISIONS = re.compile(r"\W*(?:\w+ )?(?:decisions?|decided|agreed)(?: \S+){0,4}:\W*$", re.IGNORECASE)
 _SMALL_TALK = _cue(
-    r"lunch|dinner|breakfast|coffee|tea|pizza|biryani|snacks?|cake|drinks|wfh|work from home|day off|my (?:status|desk|"
-    r"laptop|alarm|camera|mic)|call it a day|move on|(?:talk|discuss|decide|chat|sync)(?: \w+){0,2} (?:later|tomorrow)|"
-    r"the flow|(?:with|use) (?:you|him|her|them|@teammate)|for (?:today|a walk|a break)"
+    r"(?:lunch|dinner|breakfast|coffee|tea|cafe|pizza|biryani|snacks?|cake|drinks)(?![ -](?:shop|time|hour))|wfh|"
+    r"work from home|day off|leave early|kids|my (?:status|desk|laptop|alarm|camera|mic|password)|"
+    r"call it a day|move on|"
+    r"(?:talk|discuss|decide|chat|sync)(?: \w+){0,2} (?:later|tomorrow)|the flow|with what|"
+    r"tried (?:calling|ringing|pinging|messaging)|going with \w+ to the|"
+    r"(?:with|use|keep|ship) (?:you|him|her|them|@teammate)|for (?:today|a walk|a break)|"
+    r"(?:mov\w+|push\w*|reschedul\w+|postpon\w+|switch\w* to|stay\w* on) (?:\S+ ){1,2}"
+    r"(?:stand-?up|meeting|call(?! cent)|huddle|sync|1:1)"
+)
+_REQUEST_AFTER = re.compile(
+    r"(?:[,;]| [—–-]) (?:(?:so|and|now) )*(?:(?:can|could|would|will) you (?!confirm|check|remind)|what(?:'s| is) next|"
+    r"any objections).*",
+    re.IGNORECASE,
 )
 _ORDERED = re.compile(
     rf"\W*(?:{_LASTING}|go with|keep|replace)\b|.*\b(?:(?:is|are) now|will be|instead)\b", re.IGNORECASE
@@ -88,9 +131,8 @@ def durable(text: str) -> list[Statement]:
     edges = [0, *(edge for gap in _BREAK.finditer(said) for edge in gap.span()), len(said)]
     spans = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
     starts: list[tuple[int, EntryKind]] = []
-    for index, (start, end) in enumerate(spans):
-        following = said[slice(*spans[index + 1])] if index + 1 < len(spans) else ""
-        if (kind := kind_of(said[start:end], following)) is None:
+    for (start, _), kind in zip(spans, _kinds([said[slice(*span)] for span in spans]), strict=True):
+        if kind is None:
             continue
         if starts and starts[-1][1] is EntryKind.OUTCOME and (kind is EntryKind.OUTCOME or _FOLLOWS.match(said, start)):
             starts[-1] = starts[-1][0], kind
@@ -100,6 +142,21 @@ def durable(text: str) -> list[Statement]:
         return [Statement(starts[0][1], text.strip())]
     ends = [*(start for start, _ in starts[1:]), len(said)]
     return [Statement(kind, said[start:end].strip()) for (start, kind), end in zip(starts, ends, strict=False)]
+
+
+def _kinds(sentences: Sequence[str]) -> Iterator[EntryKind | None]:
+    """A list's heading speaks for its items: under "Decisions:" they are decided, under "Options:" they aren't."""
+    heading = ""
+    for sentence, following in zip_longest(sentences, sentences[1:], fillvalue=""):
+        if not _BULLET.match(sentence):
+            heading = plain(sentence) if sentence.rstrip("*_").endswith(":") else ""
+        elif _UNSURE.search(heading):
+            yield None
+            continue
+        elif _LISTS_DECISIONS.match(heading) and not asks(sentence):
+            yield EntryKind.DECISION
+            continue
+        yield kind_of(sentence, following)
 
 
 def asked_to_keep(text: str) -> list[Statement]:
@@ -113,11 +170,13 @@ def asked_to_keep(text: str) -> list[Statement]:
 
 def kind_of(sentence: str, following: str = "") -> EntryKind | None:
     """`following` is the next sentence, which may say how a trial ended."""
-    sentence = plain(sentence)
+    sentence = _REQUEST_AFTER.sub("", plain(sentence))
     if asks(sentence) or _SMALL_TALK.search(sentence):
         return None
     for kind, pattern in ((EntryKind.DECISION, _DECIDED), (EntryKind.CONFIGURATION, _CONFIGURED)):
-        if (cue := _firm(pattern, sentence)) and not _TAKEN_BACK.search(without_reason(sentence[cue.end() :])):
+        if (cue := _firm(pattern, sentence)) and not _TAKEN_BACK.search(rest := without_reason(sentence[cue.end() :])):
+            if re.match(_WILL, cue[0], re.IGNORECASE) and _CONDITION.search(rest):
+                return None
             return kind if any(map(str.isalnum, sentence[cue.end() :])) else None
     tried = _firm(_TRIED, sentence)
     ended = tried and _ENDING.search(sentence[tried.end() :] + " " + ("" if asks(following) else plain(following)))
@@ -126,8 +185,9 @@ def kind_of(sentence: str, following: str = "") -> EntryKind | None:
 
 def deciding_sentence(text: str) -> str:
     """The sentence of a statement that holds its choice."""
-    sentences = [plain(one) for one in _BREAK.split(text[:4000]) if one.strip()] or [""]
-    return next((one for one in sentences if kind_of(one) in CHOICES), sentences[0])
+    sentences = [_REQUEST_AFTER.sub("", plain(one)) for one in _BREAK.split(text[:4000]) if one.strip()] or [""]
+    kinds = zip(sentences, _kinds(sentences), strict=True)
+    return next((one for one, kind in kinds if kind in CHOICES), sentences[0])
 
 
 def without_reason(sentence: str) -> str:
@@ -139,9 +199,8 @@ def without_reason(sentence: str) -> str:
 
 def asks(sentence: str) -> bool:
     """ "Which is why we chose X" and "When it failed we switched" only begin like questions."""
-    return cues.asks(sentence) and (
-        "?" in sentence or not re.match(r"\W*(?:which is why|what we)\b", sentence, re.IGNORECASE)
-    )
+    tells = re.match(r"\W*(?:which is why|what we)\b", sentence, re.IGNORECASE) or _BACKGROUND.match(sentence[:400])
+    return bool(_QUESTION.match(sentence)) or (cues.asks(sentence) and ("?" in sentence or not tells))
 
 
 def plain(sentence: str) -> str:
@@ -150,8 +209,10 @@ def plain(sentence: str) -> str:
 
 def _firm(pattern: re.Pattern[str], sentence: str) -> re.Match[str] | None:
     """The first cue that nothing before it puts in doubt. "X didn't scale, so we switched" is firm."""
+    background = _BACKGROUND.match(sentence)
     for cue in pattern.finditer(sentence):
-        before = re.split(r"\b(?:so|but|therefore)\b|[;:—–]| - ", sentence[: cue.start()])[-1]
+        start = background.end() if background and background.end() <= cue.start() else 0
+        before = re.split(r"\b(?:so|but|therefore)\b|[;:—–]| - ", sentence[start : cue.start()])[-1]
         label = sentence[: cue.start()].partition(":")[0] if ":" in sentence[: cue.start()] else ""
         opens_with_so = re.match(r"\W*so\b", cue[0], re.IGNORECASE) and not re.match(
             r"\W*if\b", sentence, re.IGNORECASE

@@ -72,5 +72,5 @@ def _impression(impression: Impression | None) -> list[Json]:
         return [context(f"From the ledger alone, so without their mood. {line(impression.missing, 300)}")]
     return [
         section(_listed("*The model's impression*", [line(one, 350) for one in impression.lines[:8]], 8)),
-        context("Written from this customer's history. Everything above it comes from the ledger."),
+        context("Written from this customer's history. Everything above it is printed from the records."),
     ]

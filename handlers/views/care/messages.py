@@ -17,23 +17,28 @@ from memory.values import Customer, Promise, PromiseState, Teammate
 
 def suggestion_message(offer: Offer, team: Mapping[str, Teammate], today: date) -> Rendered:
     entry_id, blocks = offer.entry.id, list[Json]()
-    dismiss = button("Dismiss", Care.DISMISS_SUGGESTION, entry_id)
+    unsaved = [slot for slot, one in (*offer.promises.items(), *offer.preferences.items()) if isinstance(one, Noted)]
+
+    def choices(label: str, slot: str) -> Json:
+        """Dismiss takes the whole offer away, so it stands once, at the end."""
+        dismiss = [button("Dismiss", Care.DISMISS_SUGGESTION, entry_id)] if slot == unsaved[-1] else []
+        return actions(button(label, Care.SAVE_SUGGESTION, f"{entry_id}/{slot}", "primary"), *dismiss)
+
     for slot, promise in offer.promises.items():
         if isinstance(promise, Noted):
             due = f"due {promise.due:%a} {day(promise.due)}" if promise.due else "no due date"
-            save = button("Save promise", Care.SAVE_SUGGESTION, f"{entry_id}/{slot}", "primary")
             ask = f"📌 A promise to {who(offer.customer)}?\n{line(promise.text, LONGEST)} ({due})"
-            blocks += [section(ask), actions(save, dismiss)]
+            blocks += [section(ask), choices("Save promise", slot)]
         else:
             blocks += [context(f"Promise saved for {who(offer.customer)}"), *promise_blocks(promise, team, today)]
     for slot, preference in offer.preferences.items():
         text = line(preference.text, LONGEST)
         if isinstance(preference, Noted):
-            save = button("Save preference", Care.SAVE_SUGGESTION, f"{entry_id}/{slot}", "primary")
-            blocks += [section(f"A standing preference of {who(offer.customer)}?\n{text}"), actions(save, dismiss)]
+            ask = f"A standing preference of {who(offer.customer)}?\n{text}"
+            blocks += [section(ask), choices("Save preference", slot)]
         else:
             edit = button("Edit", Care.EDIT_PREFERENCE, preference.id)
-            blocks.append(section(f"Preference saved for {who(offer.customer)}: {text}", edit))
+            blocks += [context(f"Preference saved for {who(offer.customer)}"), section(text, edit)]
     return Rendered("A promise to keep" if offer.promises else "A preference to keep", blocks)
 
 

@@ -68,7 +68,7 @@ def promise_blocks(promise: Promise, team: Mapping[str, Teammate], today: date) 
     if promise.state is not PromiseState.OPEN:
         return [section(text, button("Reopen", Care.REOPEN_PROMISE, promise.id))]
     buttons = actions(
-        button("Kept", Care.KEEP_PROMISE, promise.id),
+        button("Mark kept", Care.KEEP_PROMISE, promise.id),
         button("Edit", Care.EDIT_PROMISE, promise.id),
         button("Withdraw", Care.WITHDRAW_PROMISE, promise.id),
     )
@@ -121,10 +121,16 @@ def preference_form(customer: Customer, preference: Preference | None, metadata:
     blocks = [
         section(who(customer)),
         field("text", "Preference", text_box(text, limit=_room(text)), hint="Shown on every answer for this customer."),
-        context("Answers and drafts keep to the fields below. One that you leave alone follows the words above."),
-        field("max_steps", "Most steps", select("From the words", "value", limits, most), optional=True),
-        field("plain_words", "Plain words", select("From the words", "value", wording, plain), optional=True),
-        field("language", "Language", text_box(style.language, limit=40), optional=True, hint="Of a model's drafts."),
+        context("Answers and drafts obey the fields below. Leave one alone, and I set it from your wording."),
+        field("max_steps", "Most steps", select("Automatic", "value", limits, most), optional=True),
+        field("plain_words", "Plain words", select("Automatic", "value", wording, plain), optional=True),
+        field(
+            "language",
+            "Language",
+            text_box(style.language, limit=40),
+            optional=True,
+            hint="For drafts to the customer; needs a model.",
+        ),
     ]
     title = "Edit preference" if preference else "Add a preference"
     return modal(title, blocks, form=Care.PREFERENCE_FORM, metadata=metadata)
