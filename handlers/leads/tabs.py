@@ -31,12 +31,14 @@ class Page:
     bot: Bot
     user: str
     place: Place
+    has_rows: bool = False
     has_more: bool = False
 
     def window(self, size: int) -> dict[str, int]:
         return {"offset": self.place.page * size, "limit": size + 1}
 
     def fitted(self, rows: Sequence[Row], size: int) -> Sequence[Row]:
+        self.has_rows |= bool(rows)
         self.has_more |= len(rows) > size
         return rows[:size]
 
@@ -66,6 +68,8 @@ async def agent_blocks(bot: Bot, user: str, place: Place) -> list[Json]:
 async def tab_blocks(bot: Bot, user: str, place: Place) -> list[Json]:
     page, tab = Page(bot, user, place), place.tab or Tab.REVIEW
     blocks = await _TABS[tab](page)
+    if place.page and not page.has_rows:  # Its last row has just been dealt with.
+        return await tab_blocks(bot, user, place.but(page=place.page - 1))
     return blocks + pager(LeadAction.TAB, tab, place.page, has_more=page.has_more)
 
 
@@ -73,13 +77,15 @@ async def _review(page: Page) -> list[Json]:
     today, window = page.bot.desk.today(), page.window(SHORT_PAGE)
     async with page.bot.desk.ledger.read() as tx:
         flagged = page.fitted(await flags.waiting(tx, **window), SHORT_PAGE)
+        items = [await reviewing.flagged_memory(tx, one) for one in flagged]
         failing = await worklists.failing_fixes(tx, now() - FAILURES_COUNT_FOR)
         overdue = page.fitted(await worklists.open_promises(tx, None, due_before=today, **window), SHORT_PAGE)
     failing_here = page.fitted(failing[window["offset"] :], SHORT_PAGE)
     ticket_ids = [one.ticket_id for one in flagged] + [one.ticket_id for one in overdue]
     names = await names_for(page.bot, ticket_ids, [one.subject_key for one in overdue])
+    flag_rows = [block for one, item in zip(flagged, items, strict=True) for block in views.flag_row(one, item, names)]
     blocks = [
-        *views.listed("Flagged by agents", [block for one in flagged for block in views.flag_row(one, names)]),
+        *views.listed("Flagged by agents", flag_rows),
         *views.listed("Fixes that keep failing", [block for one in failing_here for block in views.failing_row(one)]),
         *views.listed("Overdue promises", [views.promise_row(one, names, today, assignable=True) for one in overdue]),
     ]

@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, Integer, Select, case, cast, exists, func,
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
 from memory.ledger.worklists import IS_OUR_THREAD
-from memory.schema import answers, attempts, fixes, promises, subjects, tickets
-from memory.values import MemoryState, PromiseState, SubjectKind
+from memory.schema import answers, attempts, evidence, fix_sources, promises, subjects, tickets
+from memory.values import MemoryState, PromiseState, State, SubjectKind
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,13 @@ async def of_week(tx: Transaction, week: Week, today: date) -> Figures:
         select(tickets.c.opened_at, tickets.c.resolved_at).where(week.holds(tickets.c.resolved_at), IS_OUR_THREAD)
     )
     seconds = [max((row["resolved_at"] - row["opened_at"]).total_seconds(), 0) for row in closed]
-    # The try that taught a fix is as old as the fix, and is no reuse of it.
+    # The try that taught a fix is as old as its first source, and is no reuse of it.
+    known_before = exists().where(
+        fix_sources.c.fix_id == attempts.c.fix_id, fix_sources.c.state == State.LIVE, fix_sources.c.at < attempts.c.at
+    )
     reuses = await tx.column(
         select(attempts.c.worked)
-        .join(fixes, fixes.c.id == attempts.c.fix_id)
-        .where(week.holds(attempts.c.at), attempts.c.at > fixes.c.created_at)
+        .where(week.holds(attempts.c.at), known_before)
         .where(exists().where(tickets.c.id == attempts.c.ticket_id, IS_OUR_THREAD))
     )
     on_time = await _promises_on_time(tx, week, today)
@@ -108,6 +110,8 @@ def _questions(week: Week) -> Select[Any]:
         return func.max(cast(condition, Integer))
 
     searched = (answers.c.memory == MemoryState.OK) & answers.c.outage_id.is_(None)
+    # A customer's own earlier fix is in the playbook too, though their answers give it as history.
+    own_fix = exists().where(evidence.c.answer_id == answers.c.id, evidence.c.related, evidence.c.fix_id.is_not(None))
     of_project = exists().where(subjects.c.key == answers.c.subject_key, subjects.c.kind == SubjectKind.PROJECT)
     return (
         select(
@@ -116,7 +120,7 @@ def _questions(week: Week) -> Select[Any]:
             func.min(answers.c.at).label("at"),
             ever(answers.c.from_memory).label("from_memory"),
             ever(answers.c.repeat_contact).label("repeated"),
-            (ever(searched & (answers.c.question != "")) - ever(answers.c.from_playbook)).label("gap"),
+            (ever(searched & (answers.c.question != "")) - ever(answers.c.from_playbook | own_fix)).label("gap"),
         )
         .where(week.holds(answers.c.at), ~of_project)
         .group_by(answers.c.ticket_id, answers.c.question)

@@ -9,7 +9,7 @@ from sqlalchemy import Select, exists, func, select
 
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
-from memory.schema import answers, evidence, evidence_sources, flags
+from memory.schema import answers, evidence_sources, flags
 
 
 class Verdict(StrEnum):
@@ -19,7 +19,7 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Flag:
-    """With a `number`, it is about that memory of the answer, whose frozen words are `memory`."""
+    """With a `number`, it is about that memory of the answer."""
 
     id: str
     answer_id: str
@@ -32,14 +32,12 @@ class Flag:
     ticket_id: str
     subject_key: str | None
     question: str
-    memory: str | None
 
 
 _OPEN = (flags.c.verdict == Verdict.WRONG) & flags.c.reviewed_at.is_(None)
 _FLAGS = (
-    select(flags, *answers.c["ticket_id", "subject_key", "question"], evidence.c.text.label("memory"))
+    select(flags, *answers.c["ticket_id", "subject_key", "question"])
     .join_from(flags, answers, answers.c.id == flags.c.answer_id)
-    .outerjoin(evidence, (evidence.c.answer_id == flags.c.answer_id) & (evidence.c.number == flags.c.number))
     .where(answers.c.body != "")
 )
 

@@ -96,21 +96,31 @@ async def _drop_twin_preferences(tx: Transaction, duplicate: Customer, kept: Cus
 
 
 async def _take_out_of_answers(tx: Transaction, ticket: Ticket, earlier: Customer) -> None:
-    """The first customer's other answers had the thread's words as history."""
-    its_entries = select(schema.entries.c.id).where(schema.entries.c.ticket_id == ticket.id)
-    ids = set(await tx.column(its_entries))
-    given = select(schema.evidence_sources.c.answer_id).where(schema.evidence_sources.c.source_id.in_(its_entries))
+    """The first customer's other answers had the thread's words as history, and its promises and preferences."""
+    ids = {
+        id_
+        for table in (schema.entries, schema.promises, schema.preferences)
+        for id_ in await tx.column(select(table.c.id).where(table.c.ticket_id == ticket.id))
+    }
 
     def without(answer: Answer) -> Answer:
-        gone = {item.number for item in answer.briefing.history if any(one.id in ids for one in item.sources)}
-        history = tuple(_emptied(item) if item.number in gone else item for item in answer.briefing.history)
+        was = answer.briefing
+        gone = {item.number for item in was.history if any(one.id in ids for one in item.sources)}
+        briefing = replace(
+            was,
+            history=tuple(_emptied(item) if item.number in gone else item for item in was.history),
+            promises=tuple(one for one in was.promises if one.id not in ids),
+            preferences=tuple(one for one in was.preferences if one.id not in ids),
+        )
+        if briefing == was:
+            return answer
         steps = tuple(step for step in answer.reply.steps if gone.isdisjoint(step.cites))
         reply = replace(answer.reply, steps=steps, summary="", removed=())
-        return replace(answer, briefing=replace(answer.briefing, history=history, contacts=1), reply=reply)
+        return replace(answer, briefing=replace(briefing, contacts=1) if gone else briefing, reply=reply)
 
-    theirs = schema.answers.c.id.in_(given) & (schema.answers.c.subject_key == earlier.key)
-    for answer_id in await _rewrite(tx, theirs, without):
-        await posts.refresh(tx, ref=answer_id)
+    theirs = schema.answers.c.subject_key == earlier.key
+    for ticket_id in {answer.ticket_id for answer in await _rewrite(tx, theirs, without)}:
+        await posts.refresh(tx, ticket_id=ticket_id)
 
 
 def _emptied(item: Evidence) -> Evidence:
@@ -121,12 +131,14 @@ def _about(answer: Answer, customer: Customer) -> Answer:
     return replace(answer, briefing=replace(answer.briefing, customer=customer))
 
 
-async def _rewrite(tx: Transaction, which: ColumnElement[bool], change: Callable[[Answer], Answer]) -> list[str]:
-    ids = await tx.column(select(schema.answers.c.id).where(which))
-    for answer_id in ids:
-        if answer := await answers.get(tx, answer_id):
-            await _store_again(tx, change(answer))
-    return ids
+async def _rewrite(tx: Transaction, which: ColumnElement[bool], change: Callable[[Answer], Answer]) -> list[Answer]:
+    """Returns those that changed."""
+    changed = []
+    for answer_id in await tx.column(select(schema.answers.c.id).where(which)):
+        if (answer := await answers.get(tx, answer_id)) and (rewritten := change(answer)) != answer:
+            await _store_again(tx, rewritten)
+            changed.append(rewritten)
+    return changed
 
 
 async def _store_again(tx: Transaction, answer: Answer) -> None:

@@ -1,6 +1,7 @@
 """Searching what is remembered, and asking Hindsight to reflect on it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from bot.desk import Desk, Refusal
 from bot.desk.identify import identify, one_customer, without_name
@@ -8,11 +9,11 @@ from bot.desk.projects import directory
 from memory import reflection
 from memory.banks import MemoryUnreachable
 from memory.identifiers import MAX_NAME_WORDS
-from memory.ledger import Transaction, audit, customers, mentions, worklists
+from memory.ledger import Transaction, audit, customers, entries, mentions, recallable, worklists
 from memory.ledger.rows import clean
 from memory.recall import recall_subject
 from memory.reflection import CannotReflect, Reflection
-from memory.values import Customer, Evidence, MemoryState
+from memory.values import Customer, EntryKind, Evidence, EvidenceKind, MemoryState
 
 PAGE = 8
 PLAYBOOK = "the playbook"
@@ -60,7 +61,22 @@ async def search(desk: Desk, subject_key: str, words: str, page: int, *, by: str
     end = (page + 1) * PAGE
     found = await recall_subject(desk.ledger, desk.banks, subject_key, clean(words), limit=end + 1)
     items = found.history + found.playbook
-    return Found(label, items[end - PAGE : end], len(items) > end, found.state, found.unreadable)
+    async with desk.ledger.read() as tx:
+        shown = await _with_endings_marked(tx, items[end - PAGE : end])
+    return Found(label, shown, len(items) > end, found.state, found.unreadable)
+
+
+async def _with_endings_marked(tx: Transaction, items: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    """A ticket's ending leads to the playbook fix that it taught, since a lead may mean either."""
+    said = await entries.many(tx, [source.id for item in items for source in item.sources])
+    endings = {entry.id: entry.ticket_id for entry in said if entry.kind is EntryKind.RESOLUTION}
+    solved = await recallable.solved_by(tx, list(endings.values()))
+    return tuple(
+        replace(item, text=f"Resolution: {item.text}", fix_id=solved.get(ticket_id))
+        if item.kind is EvidenceKind.FACT and (ticket_id := endings.get(item.sources[0].id))
+        else item
+        for item in items
+    )
 
 
 async def reflect(desk: Desk, channel_id: str | None, question: str, *, by: str) -> tuple[str, Reflection]:

@@ -34,7 +34,7 @@ def require_live(memory: Memory | None) -> Memory:
 
 
 async def retract(desk: Desk, source_id: str, reason: str, *, by: str) -> str:
-    """Take an entry or a fix out of memory, with whatever repeats it on the tickets that it closed. Returns the batch."""
+    """Take an entry or a fix out of memory, with what repeats it on the tickets that it closed. Returns the batch."""
     async with desk.ledger.write() as tx:
         memory = require_live(await find(tx, source_id))
         echoes: list[Edit] = [(entry, _RETRACT) for entry in await _echoes(tx, memory)]
@@ -129,7 +129,7 @@ async def _standing(tx: Transaction, batch: str) -> list[Correction]:
 
 
 async def _echoes(tx: Transaction, memory: Memory) -> list[Entry]:
-    """A fix also stands in its own customers' histories: as the ticket's ending, and in the message that reported it."""
+    """A fix also stands in its own customers' histories: as the ticket's ending, and in the report of it."""
     if isinstance(memory, Fix):
         said = await corrections.entries_solved_by(tx, memory.id)
     else:

@@ -16,8 +16,8 @@ async def declare_outage(desk: Desk, place: str, note: str, *, by: str) -> tuple
     async with desk.ledger.read() as tx:
         known = await outages.known_places(tx)
     if (key := id_key(place)) not in known:
-        near = [known[found][0] for found, _, _ in process.extract(key, list(known), limit=3, score_cutoff=70)]
-        hint = f"Did you mean {' or '.join(f'“{one}”' for one in near)}?" if near else "Spell it as their records do."
+        near = process.extractOne(key, list(known), score_cutoff=70)
+        hint = f"Did you mean “{known[near[0]][0]}”?" if near else "Spell it as their records do."
         raise Refusal(f"No customer's city or area is “{place[:80]}”. {hint}", field="place")
     place, covered = known[key]
     async with desk.ledger.write() as tx:

@@ -14,7 +14,8 @@ _NOTICE = "No model wrote this: a lead has declared an outage here."
 _ACCOUNT = re.compile(
     r"\b(?:bill(?:s|ed|ing)?|invoices?|receipts?|(?:over|re)?charge[sd]?|refund\w*|credit\w*|debit\w*|discounts?|fees?|"
     r"(?:auto|over)?pay(?:ments?|ing)?|paid|upi|gst\w*|tax|prices?|deposit|compensat\w+|waive\w*|renew\w*|subscri\w+|"
-    r"suspend\w*|cancel\w*|kyc|contract|relocat\w+|shift\w*|new (?:address|house)|(?:upgrad|downgrad|chang)\w+ \w+ plan)\b",
+    r"suspend\w*|cancel\w*|kyc|contract|relocat\w+|shift\w*|new (?:address|house)|"
+    r"(?:upgrad|downgrad|chang)\w+ \w+ plan)\b",
     re.IGNORECASE,
 )
 _LINE = re.compile(

@@ -90,6 +90,11 @@ def memory_of(answer: Answer, number: int) -> Evidence:
     raise Refusal("This answer no longer holds that memory.")
 
 
+async def flagged_memory(tx: Transaction, flag: Flag) -> Evidence | None:
+    answer = await answers.get(tx, flag.answer_id) if flag.number else None
+    return next((item for item in answer.briefing.evidence if item.number == flag.number), None) if answer else None
+
+
 def subject_of(answer: Answer) -> str | None:
     subject = answer.briefing.customer or answer.briefing.project
     return subject.key if subject else None

@@ -67,7 +67,7 @@ def _opening(audit: Audit, names: Names) -> Iterator[Json]:
     shadow = "shadow answer, not posted" if answer.shadow else ""
     yield section(dotted(f"*Asked* {asker}on {moment(answer.at, zone)}", names.ticket(answer.ticket_id), shadow))
     yield quoted(answer.briefing.question)
-    notes = [_flag_line(one, zone) for one in audit.flags if one.number is None][-5:]
+    notes = [_flag_line(one, zone) for one in audit.flags][-5:]
     if changed := _numbers([number for number, since in audit.since.items() if _has_changed(since)]):
         notes.append(f"✏️ *Changed since this answer:* {changed}")
     if notes:
@@ -102,7 +102,8 @@ def _flag_line(flag: Flag, zone: tzinfo) -> str:
     who = f"{person(flag.by)} on {day(flag.at, zone)}"
     if flag.verdict is Verdict.HELPFUL:
         return f"👍 *Helpful*, said {who}"
-    return f"🚩 *Flagged* by {who}{' (reviewed)' if flag.reviewed_at else ''}: {line(flag.reason, 300)}"
+    what = f"[{flag.number}] flagged" if flag.number else "Marked wrong"
+    return f"🚩 *{what}* by {who}{' (reviewed)' if flag.reviewed_at else ''}: {line(flag.reason, 300)}"
 
 
 def _numbers(numbers: Sequence[int]) -> str:

@@ -4,7 +4,7 @@ from bot.desk.leads.browsing import PLAYBOOK, Found
 from handlers.views.blocks import DIVIDER, actions, button, context, header, modal, pager, quoted, section
 from handlers.views.evidence import track_record
 from handlers.views.leads.actions import LeadAction
-from handlers.views.leads.changes import change_buttons
+from handlers.views.leads.changes import PLAYBOOK_TITLE, PLAYBOOK_VERBS, VERBS, change_buttons
 from handlers.views.leads.place import Names, Place
 from handlers.views.text import Json, day, dotted, fit, line
 from memory.reflection import Reflection
@@ -30,9 +30,9 @@ def found_modal(found: Found, query: str, page: int, names: Names, place: Place,
     for item in found.items:
         blocks += [DIVIDER, *_memory(item, names, 1200)]
         if for_lead:
-            blocks.append(actions(*change_buttons(item, ("Edit", "Retire")) if is_playbook else change_buttons(item)))
+            blocks.append(actions(*change_buttons(item, PLAYBOOK_VERBS if is_playbook else VERBS)))
     blocks += pager(LeadAction.BROWSE, query, page, has_more=found.has_more)
-    title = "Playbook" if is_playbook else "Memories"
+    title = PLAYBOOK_TITLE if is_playbook else "Memories"
     return modal(title, blocks, metadata=place.but(back=(title, LeadAction.BROWSE, f"{query}/{page}")).metadata)
 
 

@@ -27,10 +27,12 @@ from memory.values import Evidence, Fix, State
 
 PAGE = 20
 MOST_SOURCES = 20
+PLAYBOOK_TITLE = "Playbook"
+VERBS, PLAYBOOK_VERBS = ("Correct", "Retract"), ("Edit", "Retire")
 _REASON_HINT = "Agents read this in a posted correction. Customers' names are taken out."
 
 
-def change_buttons(item: Evidence, labels: tuple[str, str] = ("Correct", "Retract")) -> list[Json]:
+def change_buttons(item: Evidence, labels: tuple[str, str] = VERBS) -> list[Json]:
     """A memory made of several entries, or one that taught a fix, first shows them apart."""
     ids = list(dict.fromkeys([*filter(None, [item.fix_id]), *(source.id for source in item.sources)]))
     if len(ids) > 1:
@@ -68,7 +70,7 @@ def correct_form(held: Held, names: Names, place: Place) -> Json:
     else:
         blocks.append(field("text", "What it should say", text_box(memory.text, multiline=True)))
     place = place.but(ref=f"{memory.id}/{memory.revision}")
-    return place.screen("Correct", [*blocks, _reason()], form=LeadAction.CORRECT_FORM)
+    return place.screen(_verbs(place)[0], [*blocks, _reason()], form=LeadAction.CORRECT_FORM)
 
 
 def retract_form(held: Held, names: Names, place: Place) -> Json:
@@ -80,7 +82,8 @@ def retract_form(held: Held, names: Names, place: Place) -> Json:
         context(f"It will be out of the very next answer{also}. You can undo this."),
         _reason(),
     ]
-    return place.but(ref=memory.id).screen("Retract", blocks, form=LeadAction.RETRACT_FORM, submit="Retract")
+    verb = _verbs(place)[1]
+    return place.but(ref=memory.id).screen(verb, blocks, form=LeadAction.RETRACT_FORM, submit=verb)
 
 
 def add_fix_form(place: Place) -> Json:
@@ -92,7 +95,7 @@ def added_modal(fix: Fix, place: Place, *, is_new: bool) -> Json:
         "*Added to the playbook.*" if is_new else "*The playbook already had this fix,* and now has this problem too."
     )
     return place.screen(
-        "Playbook", [section(said), quoted(words_of(fix)), actions(button("Add another", LeadAction.ADD_FIX))]
+        PLAYBOOK_TITLE, [section(said), quoted(words_of(fix)), actions(button("Add another", LeadAction.ADD_FIX))]
     )
 
 
@@ -107,8 +110,9 @@ def impact_modal(impact: Impact, names: Names, place: Place, page: int) -> Json:
     if change.undone_at:
         blocks.append(context("Memory is back as it was before this change."))
     else:
-        echoes = f" So {'is' if impact.echoes == 1 else 'are'} {counted(impact.echoes, 'line')} of history that said the same."
-        blocks.append(context(f"The old version is out of the very next answer.{echoes if impact.echoes else ''}"))
+        what = "it" if change.action is Change.RETRACTED else "the old wording"
+        echoes = f", or the {counted(impact.echoes, 'line')} of history that said the same" if impact.echoes else ""
+        blocks.append(context(f"From now on no answer uses {what}{echoes}."))
         if untold := len(impact.untold):
             label = f"Post a correction in {counted(untold, 'thread')}"
             buttons.append(button(label, LeadAction.TELL_THREADS, change.batch, "primary"))
@@ -148,7 +152,7 @@ def _title(memory: Memory, names: Names) -> str:
 
 
 def _given_to(held: Held) -> str:
-    return f"used in {counted(held.uses, 'answer')}"
+    return f"used in {counted(held.uses, 'answer')}" if held.uses else "in no answer yet"
 
 
 def _use(use: Use, impact: Impact, names: Names) -> Json:
@@ -162,7 +166,12 @@ def _use(use: Use, impact: Impact, names: Names) -> Json:
     return section("\n".join(lines), button("Audit", LeadAction.AUDIT, use.answer_id))
 
 
-def _buttons(source_id: str, labels: tuple[str, str] = ("Correct", "Retract")) -> list[Json]:
+def _verbs(place: Place) -> tuple[str, str]:
+    """A form is named as the button that led to it was."""
+    return PLAYBOOK_VERBS if place.back and place.back[0] == PLAYBOOK_TITLE else VERBS
+
+
+def _buttons(source_id: str, labels: tuple[str, str] = VERBS) -> list[Json]:
     return [button(labels[0], LeadAction.CORRECT, source_id), button(labels[1], LeadAction.RETRACT, source_id)]
 
 

@@ -10,14 +10,14 @@ from memory.ledger.figures import Figures, Gap
 
 
 def _share(part: int, whole: int) -> str:
-    return f"{part / whole:.0%} ({part:,} of {whole:,})" if whole else "–"
+    return f"{part / whole:.0%} ({part:,} of {whole:,})" if whole else "none"
 
 
 _FIGURES: dict[str, Callable[[Figures], str]] = {
     "Questions": lambda week: f"{week.questions:,}",
     "Answered from memory": lambda week: _share(week.from_memory, week.questions),
     "Repeat contacts": lambda week: f"{week.repeat_contacts:,}",
-    "Median time to resolve": lambda week: "–" if week.time_to_resolve is None else spoken(week.time_to_resolve),
+    "Median time to resolve": lambda week: "none" if week.time_to_resolve is None else spoken(week.time_to_resolve),
     "Fixes reused": lambda week: f"{week.fixes_reused:,}",
     "Reused fixes that worked": lambda week: _share(week.fixes_worked, week.fixes_reused),
     "Promises kept on time": lambda week: _share(week.promises_on_time, week.promises_due),
@@ -26,7 +26,7 @@ _FIGURES: dict[str, Callable[[Figures], str]] = {
 
 
 def figure_blocks(this: Figures, last: Figures) -> list[Json]:
-    fields = [mrkdwn(f"{name}\n*{told(this)}* · last week {told(last)}") for name, told in _FIGURES.items()]
+    fields = [mrkdwn(f"{name}\n*{told(this)}* · last week: {told(last)}") for name, told in _FIGURES.items()]
     return [
         header(f"This week so far, from {day(this.monday)}"),
         {"type": "section", "fields": fields},

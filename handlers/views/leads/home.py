@@ -21,14 +21,14 @@ from handlers.views.blocks import (
 )
 from handlers.views.evidence import promise_line
 from handlers.views.leads.actions import LeadAction
-from handlers.views.leads.changes import change_line
+from handlers.views.leads.changes import change_buttons, change_line
 from handlers.views.leads.place import Names, Place, Tab, counted
-from handlers.views.text import Json, dotted, is_user_id, line, moment, person, plain
+from handlers.views.text import Json, dotted, fit, is_user_id, line, moment, person, plain
 from memory.ledger.corrections import Correction
 from memory.ledger.flags import Flag
 from memory.ledger.worklists import FailingFix, OpenThread
 from memory.ledger.workspace import Channel, Mode
-from memory.values import Answer, Entry, Fix, Outage, Promise
+from memory.values import Answer, Entry, Evidence, Fix, Outage, Promise
 
 TABS = {
     Tab.REVIEW: "Review",
@@ -42,9 +42,9 @@ TABS = {
     Tab.MINE: "Mine",
 }
 MODES = {
-    Mode.LIVE: "Live: answers in threads",
-    Mode.SHADOW: "Shadow: only leads see answers",
-    Mode.PAUSED: "Paused: no answers, no memory",
+    Mode.LIVE: "I answer in threads",
+    Mode.SHADOW: "Only leads see my answers",
+    Mode.PAUSED: "I neither answer nor remember",
 }
 MOST_LISTED = 30
 
@@ -77,22 +77,23 @@ def listed(title: str, rows: Sequence[Json], *, empty: str = "", above: Sequence
     return [header(title), *above, *(rows or [context(empty)])] if rows or empty else []
 
 
-def flag_row(flag: Flag, names: Names) -> list[Json]:
-    what = f"memory [{flag.number}]" if flag.number else "the answer"
+def flag_row(flag: Flag, item: Evidence | None, names: Names) -> list[Json]:
+    """`item` is the flagged memory, as the answer was given it. Without one, the answer itself was flagged."""
+    said = (f"{_headline(item.problem)} → {item.fix}" if item.fix else item.text) if item else flag.question
     lines = [
         dotted(names.about(flag.subject_key, flag.ticket_id), moment(flag.at, names.zone)),
-        f"🚩 {person(flag.by)} flagged {what}: *{line(flag.reason, 300)}*",
-        f"“{line(flag.memory or flag.question, 220)}”",
+        f"🚩 {person(flag.by)} flagged {'a memory' if item else 'the answer'}: *{line(flag.reason, 300)}*",
+        f"“{line(said, 300)}”",
     ]
-    buttons = button("Audit", LeadAction.AUDIT, flag.answer_id), button("Done", LeadAction.CLOSE_FLAG, flag.id)
-    return [section("\n".join(lines)), actions(*buttons)]
+    buttons = [button("Audit", LeadAction.AUDIT, flag.answer_id), *(change_buttons(item) if item else [])]
+    return [section("\n".join(lines)), actions(*buttons, button("Mark reviewed", LeadAction.CLOSE_FLAG, flag.id))]
 
 
 def failing_row(fix: FailingFix) -> list[Json]:
-    record = f"Failed {fix.failed} of its last {fix.failed + fix.worked} tries, for “{line(fix.problem, 140)}”"
+    record = f"failed {fix.failed} of its last {fix.failed + fix.worked} tries"
     buttons = [("Correct", LeadAction.CORRECT), ("Retract", LeadAction.RETRACT), ("Keep", LeadAction.KEEP_FIX)]
     return [
-        section(f"*{line(fix.text, 220)}*\n{record}"),
+        section(f"*{line(_headline(fix.problem))}* · {record}\n{line(fix.text, 300)}"),
         actions(*(button(label, action, fix.id) for label, action in buttons)),
     ]
 
@@ -167,10 +168,9 @@ def controls(outages: Sequence[Outage], channels: Sequence[Channel], zone: tzinf
         header("Channels"),
     ]
     for channel in channels[: 2 * MOST_LISTED]:
-        modes = [option(label, f"{channel.id}/{mode}") for mode, label in MODES.items()]
-        blocks.append(
-            section(f"<#{channel.id}>", select("Mode", LeadAction.SET_MODE, modes, f"{channel.id}/{channel.mode}"))
-        )
+        modes = [option(mode.capitalize(), f"{channel.id}/{mode}", meaning) for mode, meaning in MODES.items()]
+        chooser = select("Mode", LeadAction.SET_MODE, modes, f"{channel.id}/{channel.mode}")
+        blocks.append(section(dotted(f"<#{channel.id}>", MODES[channel.mode]), chooser))
     return blocks
 
 
@@ -179,6 +179,10 @@ def spoken(span: timedelta) -> str:
     if minutes >= 48 * 60:
         return counted(minutes // (24 * 60), "day")
     return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
+
+
+def _headline(problem: str) -> str:
+    return fit(problem.partition("\n")[0], 100)
 
 
 def _assignable(text: str, record_id: str, owner: str, action: str) -> Json:
