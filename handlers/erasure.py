@@ -46,7 +46,7 @@ async def confirm(asked: Interaction) -> Json:
 async def render_receipt(bot: Bot, post: Post) -> Rendered | None:
     async with bot.desk.ledger.read() as tx:
         found = await receipt.get(tx, post.ref)
-    return found and views.receipt_message(found, bot.desk.timezone, await _refused(bot, found))
+    return views.receipt_message(found, bot.desk.timezone, await _refused(bot, found)) if found else None
 
 
 async def _refused(bot: Bot, found: Receipt) -> list[str]:

@@ -123,12 +123,13 @@ class _Export:
         text, _ = await mentions.mask_others(self._tx, text, self._person.key)
         own = self._person.aliases
         text = identifiers.EMAIL.sub(lambda one: one[0] if identifiers.email_alias(one[0]) in own else "[e-mail]", text)
-        phones = list(identifiers.phones_in(text, self._tx.region))
-        kept = [(start, end) for start, end, alias, _ in phones if alias in own]
+        region = self._tx.region
+        kept = [(start, end) for start, end, alias in identifiers.phones_in(text, region) if alias in own]
         strangers = {
             text[start:end]
-            for start, end, _, sure in phones
-            if sure and not any(start < stop and begin < end for begin, stop in kept)
+            for start, end in identifiers.digit_runs(text)
+            if identifiers.is_phone(text[start:end], region)
+            and not any(start < stop and begin < end for begin, stop in kept)
         }
         for phone in sorted(strangers, key=len, reverse=True):
             text = text.replace(phone, "[phone]")

@@ -108,7 +108,7 @@ class _Load:
         text = "\n".join(post.text[:2000] for post in thread.posts[:POSTS_THAT_NAME])
         named = [identifiers.id_alias(token) for token in re.findall(r"[\w./@-]+", text)]
         named += map(identifiers.email_alias, identifiers.EMAIL.findall(text))
-        named += [alias for _, _, alias, _ in identifiers.phones_in(text, tx.region)]
+        named += [alias for *_, alias in identifiers.phones_in(text, tx.region)]
         return bool(await customers.erased(tx, [*named, f"thread:{self._channel}/{thread.ts}"]))
 
 

@@ -13,6 +13,7 @@ from memory import backup as backups
 from memory import upkeep
 from memory.backup import Backup, BackupError
 from memory.banks import Banks, MemoryUnreachable
+from memory.erasure import journal
 from memory.ledger import Ledger, audit
 from memory.rebuild import delete_banks, rebuild
 
@@ -69,8 +70,14 @@ def restore(
 async def _restore(settings: Settings, ledger: Ledger, found: Backup) -> None:
     async with open_banks(settings, ledger, progress, fresh=True) as banks:
         await banks.check()
+        is_new = found.ledger.installation.salt != ledger.installation.salt
+        if is_new and not (settings.home / journal.FILE_NAME).exists():
+            progress(
+                f"This home doesn't know who was erased after the backup. If anyone was, copy {journal.FILE_NAME} "
+                "here from the old home and restore again with --yes, or erase them again."
+            )
         progress("Copying the backup into the ledger…")
-        erased = await backups.restore(ledger, found, by=COMMAND_LINE)
+        erased = await backups.restore(ledger, found, settings.home, by=COMMAND_LINE)
         async with ledger.read() as tx:
             contents = await upkeep.contents(tx)
         typer.echo(f"Restored the backup of {found.manifest.made_at:%Y-%m-%d %H:%M} UTC ({contents}).")

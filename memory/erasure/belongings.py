@@ -25,7 +25,7 @@ _DETAILS = ("account_id", "name", "phone", "email", "city", "area", "plan", "rou
 async def loose_threads(tx: Transaction, person: Person) -> list[Thread]:
     """Threads that were never linked to anyone, and open with them or had them as the only candidate."""
     unlinked = ~select(tickets.c.id).where(_IN_THREAD, tickets.c.subject_key.is_not(None)).exists()
-    openers = select(messages.c["channel", "thread_ts", "text"]).where(messages.c.ts == messages.c.thread_ts, unlinked)
+    openers = select(*messages.c["channel", "thread_ts", "text"]).where(messages.c.ts == messages.c.thread_ts, unlinked)
     found = set()
     async with tx.connection.stream(openers) as rows:
         async for channel, thread_ts, text in rows:
@@ -57,7 +57,7 @@ async def claim_threads(tx: Transaction, person: Person, threads: Collection[Thr
     """Their tickets become the person's, to go with the rest; what was said there goes now."""
     unlinked = tickets.update().where(in_threads(tickets, threads), tickets.c.subject_key.is_(None))
     await tx.run(unlinked.values(subject_key=person.key))
-    linked = select(tickets.c["channel", "thread_ts"]).where(
+    linked = select(*tickets.c["channel", "thread_ts"]).where(
         in_threads(tickets, threads), tickets.c.subject_key != person.key
     )
     meanwhile = {(row["channel"], row["thread_ts"]) for row in await tx.rows(linked)}
@@ -67,7 +67,7 @@ async def claim_threads(tx: Transaction, person: Person, threads: Collection[Thr
 async def copies(tx: Transaction, person: Person, loose: Collection[Thread]) -> list[str]:
     """The entries that projects made of messages in their threads, when someone asked for one to be remembered."""
     notebooks = select(subjects.c.key).where(subjects.c.kind == SubjectKind.PROJECT)
-    kept = await tx.rows(select(entries.c["id", "origin"]).where(entries.c.ticket_id.in_(notebooks)))
+    kept = await tx.rows(select(*entries.c["id", "origin"]).where(entries.c.ticket_id.in_(notebooks)))
     if not kept:
         return []
     place = select(messages.c.channel + "/" + messages.c.ts)
@@ -79,7 +79,7 @@ async def copies(tx: Transaction, person: Person, loose: Collection[Thread]) -> 
 async def claim_copies(tx: Transaction, person: Person, entry_ids: Collection[str]) -> None:
     """Put them on a ticket of the person's, so that they and the evidence made of them go as their own entries do."""
     chosen, holder = entries.c.id.in_(entry_ids), new_id()
-    for row in await tx.rows(select(entries.c["id", "ticket_id"]).where(chosen)):
+    for row in await tx.rows(select(*entries.c["id", "ticket_id"]).where(chosen)):
         await touch(tx, row["ticket_id"], DocumentKind.ENTRY, [row["id"]])  # A notebook has its project's key.
     await tx.run(
         tickets.insert().values(id=holder, ref=holder, ref_key=holder, subject_key=person.key, opened_at=now())
@@ -90,7 +90,7 @@ async def claim_copies(tx: Transaction, person: Person, entry_ids: Collection[st
 
 async def lay_tombstones(tx: Transaction, key: str, chosen: ColumnElement[bool]) -> list[Thread]:
     """For these tickets. Returns their threads."""
-    rows = await tx.rows(select(tickets.c["id", "ref", "channel", "thread_ts"]).where(chosen))
+    rows = await tx.rows(select(*tickets.c["id", "ref", "channel", "thread_ts"]).where(chosen))
     threads = [(row["channel"], row["thread_ts"]) for row in rows if row["channel"]]
     names = [name for row in rows for name in (f"ticket:{id_key(row['ref'])}", tombstones.of_record(row["id"]))]
     await tombstones.lay(tx, key, [*names, *(tombstones.of_thread(*thread) for thread in threads)])

@@ -29,14 +29,14 @@ async def drew_on(tx: Transaction, person: Person) -> list[str]:
         select(evidence_sources.c.answer_id).where(evidence_sources.c.source_id.in_(said)),
     ):
         found.update(await tx.column(select(answers.c.id).where(answers.c.id.in_(used), others)))
-    async with tx.connection.stream(select(answers.c["id", "body"]).where(others)) as rows:
+    async with tx.connection.stream(select(*answers.c["id", "body"]).where(others)) as rows:
         async for some in rows.partitions(200):
             found.update(answer_id for answer_id, body in some if person.has_id_in(body))
     return sorted(found)
 
 
 async def take_out(tx: Transaction, person: Person, answer_ids: Collection[str]) -> None:
-    for row in await tx.rows(select(answers.c["id", "ticket_id", "body"]).where(answers.c.id.in_(answer_ids))):
+    for row in await tx.rows(select(*answers.c["id", "ticket_id", "body"]).where(answers.c.id.in_(answer_ids))):
         body = json.loads(row["body"])
         briefing = body["briefing"]
         body["candidates"] = [one for one in body["candidates"] if one["key"] not in person.keys]

@@ -1,6 +1,5 @@
 """An erasure from its request to its receipt. The job goes on, through crashes and outages, until all is checked."""
 
-import asyncio
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -65,9 +64,9 @@ async def clear_ledger(ledger: Ledger, home: Path, key: str) -> bool:
         found = await receipt.get(tx, key)
     if found is None or found.progress.scrubbed_at:
         return True
-    await _write_journal(ledger, home)
+    await journal.write(ledger, home)
     done = await scrub(Turns.at(ledger), key)
-    await _write_journal(ledger, home)
+    await journal.write(ledger, home)
     await wipe_free_space(ledger)
     return done
 
@@ -91,7 +90,7 @@ async def advance(ledger: Ledger, banks: Banks, home: Path, key: str) -> Pending
     pending = await _in_hindsight(ledger, banks, found, pending)
     if pending:
         return pending
-    await _write_journal(ledger, home)
+    await journal.write(ledger, home)
     async with ledger.write() as tx:
         await tx.run(schema.posts.delete().where(schema.posts.c.subject_key == key, schema.posts.c.withdrawn))
     if not await wipe_free_space(ledger):
@@ -181,9 +180,3 @@ async def _tell(tx: Transaction, found: Receipt, news: str = "refused") -> None:
     if found.progress.tell:
         key = found.reference
         await posts.send(tx, Post(f"{RECEIPT_POST}/{key}/{news}", RECEIPT_POST, key, found.progress.tell))
-
-
-async def _write_journal(ledger: Ledger, home: Path) -> None:
-    async with ledger.read() as tx:
-        lines = await journal.lines_of(tx)
-    await asyncio.to_thread(journal.append, home, lines)

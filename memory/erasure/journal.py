@@ -1,5 +1,6 @@
 """A copy of the tombstones outside the ledger, for when the ledger is lost and an older backup is all there is."""
 
+import asyncio
 import os
 from collections import defaultdict
 from datetime import datetime
@@ -9,7 +10,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import select
 
-from memory.ledger import LedgerError, Transaction, customers
+from memory.ledger import Ledger, LedgerError, Transaction, customers
 from memory.schema import erasures, tombstones
 
 FILE_NAME = "erasures.jsonl"
@@ -25,8 +26,15 @@ class Line(BaseModel):
     digests: list[str]
 
 
-async def lines_of(tx: Transaction) -> list[Line]:
-    """Every erasure that the ledger knows."""
+async def write(ledger: Ledger, home: Path) -> None:
+    """Add the ledger's erasures that the file lacks, and return once they are on disk."""
+    async with ledger.read() as tx:
+        lines = await _lines_of(tx)
+    if lines:
+        await asyncio.to_thread(_append, home, lines)
+
+
+async def _lines_of(tx: Transaction) -> list[Line]:
     digests = defaultdict(list)
     for row in await tx.rows(select(tombstones)):
         digests[row["subject_key"]].append(row["digest"])
@@ -37,8 +45,7 @@ async def lines_of(tx: Transaction) -> list[Line]:
     ]
 
 
-def append(home: Path, lines: list[Line]) -> None:
-    """Add what the file lacks, and return once it is on disk."""
+def _append(home: Path, lines: list[Line]) -> None:
     path = home / FILE_NAME
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)

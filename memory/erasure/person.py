@@ -108,7 +108,7 @@ class Person:
                 if sureness is Sureness.YES or (sureness and len(match[0]) > 4):
                     found.append((match.start(), match.end(), f"id:{value}"))
         found += [(m.start(), m.end(), identifiers.email_alias(m[0])) for m in identifiers.EMAIL.finditer(text)]
-        found += [(start, end, alias) for start, end, alias, _ in identifiers.phones_in(text, self.region)]
+        found += identifiers.phones_in(text, self.region)
         return (
             Span(start, end, alias, alias not in self.shared) for start, end, alias in found if alias in self.aliases
         )

@@ -16,13 +16,12 @@ from memory.schema import erasures, messages, subjects, tickets
 from memory.values import SubjectKind
 
 
-async def reapply(tx: Transaction, home: Path | None = None) -> int:
+async def reapply(tx: Transaction, home: Path) -> int:
     """In the transaction of a restore, so that they are never back for a moment. Returns how many people it erased.
 
-    With `home`, its journal counts as well as the ledger's own tombstones.
+    The journal in `home` counts as well as the ledger's own tombstones.
     """
-    if home:
-        await journal.take_in(tx, home)
+    await journal.take_in(tx, home)
     erased = {row["digest"]: row["subject_key"] for row in await tx.rows(select(schema.tombstones))}
     back = await _gather_records(tx, erased) | await _gather_threads(tx, erased) if erased else set()
     for key in back:
@@ -40,7 +39,7 @@ async def reapply(tx: Transaction, home: Path | None = None) -> int:
 async def _gather_records(tx: Transaction, erased: dict[str, str]) -> set[str]:
     """Join each record that was erased to its erasure. Someone who came back since, with their old ID, is not one."""
     when = {row["subject_key"]: row["at"] for row in await tx.rows(select(erasures))}
-    records = select(subjects.c["key", "account_id", "created_at"]).where(
+    records = select(*subjects.c["key", "account_id", "created_at"]).where(
         subjects.c.kind == SubjectKind.CUSTOMER, subjects.c.account_id != ""
     )
     found = {}
@@ -59,7 +58,7 @@ async def _gather_records(tx: Transaction, erased: dict[str, str]) -> set[str]:
 async def _gather_threads(tx: Transaction, erased: dict[str, str]) -> set[str]:
     """A thread may have been nobody's, or taken for someone else's, when the backup was made."""
     found: set[str] = set()
-    for row in await tx.rows(select(tickets.c["id", "channel", "thread_ts"])):
+    for row in await tx.rows(select(*tickets.c["id", "channel", "thread_ts"])):
         names = [tombstones.of_record(row["id"]), tombstones.of_thread(row["channel"], row["thread_ts"])]
         for key in {erased.get(customers.tombstone(tx, name)) for name in names[: 2 if row["channel"] else 1]}:
             if key:
@@ -68,7 +67,7 @@ async def _gather_threads(tx: Transaction, erased: dict[str, str]) -> set[str]:
                     await tx.run(table.update().where(table.c.ticket_id == row["id"]).values(subject_key=key))
                 found.add(key)
     threads = defaultdict(list)
-    for row in await tx.rows(select(messages.c["channel", "thread_ts"]).distinct()):
+    for row in await tx.rows(select(*messages.c["channel", "thread_ts"]).distinct()):
         if key := erased.get(customers.tombstone(tx, tombstones.of_thread(row["channel"], row["thread_ts"]))):
             threads[key].append((row["channel"], row["thread_ts"]))
     for key, theirs in threads.items():

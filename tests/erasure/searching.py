@@ -72,7 +72,7 @@ async def in_ledger(ledger, marked):
     """The tables that hold a marker. They are asked of the database, not of our schema."""
     async with ledger.read() as tx:
         names = await tx.connection.run_sync(lambda connection: inspect(connection).get_table_names())
-        return {name for name in names if marked.found_in(repr(await tx.rows(text(f'SELECT * FROM "{name}"'))))}  # noqa: S608
+        return {name for name in names if marked.found_in(repr(await tx.rows(text(f'SELECT * FROM "{name}"'))))}
 
 
 async def in_hindsight(server, marked):
@@ -99,7 +99,7 @@ async def in_hindsight(server, marked):
 
 def in_files(folder, marked):
     """Read by another process: closing a SQLite file in this one would drop the bot's locks on it."""
-    found = subprocess.run(["grep", "-railE", marked.pattern, folder], capture_output=True, text=True, check=False)  # noqa: S607
+    found = subprocess.run(["grep", "-railE", marked.pattern, folder], capture_output=True, text=True, check=False)
     assert found.returncode in (0, 1), found.stderr
     return {path.rpartition("/")[2] for path in found.stdout.split()}
 

@@ -4,15 +4,13 @@ import json
 import logging
 from datetime import date
 
-import pytest
-
 from bot.desk import promising
 from bot.desk.leads import correcting, declaring, moving, reviewing
 from memory import reflection
 from memory.ledger import answers, entries, now, preferences, projects, tickets
 from memory.ledger.flags import Verdict
 from memory.values import EntryKind, ResolutionDraft
-from tests.erasure.searching import Marked, add_customer, in_bot_posts, in_files, in_hindsight, in_ledger, word
+from tests.erasure.searching import add_customer, in_bot_posts, in_files, in_hindsight, in_ledger, word
 from tests.support.team import supportmind
 
 FIX = "changed DNS to 8.8.8.8"
@@ -26,13 +24,13 @@ async def ticket_of(team, thread):
 async def leave_traces(team, marked):
     """Returns their own thread, the answer that was given their fix, and a thread that was moved away from them."""
     slack, desk, lead = team.slack, team.desk, team.slack.lead
-    await add_customer(team.ledger, "AB-2", "Meena Iyer")
+    await add_customer(team.ledger, "AB-2", "Meena Iyer", city="Guntur")
     # Said before the directory knew them, so it reached another customer's bank unmasked.
     early = await slack.say(f"Meena Iyer: no dial tone, and her neighbour {marked.name} lent her a phone")
     await early.next_reply()
     customer = await marked.add(team.ledger)
     twin = await add_customer(team.ledger, f"ZZ-{marked.twin}", f"{marked.first} {marked.twin}")
-    other = await add_customer(team.ledger, "AB-3", "Joseph Mathew")
+    other = await add_customer(team.ledger, "AB-3", "Tariq Bhatt")
 
     own = await slack.say(f"{marked.name}: uploads are stuck since the {marked.said} wedding")
     await own.next_reply()
@@ -50,10 +48,10 @@ async def leave_traces(team, marked):
     await helped.say(f"noted, {marked.email} and {marked.phone[:5]}-{marked.phone[5:]} reported it too")
     away = await slack.say(f"{marked.account}: the router's light is red")
     await away.next_reply()
-    towards = await slack.say(f"Joseph Mathew: wifi drops in the {marked.said} shed")
+    towards = await slack.say(f"Tariq Bhatt: wifi drops in the {marked.said} shed")
     await towards.next_reply()
     await team.idle()
-    await (await slack.say("Joseph Mathew: wifi drops again")).next_reply()
+    await (await slack.say("Tariq Bhatt: wifi drops again")).next_reply()
     await moving.change_customer(desk, (await ticket_of(team, away)).id, other.key, by=lead)
     await moving.change_customer(desk, (await ticket_of(team, towards)).id, customer.key, by=lead)
     await slack.say(f"@Nobody {marked.name} left a {marked.said} parcel", by=slack.second_agent, channel=slack.projects)
@@ -94,21 +92,20 @@ async def check_erased(team, marked, server, caplog, own, helped_answer, away):
 
     # Everyone else has lost nothing.
     assert "8.8.8.8" in helped_answer.text and not helped_answer.deleted
-    assert "Joseph Mathew" in away.bot_replies[-1].text
+    assert "Tariq Bhatt" in away.bot_replies[-1].text
     kept = await team.ledger_text()
     assert "[another customer] lent her a phone" in kept and "the router's light is red" in kept
     assert "We pilot the new ONT with [another customer] first" in kept
     assert [(one["ticket_id"], one["worked"]) for one in await team.rows("attempts")] == [(None, True)]
-    await (await team.slack.say("Joseph Mathew: my uploads are stuck")).next_reply("8.8.8.8")
+    await (await team.slack.say("Tariq Bhatt: my uploads are stuck")).next_reply("8.8.8.8")
 
 
 OUR_LOGGERS = ("bot", "handlers", "memory", "seed")
 
 
 async def test_the_command_leaves_no_marker_anywhere_also_after_a_move_and_a_merge(
-    start, sandbox, hindsight, ledger_url, caplog
+    start, sandbox, hindsight, marked, ledger_url, caplog
 ):
-    marked = Marked()
     for name in OUR_LOGGERS:
         caplog.set_level(logging.DEBUG, name)
     async with start(demo=False, database_url=ledger_url) as team:
@@ -144,9 +141,8 @@ async def test_the_command_leaves_no_marker_anywhere_also_after_a_move_and_a_mer
 
 
 async def test_an_admin_erases_in_slack_and_what_hindsight_learned_goes_too(
-    start, sandbox, with_learning, learning_hindsight, caplog
+    start, sandbox, with_learning, learning_hindsight, marked, caplog
 ):
-    marked = Marked()
     async with start(demo=False, **with_learning) as team:
         slack = team.slack
         threads = await leave_traces(team, marked)
@@ -173,9 +169,3 @@ async def test_an_admin_erases_in_slack_and_what_hindsight_learned_goes_too(
         trail = [(row["actor"], row["action"]) for row in await team.rows("audit") if "eras" in row["action"]]
         assert trail == [(slack.admin, "customer.erased"), (slack.admin, "erasure.checked")]
     assert sandbox.refusals == []
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def ledger_url(request):
-    """SQLite's is the home's own file, so that a search of the home covers it."""
-    return "" if request.param == "sqlite" else request.getfixturevalue("postgres_url")

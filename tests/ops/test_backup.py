@@ -17,7 +17,7 @@ from tests.support.team import supportmind
 
 async def restore(settings, file):
     async with backup.open_backup(file, settings.home) as found, open_ledger(settings) as ledger:
-        return await backup.restore(ledger, found, by="test")
+        return await backup.restore(ledger, found, settings.home, by="test")
 
 
 async def save(settings, file):

@@ -3,7 +3,6 @@
 import pytest
 
 from memory.ledger import Ledger
-from  import empty_postgres  # noqa: F401
 from tests.seed.conftest import Importer
 from tests.seed.test_loading import (  # noqa: F401
     test_a_changed_customer_is_updated_and_columns_that_a_file_lacks_are_kept,
@@ -15,7 +14,7 @@ from tests.seed.test_loading import (  # noqa: F401
 
 
 @pytest.fixture
-async def importer(empty_postgres, tmp_path):  # noqa: F811
-    ledger = await Ledger.open(empty_postgres)
+async def importer(postgres_url, tmp_path):
+    ledger = await Ledger.open(postgres_url)
     yield Importer(ledger, tmp_path)
     await ledger.close()
