@@ -95,7 +95,7 @@ async def undo(asked: Interaction, _: Place) -> Json:
 async def render_correction(bot: Bot, post: Post) -> Rendered | None:
     async with bot.desk.ledger.read() as tx:
         told = await reviewing.correction_for(tx, post.ref, post.ticket_id or "")
-        return told and views.correction_message(told, await bot.name_of(tx, told.change.by))
+        return views.correction_message(told, await bot.name_of(tx, told.change.by)) if told else None
 
 
 def _words(asked: Interaction) -> ResolutionDraft:

@@ -72,7 +72,7 @@ async def clear(asked: Interaction) -> None:
 async def render_outage_over(bot: Bot, post: Post) -> Rendered | None:
     async with bot.desk.ledger.read() as tx:
         over = await outages.get(tx, post.ref)
-    return over and forms.outage_over_message(over, bot.desk.timezone)
+    return forms.outage_over_message(over, bot.desk.timezone) if over else None
 
 
 async def set_mode(asked: Interaction, *, mode: Mode, said: str) -> None:

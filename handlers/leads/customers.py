@@ -44,7 +44,8 @@ async def change(asked: Interaction) -> None:
 async def render_moved(bot: Bot, post: Post) -> Rendered | None:
     async with bot.desk.ledger.read() as tx:
         customer = await customers.get(tx, post.subject_key)
-        return customer and forms.moved_message(customer, await bot.name_of(tx, post.ref.partition("/")[0]))
+        mover = await bot.name_of(tx, post.ref.partition("/")[0])
+    return forms.moved_message(customer, mover) if customer else None
 
 
 async def ask_which(asked: Interaction) -> None:

@@ -15,7 +15,8 @@ def first_day(start, sandbox):
         async with start(demo=False, **changes) as team:
             await import_customers(team.ledger, DEMO / "customers.csv")
             yield team
-        assert sandbox.refusals == []
+        # An answer that is written again finds its 👀 already there.
+        assert [one for one in sandbox.refusals if one.error != "already_reacted"] == []
 
     return first_day
 

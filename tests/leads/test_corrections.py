@@ -2,11 +2,12 @@
 
 import asyncio
 import re
+import threading
 
 from memory.rebuild import rebuild
 from tests.leads.leading import REASON, TAUGHT, WRONG_FIX, ask, bank_text, import_history, opened, retire, retract, tab
 from tests.memory.remembering import Road, is_retain
-from tests.support.groq import Delay, reply
+from tests.support.groq import reply
 
 
 async def test_flags_reach_the_review_queue_and_a_retraction_settles_them_and_tells_the_threads(any_team, sandbox):
@@ -171,10 +172,13 @@ async def test_an_answer_that_was_being_written_during_a_retraction_is_written_a
         form = await opened(slack, "playbook", WRONG_FIX)
         await form.click("Retire")
         await form.until("You can undo this")
-        groq.script(Delay(3))
+        retracted = threading.Event()
+        groq.script(lambda _: retracted.wait(30) and reply((WRONG_FIX, [1])))
         thread = await slack.say("Suresh Babu: my uploads are stuck")
         await slack.wait(lambda: groq.calls("reply"), "the model to be asked")
         assert await form.submit({"Reason": REASON}) == {}
+        await form.until("Retracted by")
+        retracted.set()
         assert "firewall" not in (await thread.next_reply()).text
         assert "firewall" in groq.calls("reply")[0].text
 

@@ -56,10 +56,10 @@ async def test_the_figures_are_exact_in_app_home_and_as_csv(any_team):
         "Questions\n4 · last week: 1",
         "Answered from memory\n75% (3 of 4) · last week: 0% (0 of 1)",
         "Repeat contacts\n1 · last week: 0",
-        "Median time to resolve\n1 h 15 min · last week: none",
+        "Median time to resolve\n1 h 15 min · last week: n/a",
         "Fixes reused\n2 · last week: 0",
-        "Reused fixes that worked\n50% (1 of 2) · last week: none",
-        "Promises kept on time\nnone · last week: 33% (1 of 3)",
+        "Reused fixes that worked\n50% (1 of 2) · last week: n/a",
+        "Promises kept on time\nn/a · last week: 33% (1 of 3)",
         "Nothing in the playbook\n25% (1 of 4) · last week: 100% (1 of 1)",
         "needs a GST invoice",
     ):

@@ -18,7 +18,7 @@ async def test_agents_see_their_own_work_and_a_lead_reassigns_it(any_team):
 
     mine = await slack.home(containing="My open threads")
     assert re.findall(r"SN-\d+", mine.text) == ["SN-1012", "SN-1013", "SN-1002"]
-    assert "Refund the router" in mine.text and "overdue" in mine.text and mine.buttons == []
+    assert "Refund the router" in mine.text and "overdue" in mine.text and mine.buttons == ["Mark kept"]
 
     home = await slack.home(slack.lead, "Overdue promises")
     await home.set("Assign to", slack.lead, near="Refund the router")
@@ -42,7 +42,10 @@ async def test_agents_see_their_own_work_and_a_lead_reassigns_it(any_team):
     assert await form.submit({"To": slack.second_agent}) == {}
     await slack.dm(slack.second_agent, "handed you 1 thread and 1 promise")
     assert "SN-" not in (await slack.home()).text
-    assert len(re.findall(r"SN-\d+", (await slack.home(slack.second_agent)).text)) == 4
+    theirs = await slack.home(slack.second_agent)
+    assert len(re.findall(r"SN-\d+", theirs.text)) == 4
+    await theirs.click("Mark kept")
+    await theirs.until("My promises\nNone.")
 
 
 async def test_recent_answers_are_filtered_by_customer_agent_and_day(any_team):

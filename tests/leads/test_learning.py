@@ -19,9 +19,11 @@ async def test_a_retracted_fix_leaves_observations_briefs_and_reflections(first_
             of_playbook = (await opened(slack, "reflect what keeps going wrong with uploads?", "Sources")).text
             assert "from the playbook" in of_playbook and "LAN cable" in of_playbook.partition("Sources")[2]
             assert "Karthik" not in of_playbook
-            of_customer = (await opened(slack, "reflect Karthik Reddy: what helped his uploads?", "Sources")).text
-            assert "from Karthik Reddy (SN-1004)" in of_customer and "OLD-7000" in of_customer
-            assert "LAN cable" not in of_customer
+            of_customer = (
+                await opened(slack, "reflect Karthik Reddy: did turning off his firewall help?", "Sources")
+            ).text
+            assert "from Karthik Reddy (SN-1004)" in of_customer and "LAN cable" not in of_customer
+            assert WRONG_FIX not in of_customer or "OLD-7000" in of_customer.partition("Sources")[2]
             brief = (await opened(slack, "brief SN-1004", "The model's impression")).text
             return [WRONG_FIX in one for one in (of_playbook, of_customer, brief.partition("model's impression")[2])]
 

@@ -67,6 +67,7 @@ def correct_form(held: Held, names: Names, place: Place) -> Json:
         blocks.append(context("It is too long for this form. What you save replaces all of it."))
     if isinstance(memory, Fix):
         blocks += _fix_fields(memory.problem, memory.text, memory.router)
+        blocks.append(context("A changed fix also replaces the resolution of each ticket that it solved."))
     else:
         blocks.append(field("text", "What it should say", text_box(memory.text, multiline=True)))
     place = place.but(ref=f"{memory.id}/{memory.revision}")
@@ -147,7 +148,7 @@ def _title(memory: Memory, names: Names) -> str:
     if isinstance(memory, Fix):
         return dotted("*Playbook fix*", line(memory.router, 60))
     ticket = names.tickets.get(memory.ticket_id)
-    about = names.about(ticket and ticket.subject_key, memory.ticket_id)
+    about = names.about(ticket.subject_key if ticket else None, memory.ticket_id)
     return dotted(about, memory.kind, day(memory.at, names.zone))
 
 

@@ -10,14 +10,14 @@ from memory.ledger.figures import Figures, Gap
 
 
 def _share(part: int, whole: int) -> str:
-    return f"{part / whole:.0%} ({part:,} of {whole:,})" if whole else "none"
+    return f"{part / whole:.0%} ({part:,} of {whole:,})" if whole else "n/a"
 
 
 _FIGURES: dict[str, Callable[[Figures], str]] = {
     "Questions": lambda week: f"{week.questions:,}",
     "Answered from memory": lambda week: _share(week.from_memory, week.questions),
     "Repeat contacts": lambda week: f"{week.repeat_contacts:,}",
-    "Median time to resolve": lambda week: "none" if week.time_to_resolve is None else spoken(week.time_to_resolve),
+    "Median time to resolve": lambda week: "n/a" if week.time_to_resolve is None else spoken(week.time_to_resolve),
     "Fixes reused": lambda week: f"{week.fixes_reused:,}",
     "Reused fixes that worked": lambda week: _share(week.fixes_worked, week.fixes_reused),
     "Promises kept on time": lambda week: _share(week.promises_on_time, week.promises_due),

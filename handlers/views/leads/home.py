@@ -19,6 +19,7 @@ from handlers.views.blocks import (
     select,
     user_box,
 )
+from handlers.views.care.actions import Care
 from handlers.views.evidence import promise_line
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.changes import change_buttons, change_line
@@ -108,7 +109,7 @@ def thread_row(thread: OpenThread, names: Names, at: datetime, *, assignable: bo
 def promise_row(promise: Promise, names: Names, today: date, *, assignable: bool) -> Json:
     text = f"{names.about(promise.subject_key, promise.ticket_id)}\n{promise_line(promise, today, 220)}"
     if not assignable:
-        return section(text)
+        return section(text, button("Mark kept", Care.KEEP_PROMISE, promise.id))
     named = f" · {person(promise.owner)}" if promise.owner and not is_user_id(promise.owner) else ""
     return _assignable(text + named, promise.id, promise.owner, LeadAction.ASSIGN_PROMISE)
 
@@ -147,7 +148,7 @@ def change_row(change: Correction, memory: Memory | None, names: Names) -> Json:
     about = "*Playbook*" if isinstance(memory, Fix) else "No longer held"
     if isinstance(memory, Entry) and (ticket := names.tickets.get(memory.ticket_id)):
         about = names.about(ticket.subject_key, ticket.id)
-    text = f"{dotted(about, memory and line(memory.text, 180))}\n{change_line(change, names.zone)}"
+    text = f"{dotted(about, line(memory.text, 180) if memory else None)}\n{change_line(change, names.zone)}"
     return section(text, button("Open", LeadAction.IMPACT, change.batch))
 
 
