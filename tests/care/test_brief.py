@@ -6,7 +6,7 @@ from handlers.views.text import day
 from memory.ledger import entries, tickets
 from memory.values import State
 from seed.loading import import_customers
-from tests.support.groq import Refusal
+from tests.support.groq import Delay, Refusal
 from tests.support.team import DEMO
 
 
@@ -69,6 +69,7 @@ async def test_the_mental_model_joins_the_brief_and_is_never_stale_after_a_corre
         slack = team.slack
         await import_customers(team.ledger, DEMO / "customers.csv")
         await history(team, {"customer_id": "SN-1002", "subject": "Furious about the double charge"})
+        groq.script(Delay(5), kind="reflect")
         await slack.command("/supportmind brief Priya Sharma")
         shown = await slack.modal(containing="The model is reading")
         assert "Wants billing matters confirmed in writing" in shown.text

@@ -21,13 +21,32 @@ async def test_a_promise_in_a_thread_is_saved_in_one_click_and_leads_the_next_an
     answer = await (await slack.say("Priya Sharma: the Wi-Fi keeps dropping")).next_reply()
     assert f"Refund Rs 299 (due {day(tomorrow)})" in answer.text
 
-    await offer.click("Kept")
+    await offer.click("Mark kept")
     await offer.until("Kept: Refund Rs 299")
     assert "Refund" not in (await (await slack.say("Priya Sharma: no dial tone")).next_reply()).text
     assert [row["action"] for row in await new_team.rows("audit") if row["target"] == promise["id"]] == [
         "promise.made",
         "promise.kept",
     ]
+
+
+async def test_a_promise_from_the_resolve_form_is_its_resolvers_and_a_waiting_bot_offers_one_only_if_mentioned(
+    new_team,
+):
+    slack, yesterday = new_team.slack, new_team.desk.today() - timedelta(days=1)
+    thread = await slack.say("Priya Sharma: charged twice this month")
+    answer = await thread.next_reply("Priya Sharma")
+    await thread.say("promised her a callback tomorrow", by=slack.second_agent)
+    await thread.say(f"{slack.mention} told her we'll send a new adapter by Friday")
+    await thread.next_reply("A promise to Priya Sharma (SN-1002)?\nSend a new adapter")
+    assert not [reply for reply in thread.bot_replies if "Callback" in reply.text]
+
+    await answer.click("Resolve", by=slack.second_agent)
+    form = await slack.modal(slack.second_agent, "Outcome")
+    assert await form.submit({"Promise to the customer": "Refund Rs 299", "Due date": yesterday}) == {}
+    await slack.dm(slack.second_agent, "Refund Rs 299")
+    text = (await (await slack.say("Priya Sharma: no dial tone")).next_reply()).text
+    assert text.splitlines()[1:3] == ["📌 Open promise", f"• Refund Rs 299 (due {day(yesterday)}, overdue)"]
 
 
 async def test_an_offer_goes_when_its_message_no_longer_holds_a_promise(new_team):
@@ -124,5 +143,5 @@ async def test_preferences_are_added_edited_and_removed_and_a_long_list_has_page
     assert "Promise 10." not in listed.text
     await listed.click("Next")
     await listed.until("Promise 11.")
-    await listed.click("Kept", near="Promise 11.")
+    await listed.click("Mark kept", near="Promise 11.")
     await listed.until("Kept: Promise 11.")

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.desk import promising
+from bot.sandbox import AGENT
 from bot.settings import Settings
 from bot.wiring import open_desk
 from handlers.views.text import is_user_id
@@ -39,7 +40,7 @@ async def test_an_owner_is_reminded_once_across_restarts_and_anew_after_a_change
         await promising.reassign(team.desk, promise.id, slack.lead, by=slack.lead)
         reminder = await slack.dm(slack.lead, "Refund Rs 299")
         await first.until("no longer yours")
-        await reminder.click("Kept", by=slack.lead)
+        await reminder.click("Mark kept", by=slack.lead)
         await reminder.until("Kept: Refund Rs 299")
         await a_round(team)
         assert [len(slack.dms(one)) for one in (slack.agent, slack.lead, slack.second_agent)] == [2, 1, 0]
@@ -66,9 +67,9 @@ async def test_replicas_share_out_reminders_a_few_at_a_time_from_nine_in_the_tea
     zoned = Settings(**settings.model_dump() | {"database_url": database_url, "supportmind_timezone": "Asia/Tokyo"})
     async with open_desk(zoned) as one, open_desk(zoned) as other:
         async with one.ledger.write() as tx:
-            await customers.save(tx, Customer("key", "A-1", "Asha Rao"), by="U1")
+            await customers.save(tx, Customer("key", "A-1", "Asha Rao"), by=AGENT)
         for number in range(15):
-            await promising.add(one, "key", f"Call {number}", due=date(2031, 3, 4), owner="U1", by="U1")
+            await promising.add(one, "key", f"Call {number}", due=date(2031, 3, 4), owner=AGENT, by=AGENT)
         nine = datetime(2031, 3, 4, 9, tzinfo=ZoneInfo("Asia/Tokyo")).astimezone(UTC)
 
         assert await promising.remind(one, nine - timedelta(minutes=1), is_user_id) == 0

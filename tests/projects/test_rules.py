@@ -26,9 +26,24 @@ KEPT = {
         "When the pilot ended we decided to keep the old portal.",
         "Arjun and Meera decided to skip the beta.",
         "In May we decided to bill monthly.",
+        "The deployment target is Azure Container Apps, because the team already has a subscription.",
+        "Deployment target: Fly.io",
+        "It's decided, we ship on the 14th.",
+        "After talking to finance we are moving billing to Chargebee.",
+        "ok final answer, Postgres it is",
+        "We ended up choosing Twilio because MSG91 had no DLT support",
+        "Meera approved the move to Razorpay.",
+        "We're deploying to Cloud Run because it scales to zero.",
+        "The plan is to migrate prepaid customers first, because they have no open invoices.",
+        "We will keep the old portal until March.",
+        "Decision made: we stay on Zoho",
+        "We decided to go with Azure, can you deploy it?",
+        "We decided in the meeting to use the coffee-shop plan for small businesses",
     ],
     "configuration": [
         "Set the batch size to 50",
+        "Timeout is now 45s",
+        "batch_size=200 in prod now",
         "I raised the gateway timeout from 30s to 60s after the errors",
         "The retry limit is now set to 5.",
         "Disabled auto-update on the pilot routers",
@@ -38,6 +53,13 @@ KEPT = {
         "We tested firmware 2.1 on ten routers. Three of them crashed.",
         "The roll-out to Guntur failed because of a bad checksum",
         "Root cause: the certificate had expired",
+        "Rolled back 2.1 in Guntur, it bricked 12 routers",
+        "The canary went fine, no errors in 24h",
+        "Restarting the OLT didn't help",
+        "Increasing the timeout fixed the 504s",
+        "Migration of batch 1 is done, 3 of 5000 accounts failed",
+        "Turns out the outage was caused by an expired cert",
+        "We tried Lambda but cold starts were 4s",
     ],
 }
 CHATTER = [
@@ -66,9 +88,30 @@ CHATTER = [
     "Set up a call with the vendor to discuss it",
     "I tried calling you but you didn't pick up",
     "Agreed, that makes sense",
+    "let's move the standup to 11",
+    "we'll run late today",
+    "Let's stay on the call",
+    "I decided to leave early today",
+    "We'll keep you posted",
+    "The database is DOWN",
+    "The database is slow today",
+    "I think the platform is Azure",
+    "You said we chose Azure, can you confirm?",
+    "Hope the rollout went fine",
     "Options:\n- Set the timeout to 30\n- Switch to ECS",
 ]
 REPLACES = [
+    ("The deployment target is Azure Container Apps", "The deployment target is Fly.io"),
+    ("Decision: cut-over is on 14 March", "Decision: cut-over moves to 21 March"),
+    ("We decided to deploy to Azure", "We are no longer deploying to Azure; we decided on AWS"),
+    ("We chose Chargebee as the billing platform", "We now use Zoho as the billing platform"),
+    ("We chose Azure as the platform", "We chose AWS as the platform"),
+    ("We chose Azure for deployment", "We decided to deploy on AWS instead"),
+    ("We decided to deploy to Azure on Monday", "We decided to deploy to AWS"),
+    ("We decided to ship firmware 2.1", "We decided to ship firmware 2.2 instead"),
+    ("We decided to migrate prepaid customers first", "We decided to migrate postpaid customers first"),
+    ("Let's deploy to AKS.", "Scratch that, let's deploy to App Service."),
+    ("Decisions:\n- Use Twilio for SMS", "We're switching SMS to MSG91"),
     ("We decided to deploy on AWS Lambda because it is cheap", "We decided to deploy on Azure Container Apps"),
     ("Decision: the deployment target is AWS", "We decided to deploy to Azure"),
     ("We're going with Postgres for the billing database", "Switched the billing database to MySQL"),
@@ -140,6 +183,14 @@ def test_questions_suggestions_and_small_talk_are_not_kept(text):
 def test_two_decisions_in_a_message_are_kept_apart_each_with_its_reason():
     first, second = "We decided to deploy on Azure. It is cheaper.", "We chose Postgres for the ledger. We know it."
     assert [one.text for one in statements.durable(f"{first} {second}")] == [first, second]
+
+
+def test_each_item_under_a_heading_of_decisions_is_a_decision():
+    kept = statements.durable("*Decisions from today's review:*\n• Razorpay for UPI\n• Invoices stay in Zoho")
+    assert [(one.kind, one.text.rpartition("• ")[2]) for one in kept] == [
+        ("decision", "Razorpay for UPI"),
+        ("decision", "Invoices stay in Zoho"),
+    ]
 
 
 @pytest.mark.parametrize(("earlier", "later"), REPLACES)

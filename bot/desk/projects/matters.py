@@ -32,7 +32,7 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _PADDING = re.compile(
-    r"^(?:\W|(?:ok|okay|so|and|then|also|just|finally|now|already|all|we|i|we'll|we're|we've|will|have|are|going to|"
+    r"^(?:\W|(?:ok|okay|so|and|then|also|just|finally|now|already|all|(?:we|i)(?:'\w+)?|will|have|are|going to|"
     r"from now on|going forward|update|fyi)\b)+",
     re.IGNORECASE,
 )
@@ -114,6 +114,7 @@ class Reading:
 def telling_words(text: str) -> Words:
     """The stems that say what a text is about, and not that it is a decision or a question."""
     text = re.sub(r"\broll(?:ed|ing|s)?[ -]?outs?\b", "rollout", text, flags=re.IGNORECASE)
+    text = re.sub(r"\b(?:cut[ -]over|go-live)\b", "cutover", text, flags=re.IGNORECASE)
     return frozenset(_SYNONYMS.get(word, word) for word in key_words(text)) - _EMPTY
 
 

@@ -40,6 +40,13 @@ _WANTS_ALL = re.compile(
 _VAGUE = telling_words(
     "last latest recent earlier previous previously before current currently made went tell give run"
 )
+# The small embedding model doesn't connect a short question in everyday words with the trade's word for it.
+_ALSO_MEANS = {
+    r"cloud|infra\w*|platform|releas\w+|ship\w*|where .*\brun\w*": "deploy",
+    r"go(?:ing|es)?[ -]live|launch\w*|cut-?over": "cutover launch",
+    r"(?:go|went|was|were) down|downtime|incident": "outage incident",
+    r"pay(?:s|ing)?|gateway|checkout": "payment",
+}
 _FAILURE = re.compile(r"\b(?:fail\w*|error|not|\w+n't|broke|crashed|timed out)\b", re.IGNORECASE)
 
 
@@ -77,6 +84,7 @@ async def search(desk: Desk, project: Project, question: str, *, limit: int) -> 
         asked = telling_words(question) - _VAGUE
         asked = asked - telling_words(project.name) or asked
         chosen = [one for one in pool if (one.id in facts and facts[one.id].related) or _shares(asked, one)]
+        chosen += _in_other_words(pool, question)
         chosen += _of_kinds(pool, known, question, project) if not recalled.unreadable else pool
         current = _balanced(list({one.id: one for one in map(known.current, chosen)}.values()))[:limit]
         before = {one.id: known.predecessors(one)[:_MOST_REPLACED] for one in current}
@@ -141,6 +149,14 @@ def _shares(asked: Words, entry: Entry) -> bool:
     return len(shared) >= 3 or 0 < len(asked) <= 3 * len(shared)
 
 
+def _in_other_words(pool: Sequence[Entry], question: str) -> list[Entry]:
+    said = (
+        words for pattern, words in _ALSO_MEANS.items() if re.search(rf"\b(?:{pattern})\b", question, re.IGNORECASE)
+    )
+    meant = telling_words(" ".join(said))
+    return [one for one in pool if meant and meant & telling_words(f"{one.topic} {one.bank_text[:300]}")]
+
+
 def _of_kinds(pool: Sequence[Entry], known: Standing, question: str, project: Project) -> list[Entry]:
     """For a part of the question that asks for a kind of memory and names no matter: "and what went wrong?"."""
     newest = sorted((one for one in pool if one.id not in known.replaced_by), key=lambda one: one.at, reverse=True)
@@ -149,7 +165,7 @@ def _of_kinds(pool: Sequence[Entry], known: Standing, question: str, project: Pr
     outcomes = sorted(outcomes, key=lambda one: not _FAILURE.search(one.bank_text))[:_OUTCOMES_FIRST]
     if not any(map(str.isalnum, question)):
         return newest
-    wanted = []
+    wanted = list(outcomes) if re.search(r"\b(?:we learn\w*|lessons)\b", question, re.IGNORECASE) else []
     for part in re.split(r"[.?!;,\n]| and ", question):
         rest = _WANTS_ALL.sub("", _WANTS_CHOICES.sub("", _WANTS_OUTCOMES.sub("", part)))
         if not telling_words(rest) - _VAGUE - telling_words(project.name) and not cues.is_courtesy(part):
