@@ -32,7 +32,8 @@ _STOCK_PHRASES = {
     ),
     Closing.NOTHING_SAID: re.compile(
         r"\b(?:(?:can'?t|cannot|could not|unable to) reproduce|no (?:fault|issues?) found"
-        r"|no action|works as (?:designed|expected|intended)|by itself|on its own|self[- ]resolved)\b"
+        r"|no action|works as (?:designed|expected|intended)|by itself|on its own|self[- ]resolved"
+        r"|known error|(?:hard|soft)ware failure|within sla|sla violated|by caller|reply to this e-?mail)\b"
     ),
 }
 # Words that close a ticket, or are polite about it, without saying anything of the remedy.
@@ -52,6 +53,8 @@ _EMPTY_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[^\s.,;:!?()\[\]/\"*_#–—-]+")
+# One word is a status or a category, in any language ("Listo", "Network"), unless it is something done ("Rebooted").
+_LABEL = re.compile(r"\W*(?!re(?:set|boot|start|fund))[a-zà-ÿ]+(?<!ed)\W*")
 _REFERENCE = re.compile(r"\b[a-z]{1,6}-?\d{2,}\b")
 
 
@@ -64,7 +67,7 @@ def closing(text: str, *, least_words: int = 1) -> Closing:
         # "No response from the router, so replaced its adapter" says more than the stock phrase, and is a fix.
         if phrase.search(said) and _telling_words(_REFERENCE.sub(" ", phrase.sub(" ", said))) < 3:
             return kind
-    return Closing.FIX if _telling_words(said) >= least_words else Closing.NOTHING_SAID
+    return Closing.FIX if _telling_words(said) >= least_words and not _LABEL.fullmatch(said) else Closing.NOTHING_SAID
 
 
 def _telling_words(said: str) -> int:

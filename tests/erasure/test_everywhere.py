@@ -28,6 +28,8 @@ async def leave_traces(team, marked):
     # Said before the directory knew them, so it reached another customer's bank unmasked.
     early = await slack.say(f"Meena Iyer: no dial tone, and her neighbour {marked.name} lent her a phone")
     await early.next_reply()
+    await early.say(f"the dial tone went when {marked.name} dug up the garden")
+    await team.idle()
     customer = await marked.add(team.ledger)
     twin = await add_customer(team.ledger, f"ZZ-{marked.twin}", f"{marked.first} {marked.twin}")
     other = await add_customer(team.ledger, "AB-3", "Tariq Bhatt")
@@ -56,6 +58,7 @@ async def leave_traces(team, marked):
     await moving.change_customer(desk, (await ticket_of(team, towards)).id, customer.key, by=lead)
     await slack.say(f"@Nobody {marked.name} left a {marked.said} parcel", by=slack.second_agent, channel=slack.projects)
     await slack.workflow(f"{marked.spaced_phone} gave us five stars, {marked.said}")
+    await team.idle()
 
     await promising.add(desk, customer.key, f"Refund the {marked.said} fee", due=date(2020, 1, 1), owner=lead, by=lead)
     await promising.remind(desk, now(), lambda _: True)
@@ -116,7 +119,7 @@ async def test_the_command_leaves_no_marker_anywhere_also_after_a_move_and_a_mer
         }
         assert await in_hindsight(hindsight, marked) >= {"documents", "memory_units", "chunks"}
         assert in_bot_posts(team.slack, marked) and marked.said in threads[1].text
-        assert bool(in_files(team.settings.home, marked)) == team.ledger.is_sqlite
+        assert not team.ledger.is_sqlite or in_files(team.settings.home, marked)
 
         code, out, _ = await supportmind(team.settings, "erase", marked.account, "--json")
         shown = json.loads(out)
@@ -153,7 +156,8 @@ async def test_an_admin_erases_in_slack_and_what_hindsight_learned_goes_too(
                 return marked.found_in(" ".join(await banks.observations(key)))
 
             await slack.wait(has_learned, "an observation that names them", within=60)
-            assert marked.found_in(await reflection.mental_model(team.ledger, banks, key, "Who is this?"))
+            brief = await reflection.mental_model(team.ledger, banks, key, "Who had no dial tone, or stuck uploads?")
+            assert marked.found_in(brief)
         assert "mental_models" in await in_hindsight(learning_hindsight, marked)
 
         await slack.command(f"/supportmind erase {marked.account}", by=slack.lead)

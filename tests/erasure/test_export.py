@@ -14,11 +14,11 @@ async def test_an_export_has_all_that_is_theirs_and_nothing_of_anyone_else(start
         held = json.loads(out)
         assert (held["customer"]["name"], held["merged_accounts"]) == (marked.name, [f"ZZ-{marked.twin}"])
         said = [entry["text"] for ticket in held["tickets"] for entry in ticket["entries"]]
-        for place in ("wedding", "accountant", "shed"):
+        for place in ("wedding", "accountant", "shed", "parcel"):
             assert any(f"{marked.said} {place}" in text for text in said), place
         assert [one["text"] for one in held["promises"]] == [f"Refund the {marked.said} fee"]
         assert [one["text"] for one in held["preferences"]] == [f"Call the {marked.said} office"]
-        assert f"{marked.said} parcel" in json.dumps(held["unlinked_threads"])
+        assert f"five stars, {marked.said}" in json.dumps(held["unlinked_threads"])
         assert held["tickets"][0]["answers"] and held["mentions_elsewhere"]
         for others in ("Meena", "Tariq", "AB-2", "AB-3", "dial tone", "light is red", team.slack.lead):
             assert others not in out

@@ -3,11 +3,13 @@
 import json
 import shutil
 
+from bot.desk import erasing
 from bot.desk.leads import moving
 from bot.wiring import open_ledger
 from seed.loading import import_customers, import_slack, import_tickets
 from tests.erasure.searching import add_customer, in_bot_posts, in_files, in_hindsight, in_ledger
 from tests.ops.history import changed
+from tests.seed.conftest import Importer
 from tests.seed.test_slack_export import export, post
 from tests.support.team import supportmind
 
@@ -59,6 +61,16 @@ async def test_an_import_of_the_old_files_skips_them_and_keeps_everyone_else(set
     assert answer["preferences"] == ["Leave parcels with [another customer]"]
 
 
+async def test_someone_who_comes_back_is_imported_again_only_once_a_person_has_added_them(settings, marked, tmp_path):
+    async with open_ledger(settings) as ledger:
+        await erasing.erase(ledger, (await marked.add(ledger)).key, by="test")
+        files, row = Importer(ledger, tmp_path), {"customer_id": "NEW-1", "phone": marked.phone, "plan": "Fibre"}
+        (skipped,) = (await files.imports_customers(row)).skipped
+        assert skipped.reason == "its phone or e-mail is an erased customer's"
+        await add_customer(ledger, "NEW-1", marked.name)
+        assert (await files.imports_customers(row)).updated == 1
+
+
 async def test_a_restore_of_a_backup_from_before_a_merge_and_the_erasure_erases_them_again(
     start, sandbox, hindsight, marked, ledger_url, tmp_path
 ):
@@ -96,4 +108,5 @@ async def test_a_restore_of_a_backup_from_before_a_merge_and_the_erasure_erases_
 
         await team.slack.wait(checked_again, "the erasure to be checked again")
         assert in_bot_posts(team.slack, marked) == set()
-    assert sandbox.refusals == []
+    # The backup knew of two replies, and Slack is asked about them again rather than trusted to have lost them.
+    assert [(one.method, one.error) for one in sandbox.refusals] == [("chat.delete", "message_not_found")] * 2
