@@ -38,6 +38,14 @@ _FILLER = frozenset(
     such than thank thanks that the their them then there these they this those to too up us very want was we were what
     when where which while who why will with would you your""".split()  # noqa: SIM905
 )
+# The grammar of Hindi and Telugu as typed in Latin letters. To an English embedding model it is noise, which drowns the
+# English terms in a mixed question ("wifi", "recharge") and makes any two such texts look alike.
+_ROMANISED_GRAMMAR = frozenset(
+    """aap aur abhi bahut bhi gaya gaye gayi hai hain ho hoga hota hoti hua hui ka kab kaise kar karna karo ke ki ko kya
+    kyu kyun lekin liye mein mera mere meri mujhe nahi nahin nhi pe phir raha rahe rahi se tha thi wala wale wali woh
+    yeh avvatledu chala ela emi enduku ga inka kani kuda ledhu ledu lo loki malli meeru naaku nenu nundi undhi undi
+    unnayi""".split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True)
@@ -50,8 +58,12 @@ class Candidate:
 
 
 def search_text(question: str) -> str:
-    """The start of a question, which is all that an embedding model takes in, or "" if it has no words."""
+    """What an embedding model can use of a question: its start, less foreign grammar. "" if it has no words."""
     text = re.sub(r"[\x00\ud800-\udfff]", " ", question.strip()[:MAX_QUERY_CHARACTERS])
+    words = text.split()
+    telling = [word for word in words if word.strip(",.?!").casefold() not in _ROMANISED_GRAMMAR]
+    if len(words) - len(telling) > 1:  # One alone is as likely a name: an iPhone SE.
+        text = " ".join(telling)
     return text if any(character.isalnum() for character in text) else ""
 
 

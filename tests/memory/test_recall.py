@@ -77,6 +77,14 @@ async def test_a_good_match_brings_no_weak_tail_and_a_perfect_one_hides_no_good_
     assert fixes(await team.ask("My uploads are stuck", asha)) == ["Changed DNS", "Updated the firmware"]
 
 
+async def test_questions_in_romanised_hindi_match_by_their_subject_not_by_their_language(team, asha, binod):
+    await team.ticket(binod, "mera bill bahut zyada aaya hai is mahine", "Removed an add-on")
+    await team.sync()
+
+    assert fixes(await team.ask("bill zyada kyu aaya hai", asha)) == ["Removed an add-on"]
+    assert fixes(await team.ask("mujhe apna address badalna hai kaise hoga", asha)) == []
+
+
 async def test_a_lagging_bank_cannot_bring_back_what_was_changed(team, asha, binod):
     edited, retracted, moved = [await team.ticket(asha, STUCK) for _ in range(3)]
     wrong, corrected = [await team.ticket(binod, STUCK, fix) for fix in ("Shake the router", "Set MTU to 9000")]

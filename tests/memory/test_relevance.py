@@ -40,6 +40,11 @@ def test_a_shared_rare_word_decides_between_equally_close_memories():
     assert ranked[1] > ranked[0] == ranked[2]
 
 
+def test_a_name_that_looks_like_romanised_grammar_stays_in_an_english_question():
+    assert search_text("iPhone SE won't join") == "iPhone SE won't join"
+    assert search_text("Router ka password nahi mil raha?") == "Router password mil"
+
+
 @pytest.mark.parametrize(
     ("text", "latin"),
     [
