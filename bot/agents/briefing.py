@@ -23,7 +23,7 @@ _LENGTHS = (600, 300, 150, 80, 40)
 def within_budget(memories: Sequence[Memory], budget: int) -> str:
     """The best memories that fit in `budget` tokens together with `INSTRUCTION`, or "". Long ones are cut."""
     room = budget - tokens(INSTRUCTION) - tokens(HEADING)
-    share, lines = room // min(len(memories) or 1, 3), []
+    share, lines = room // min(len(memories) or 1, 3), list[str]()
     for memory in memories:
         versions = [_record(memory, length) for length in _LENGTHS]
         line = next((one for one in versions[:3] if tokens(one) < min(share, room)), None)

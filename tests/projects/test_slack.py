@@ -86,6 +86,8 @@ async def test_a_mention_ties_one_thread_and_nothing_crosses_to_another_project_
 
     changed = await ask(new_team, "project Billing migration: we're switching payments to Cashfree")
     assert "Replaces: we're going with Razorpay for payments" in changed.text
+    both = await ask(new_team, "project Billing migration: We chose Zoho for invoices. Remind me how the import went")
+    assert "GST number" in both.text
 
     await slack.command("/supportmind project link Billing migration")
     await slack.ephemeral(containing="would stop my answers about customers")

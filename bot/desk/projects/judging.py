@@ -50,8 +50,8 @@ async def _judge_entry(desk: Desk, job: Job) -> None:
     """Confirm, re-sort or drop what the rules kept. Without an answer from the model, their reading stands."""
     async with desk.ledger.read() as tx:
         entry = await entries.get(tx, job.ref)
-        ticket = await tickets.get(tx, entry and entry.ticket_id)
-        project = await projects.get(tx, ticket and ticket.subject_key)
+        ticket = await tickets.get(tx, entry.ticket_id if entry else None)
+        project = await projects.get(tx, ticket.subject_key if ticket else None)
     if not (entry and ticket and project) or entry.state is not State.LIVE or entry.corrected:
         return
     if (judged := await _ask(desk, project, entry)) is None:

@@ -111,7 +111,7 @@ async def keep_message(
 async def kept_of(tx: Transaction, ticket_id: str, source: str) -> tuple[list[Entry], list[Entry]]:
     """What a message has in its project now, and the decisions that this replaced."""
     ticket = await tickets.get(tx, ticket_id)
-    project = await projects.get(tx, ticket and ticket.subject_key)
+    project = await projects.get(tx, ticket.subject_key if ticket else None)
     kept = [one for one in await projects.of_source(tx, ticket_id, source) if one.state is State.LIVE]
     return (kept, (await standing.of(tx, project)).replaced_directly(kept)) if project else ([], [])
 

@@ -17,6 +17,10 @@ from memory.values import Entry, Message, Project
 
 NOTICE = "project.notice"
 
+_REQUEST = re.compile(
+    r"\W*(?:please )?(?:(?:tell|remind|show|give) (?:me|us)|summari[sz]e|recap|list)\b", re.IGNORECASE
+)
+
 
 class ProjectNotice(StrEnum):
     """A post's `ref` is one of these, a slash, and the timestamp of the message that it answers."""
@@ -83,13 +87,17 @@ async def _respond(
         await _tell(tx, channel, message, ProjectNotice.GREETING)
         return
     ticket = await keeping.thread_ticket(tx, project, message)
-    if kept and channel.mode is Mode.LIVE and not any(map(statements.asks, re.split(r"[.!\n]\s", text))):
+    if kept and channel.mode is Mode.LIVE and not _wants_an_answer(text):
         await projects.pin(tx, [entry.id for entry in kept])
         await posts.reply(tx, ticket, keeping.KEPT, keeping.source_of(message))
         return
     await replying.request(tx, ticket, by=message.author, ts=message.ts)
     if channel.mode is not Mode.LIVE:
         await notify(tx, message, Notice.SHADOW)
+
+
+def _wants_an_answer(text: str) -> bool:
+    return any(statements.asks(one) or _REQUEST.match(one) for one in re.split(r"[.!]\s|\n", text))
 
 
 async def _tell(tx: Transaction, channel: Channel, message: Message, notice: ProjectNotice) -> None:
