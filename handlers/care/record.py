@@ -35,7 +35,7 @@ class Editing:
 
     @staticmethod
     def metadata(asked: Interaction, customer_key: str, record_id: str = "") -> str:
-        list_place = asked.metadata if asked.surface == "modal" else ""
+        list_place = asked.metadata if asked.surface in ("modal", "home") else ""
         return "/".join([customer_key, record_id, asked.surface, asked.view_id or "", list_place])
 
 
@@ -162,7 +162,7 @@ class Buttons:
 
     async def _redraw_beneath(self, form: Interaction, editing: Editing) -> None:
         if editing.surface == "home":
-            await self._redraw(replace(form, surface="home"))
+            await self._redraw(replace(form, surface="home", metadata=editing.list_place))
         elif editing.surface == "modal":
             await self._redraw(replace(form, view_id=editing.view_id, metadata=editing.list_place))
 
@@ -170,7 +170,8 @@ class Buttons:
         if asked.surface == "modal":
             await asked.replace(await _list(asked.bot, asked.metadata))
         elif asked.surface == "home" and (publish := self.router.events.get("app_home_opened")):
-            await publish(asked.bot, {"type": "app_home_opened", "user": asked.user, "tab": "home"})
+            view = {"private_metadata": asked.metadata}  # which of App Home's tabs is open
+            await publish(asked.bot, {"type": "app_home_opened", "user": asked.user, "tab": "home", "view": view})
 
 
 async def _open(asked: Interaction, customer_key: str) -> None:

@@ -37,6 +37,15 @@ async def test_a_fix_that_failed_is_listed_as_tried_and_not_suggested_to_that_cu
     assert FIRMWARE in steps(other) and "worked 4 of 5 times on this router" in other.text
 
 
+async def test_a_step_that_the_agent_tried_in_the_thread_is_listed_as_tried_and_not_suggested_again(new_team, history):
+    await history(new_team, solved("X-1", FIRMWARE), solved("X-2", DNS))
+    thread = await new_team.slack.say("Ravi Kumar: uploads are stuck")
+    assert DNS in steps(await thread.next_reply())
+    await thread.say("changed his DNS to 8.8.8.8, no luck")
+    again = await thread.next_reply("Already tried: changed his DNS to 8.8.8.8")
+    assert FIRMWARE in steps(again) and DNS not in steps(again)
+
+
 async def test_worked_offers_resolve_and_the_known_fix_gains_one_attempt_and_no_twin(new_team, history):
     slack = new_team.slack
     await history(new_team, solved("X-1", FIRMWARE))
