@@ -194,7 +194,7 @@ async def ending_was_reviewed(tx: Transaction, ticket: Ticket) -> bool:
         entry = await entries.by_origin(tx, ticket.id, origin)
         if entry and (entry.corrected or entry.state in (State.RETRACTED, State.ERASED)):
             return True
-    fix = await fixes.get(tx, standing and standing.fix_id)
+    fix = await fixes.get(tx, standing.fix_id if standing else None)
     if fix is None:
         return False
     corrected = exists().where(corrections.c.source_id == fix.id, corrections.c.undone_at.is_(None))

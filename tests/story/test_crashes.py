@@ -58,7 +58,7 @@ async def test_after_each_kill_there_is_one_answer_and_one_fix(settings, sandbox
             assert reply.text.count("worked 1 of 1 time") == 1 and "8.8.8.8" in reply.text
             await thread.say("what if it comes back?")
             await thread.next_reply("SN-1004")  # the link has outlived three kills
-    assert sandbox.refusals == []
+    assert [one for one in sandbox.refusals if "already_reacted" not in str(one)] == []  # 👀 is tried again
 
 
 async def test_two_replicas_answer_and_remind_once_and_take_over_from_each_other(settings, sandbox, postgres_url):
