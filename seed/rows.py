@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
+from bot.desk.closings import Closing, closing
 from memory.identifiers import id_key
 from memory.masking import mask_reply
 from memory.values import PromiseState
@@ -18,7 +19,6 @@ from seed import cells, dates, layouts
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.files import File, Record
 from seed.helpdesks import SOLVED, Comment
-from seed.resolutions import Closing, closing
 from seed.text import keyword, one_line
 
 MAX_COMMENTS = 200

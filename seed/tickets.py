@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import astuple
 from datetime import datetime, timedelta
 
+from bot.desk.closings import Closing
 from memory.identifiers import id_key
 from memory.ledger import Ledger, Transaction, entries, imports, new_id, now, promises, resolutions, tickets
 from memory.ledger.imports import AUTHOR, Imported, digest
@@ -18,7 +19,6 @@ from seed import owners
 from seed.faults import ERASED, BadRow, Unusable
 from seed.pacing import Turns, batches
 from seed.report import Progress, Report
-from seed.resolutions import Closing
 from seed.rows import Said, TicketRow, TicketRows
 
 BATCH = 50

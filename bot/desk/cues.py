@@ -2,7 +2,7 @@
 
 import re
 
-from memory.phrasing import key_words
+from bot.desk.closings import Closing, closing
 from memory.values import Outcome
 
 TEAMMATE = "@teammate"
@@ -78,7 +78,6 @@ _ENDINGS = {
         r"no (?:response|reply|answer)|not (?:responding|answering|reachable|picking up)|unreachable"
     ),
 }
-_NO_FIX = frozenset(key_words("closed closing complete completed thanks yes everything na nil none white_check_mark"))
 _CLAUSE = re.compile(r"(?<=[.!?;])\s+|\n|,\s+|\s+but\s+|\s+[-\u2013\u2014]\s+")
 
 
@@ -154,5 +153,5 @@ def ending(text: str) -> Outcome | None:
 
 
 def is_a_fix(text: str) -> bool:
-    """ "Fixed" and "working now" tell the next agent nothing."""
-    return bool(set(key_words(_WORKS.sub(" ", text))) - _NO_FIX)
+    """`closing`'s judgement of a Slack message, less its "working now", emoji codes and masked names."""
+    return closing(re.sub(r":[a-z_]+:|\[[a-z -]+\]|@teammate", " ", _WORKS.sub(" ", _plain(text)))) is Closing.FIX

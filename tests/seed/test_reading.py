@@ -15,9 +15,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.desk.closings import Closing, closing
 from seed import dates
 from seed.faults import BadFile, BadRow, Unusable
-from seed.resolutions import Closing, closing
 from seed.rows import CustomerRows, Reading, TicketRows
 from seed.text import cell, prose
 
