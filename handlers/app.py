@@ -1,5 +1,6 @@
 """The Slack app: every handler on one router, on Bolt."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
@@ -79,6 +80,7 @@ def bolt_app(bot: Bot, router: Router, signing_secret: str) -> AsyncApp:
         return AuthorizeResult(**ids, bot_user_id=bot.user_id, bot_id=bot.bot_id, bot_token=bot.client.token)
 
     client = AsyncWebClient(base_url=bot.client.base_url)
+    logging.getLogger("slack_bolt.AsyncApp").addFilter(_not_about_the_token)
     app = AsyncApp(
         client=client,
         authorize=authorize,
@@ -88,6 +90,11 @@ def bolt_app(bot: Bot, router: Router, signing_secret: str) -> AsyncApp:
     store_events(app, bot)
     Dispatcher(bot, router).listen(app)
     return app
+
+
+def _not_about_the_token(record: logging.LogRecord) -> bool:
+    """Bolt reads SLACK_BOT_TOKEN itself, only to warn at every start that it won't use it."""
+    return "`token` will be unused" not in str(record.msg)
 
 
 async def runners(bot: Bot, router: Router) -> dict[str, Runner]:

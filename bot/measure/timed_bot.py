@@ -15,7 +15,7 @@ from bot.sandbox import AGENT, SUPPORT, Sandbox
 from bot.sandboxed import in_sandbox
 from bot.settings import Settings
 from bot.wiring import open_ledger
-from memory.ledger import Ledger, answers, jobs, posts
+from memory.ledger import Ledger, answers, documents, jobs, now, posts
 from memory.values import Answer, MemoryState
 
 PATIENCE_SECONDS = 120
@@ -60,7 +60,8 @@ class TimedBot:
             await asyncio.sleep(0.05)
             if not self.sandbox.delivery.pending:
                 async with self.ledger.read() as tx:
-                    if not await jobs.waiting(tx):
+                    behind, _ = await documents.left(tx, now())
+                    if not (behind or await jobs.waiting(tx)):
                         return
 
 

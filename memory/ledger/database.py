@@ -62,8 +62,8 @@ class Transaction:
             return 0
         return (await self.connection.execute(statement, rows)).rowcount
 
-    async def rows(self, statement: Executable) -> Sequence[RowMapping]:
-        return (await self.connection.execute(statement)).mappings().all()
+    async def rows(self, statement: Executable, values: Mapping[str, Any] | None = None) -> Sequence[RowMapping]:
+        return (await self.connection.execute(statement, values)).mappings().all()
 
     async def row(self, statement: Executable) -> RowMapping | None:
         return (await self.connection.execute(statement)).mappings().first()

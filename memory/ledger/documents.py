@@ -50,7 +50,13 @@ def digest(text: str) -> str:
 
 
 async def touch(
-    tx: Transaction, subject_key: str, kind: DocumentKind, ids: Collection[str], priority: Priority = Priority.LIVE
+    tx: Transaction,
+    subject_key: str,
+    kind: DocumentKind,
+    ids: Collection[str],
+    priority: Priority = Priority.LIVE,
+    *,
+    due: datetime | None = None,
 ) -> None:
     """Note that these rows changed, came or left. The sync reads the ledger to learn which, and sends or deletes."""
     if not ids:
@@ -73,7 +79,7 @@ async def touch(
             for id_ in ids
         ],
     )
-    await jobs.enqueue(tx, SYNC, subject_key, priority=priority)
+    await jobs.enqueue(tx, SYNC, subject_key, priority=priority, due=due)
 
 
 async def live_kind(tx: Transaction, subject_key: str) -> SubjectKind | None:

@@ -2,18 +2,21 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, select
 
 from memory import schema
 from memory.ledger import documents, mentions
-from memory.ledger.database import Transaction, new_id
+from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value, clean
 from memory.schema import entries
 from memory.values import Entry, EntryKind, State, Ticket
+
+# Sending a new question to its bank at once would slow down the recall for its answer, which has no use for it.
+_RECALL_FIRST = timedelta(seconds=0.4)
 
 
 async def get(tx: Transaction, entry_id: str) -> Entry | None:
@@ -88,7 +91,9 @@ async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None) -> None
 async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[str], priority: Priority) -> None:
     await tx.run(schema.mentions.insert(), [{"entry_id": entry.id, "subject_key": key} for key in named])
     if ticket.subject_key:
-        await documents.touch(tx, ticket.subject_key, DocumentKind.ENTRY, [entry.id], priority)
+        may_be_answered = priority is Priority.LIVE and entry.kind is EntryKind.PROBLEM and entry.revision == 1
+        due = now() + _RECALL_FIRST if may_be_answered else None
+        await documents.touch(tx, ticket.subject_key, DocumentKind.ENTRY, [entry.id], priority, due=due)
 
 
 async def _where(tx: Transaction, condition: ColumnElement[bool]) -> list[Entry]:

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, literal, or_, select
+from sqlalchemy import ColumnElement, bindparam, case, func, literal, or_, select, union_all
 
 from memory.ledger.database import Transaction, new_id, now
 from memory.schema import jobs
@@ -36,6 +37,28 @@ class Job:
     def ref(self) -> str:
         """What the job is about, as given to `enqueue`."""
         return self.key.removeprefix(f"{self.kind}:")
+
+
+# A reply passes through the queue three times, and building these takes longer than running them.
+_NOW = bindparam("now", type_=jobs.c.due_at.type)
+_FREE = (jobs.c.due_at <= _NOW) & or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < _NOW)
+_DUE = union_all(
+    *(
+        select(*jobs.c["key", "kind", "priority", "due_at"])
+        .where(jobs.c.priority == priority, jobs.c.kind.in_(bindparam(priority.name, expanding=True)), _FREE)
+        .order_by(jobs.c.due_at)
+        .limit(bindparam("limit"))
+        .subquery()
+        .select()
+        for priority in Priority
+    )
+)
+_CLAIM = (
+    jobs.update()
+    .where(jobs.c.key.in_(bindparam("keys", expanding=True)), _FREE)
+    .values(attempts=jobs.c.attempts + 1)
+    .returning(jobs)
+)
 
 
 async def enqueue(
@@ -67,27 +90,16 @@ async def enqueue(
 
 async def due(tx: Transaction, lanes: Collection[tuple[str, Priority]], limit: int) -> list[tuple[str, str, Priority]]:
     """The key, kind and priority of jobs that could start now in one of `lanes`, most urgent first."""
-    found: list[tuple[str, str, Priority]] = []
-    for priority in Priority:
-        if kinds := [kind for kind, lane in lanes if lane is priority]:
-            rows = await tx.rows(
-                select(jobs.c.key, jobs.c.kind)
-                .where(jobs.c.priority == priority, jobs.c.kind.in_(kinds), _free())
-                .order_by(jobs.c.due_at)
-                .limit(limit)
-            )
-            found += [(row["key"], row["kind"], priority) for row in rows]
-    return found
+    kinds = {priority.name: [kind for kind, lane in lanes if lane is priority] for priority in Priority}
+    rows = await tx.rows(_DUE, kinds | {"now": now(), "limit": limit})
+    rows = sorted(rows, key=itemgetter("priority", "due_at"))
+    return [(row["key"], row["kind"], Priority(row["priority"])) for row in rows]
 
 
 async def claim(tx: Transaction, keys: Collection[str], lease_seconds: float) -> list[Job]:
     """Lease those of `keys` that nobody else has taken meanwhile."""
-    rows = await tx.rows(
-        jobs.update()
-        .where(jobs.c.key.in_(keys), _free())
-        .values(lease=new_id(), leased_until=now() + timedelta(seconds=lease_seconds), attempts=jobs.c.attempts + 1)
-        .returning(jobs)
-    )
+    lease = {"lease": new_id(), "leased_until": now() + timedelta(seconds=lease_seconds)}
+    rows = await tx.rows(_CLAIM, lease | {"keys": list(keys), "now": now()})
     return [
         Job(
             r["key"],
@@ -132,10 +144,6 @@ async def waiting(tx: Transaction) -> dict[str, int]:
 
 def _moment(value: datetime) -> ColumnElement[datetime]:
     return literal(value, jobs.c.due_at.type)
-
-
-def _free() -> ColumnElement[bool]:
-    return (jobs.c.due_at <= now()) & or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < now())
 
 
 def _held(job: Job) -> ColumnElement[bool]:
