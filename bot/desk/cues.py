@@ -1,4 +1,4 @@
-"""What agents' everyday phrases mean. English only: a mention works in any language."""
+"""What agents' everyday phrases mean. English, and a few in romanised Hindi: a mention works in any language."""
 
 import re
 
@@ -17,16 +17,21 @@ _COURTESY = _phrases(
     r"gm|gn|good (?:morning|afternoon|evening|night|job|work)|morning|hi|hey|hello|bye|thanks?|thank you|thx|thanx|ty|"
     r"tysm|cheers|ok|okay|k|kk|sure|cool|great|nice|perfect|awesome|got it|noted|will do|on it|brb|lol|haha|np|"
     r"no (?:problem|worries)|welcome|all|team|everyone|folks|guys|a lot|so much|very much|bot|for (?:the|your) help|"
-    r"that helps|teammate|makes sense|let me (?:try|check)(?: that| it)?|will (?:try|check)(?: that| it)?"
+    r"that help(?:s|ed)|teammate|makes sense|let me (?:try|check)(?: that| it)?|will (?:try|check)(?: that| it)?"
 )
 _TEAM_TALK = re.compile(
     r"^\W*(?:who(?:'s|s| is| has| can| wants)|(?:is |can |could |does |has )?(?:any|some)(?:one|body) "
     r"(?:free|around|there|here|on|up|in|available|cover|take|want|for)|thanks?\b|thank you|congrat|happy )|"
-    r"\b(?:lunch|stand-?up|on leave|out of office|my shift|shift (?:swap|change)|tea break|logging off|signing off)\b",
+    r"\b(?:lunch|stand-?up|on leave|out of office|my shift|shift (?:swap|change)|tea break|logging off|signing off|"
+    r"brb|afk|back in (?:\d+|a bit|five|ten)(?: ?min\w*)?\W*$|(?:be|running) late|(?:in|at) (?:the|our) office|"
+    r"team (?:dinner|outing|meeting|call)|(?:meeting|call|sync|huddle) (?:is )?at \d[\d:]* ?(?:[ap]m )?with)",
     re.IGNORECASE,
 )
+_ABOUT_THE_TEAM = _phrases(r"who(?:'s|s| is) (?:on|free|around)|who (?:can|wants)|(?:any|some)(?:one|body)|lunch")
+_HANDS_OVER = re.compile(r"\W*(?:(?:can|could|will|would|are|do|did|have) (?:you|u)|please|pls)\b", re.IGNORECASE)
+_WANTS_HELP = re.compile(r"\W*(?:help|usage|what (?:can|do) you do|how do (?:i use you|you work))\W*", re.IGNORECASE)
 _QUIET = re.compile(
-    r"\W*(?:(?:please|pls|be|keep|stay|bot)\W+)*(?:quiet|shh+|hush|mute|shut up)"
+    r"\W*(?:(?:please|pls|be|keep|stay|bot)\W+)*(?:quiet|shh+|hush|mute|shut up|stop (?:repl|answer|talk)\w+)"
     r"(?:\W+(?:please|pls|now|bot))*\W*",
     re.IGNORECASE,
 )
@@ -35,10 +40,19 @@ _ASKS = re.compile(
     r"could|do we|does|did (?:we|he|she|they)|is (?:it|there|this|that)|are there|any(?:thing)? (?:else|other|idea))",
     re.IGNORECASE,
 )
+_REQUESTS = re.compile(
+    r"^\W*(?:(?:and|so|ok|okay|pls|please|thanks|thx)\W+)*(?:explain|suggest|(?:give|tell|show) (?:me|us)|"
+    r"(?:show|list) (?:his|her|their|the|all|more)|(?:need )?(?:more|other|next) (?:idea|option|step|fix|suggestion)|"
+    r"w(?:a|h)t\b|(?:aur |ab )?(?:kya|kaise)\b)",
+    re.IGNORECASE,
+)
 _FAILED = _phrases(
     r"(?:did|does|do|is|has|was|wo|are)(?: not|n'?t) (?:help|work|fix|resolv|solv)\w*|"
     r"not (?:yet )?(?:work|fix|resolv|solv|help)\w*|"
-    r"no (?:luck|change|use|difference|improvement|effect|joy)|still (?!works|working|fine|good|ok)\w+|"
+    r"no (?:luck|change|use|difference|improvement|effect|joy|good)|"
+    r"still (?!works|working|fine|good|ok|waiting|checking|looking|on (?:the |a )?(?:call|hold|it))\w+|"
+    r"^\W*(?:nope|(?:nope\W+)?same(?=\W*$))|tried (?:all )?(?:that|those|these|everything)(?: already)?(?=\W*$)|"
+    r"nahi+n? (?:hua|chal\w*)|abh?i bhi|"
     r"same (?:issue|problem|error|thing)(?! as)|(?:is|it'?s|came) back again|(?:issue|problem) (?:is |came )?back|"
     r"(?:happening|down|slow|stuck|broken|failing) again"
 )
@@ -46,6 +60,10 @@ _WORKS = re.compile(
     r"\u2705|\u2714|:white_check_mark:|:heavy_check_mark:|\b(?:work(?:s|ing) (?:fine |well |ok )?(?:now|again)|"
     r"(?:it|that|this) (?:worked|works|did it|did the trick)|now (?:it'?s |it is |it )?(?:work(?:s|ing)|fine|ok)|"
     r"work(?:s|ing) fine|(?:fine|good|ok|okay|normal|stable|through|up) now|all good|back to normal|"
+    r"(?:(?:it'?s|it is) working|confirm(?:s|ed)(?: it'?s| it is)? (?:working|fine|ok))(?=\W*$)|"
+    r"^work(?:s|ing|ed)\W*$|"
+    r"(?:back online|(?:is|s) back up)(?=\W*$| now)|no (?:issues?|problems?|drops) (?:now|since)(?=\W*$| then)|"
+    r"(?:th(?:ee|i)k|sahi|solve|fix) ho gaya|ab chal (?:raha|gaya)(?: hai)?|"
     r"(?:fix(?:ed|es)|solve[ds]|resolve[ds]|sorted)"
     r"(?: it\b| that\b| now\b| by\b| after\b| with\b| the (?:issue|problem)|\s*(?:[.!,:]|$)))",
     re.IGNORECASE,
@@ -57,8 +75,11 @@ _DID = _phrases(
     r"tried|(?:re)?(?:start|boot|install|connect|configur|provision|plugg|splic|activat|seat|set)(?:ed|ting|ing)|reset|"
     r"power[ -]?cycled|chang(?:ed|ing)|switch(?:ed|ing)|updat(?:ed|ing)|upgrad(?:ed|ing)|replac(?:ed|ing)|swapped|"
     r"mov(?:ed|ing)|clear(?:ed|ing)|flushed|disabl(?:ed|ing)|enabl(?:ed|ing)|turn(?:ed|ing)|set|added|removed|"
-    r"refunded|credited|reversed|waived|applied|joined|forgot|re-?entered|checked|cleaned|lowered|raised|unplugged|rolled"
+    r"refunded|credited|reversed|waived|applied|joined|forgot|re-?entered|checked|cleaned|lowered|raised|unplugged|rolled|"
+    r"plugged|fitted|installed|tightened|(?:asked|told|had|made|got) (?:him|her|them|cx|(?:the )?customer) (?:to )?"
+    r"(?:re(?:start|boot|connect|install)|join|move|switch|change|update|forget|use|turn|plug|unplug|clear)"
 )
+_LOOKED = _phrases(r"checked")
 _CURE = _phrases(
     r"fix(?:ed|es)?|solve[ds]|resolve[ds]|sorted|solution|did (?:it|the trick)|worked|helped|after|by|with"
 )
@@ -94,12 +115,32 @@ def is_team_talk(text: str) -> bool:
     return bool(_TEAM_TALK.search(_plain(text)))
 
 
+def is_to_the_team(text: str) -> bool:
+    """In a customer's thread, "thanks, still slow" and "he called at lunch" are about the case; this is not."""
+    return is_team_talk(text) and bool(_ABOUT_THE_TEAM.search(_plain(text))) and not says_it_failed(text)
+
+
+def hands_over(text: str) -> bool:
+    """What follows a colleague's name: "can you take this one?"."""
+    return bool(_HANDS_OVER.match(text))
+
+
+def asks_for_help(text: str) -> bool:
+    """About the bot itself."""
+    return len(text) < 40 and bool(_WANTS_HELP.fullmatch(text))
+
+
 def asks_for_quiet(text: str) -> bool:
     return len(text) < 40 and bool(_QUIET.fullmatch(text))
 
 
 def asks(text: str) -> bool:
     return bool(_ASKS.search(re.sub(r"https?://\S+", "", _plain(text))))
+
+
+def wants_an_answer(text: str) -> bool:
+    """A question, or a request such as "explain step 2"."""
+    return asks(text) or bool(_REQUESTS.match(_plain(text)))
 
 
 def says_it_failed(text: str) -> bool:
@@ -125,6 +166,11 @@ def says_what_was_done(text: str) -> bool:
     return any(_DID.search(clause) and not asks(clause) for clause in _CLAUSE.split(_plain(text)))
 
 
+def only_looked(text: str) -> bool:
+    """ "Checked with him" is a step, and seldom the cure."""
+    return says_what_was_done(text) and not says_what_was_done(_LOOKED.sub("", text))
+
+
 def explains_the_cure(text: str) -> bool:
     """ "A new adapter fixed it" names a fix without a verb of doing; "uploads are fine now" doesn't."""
     return bool(_CURE.search(_plain(text)))
@@ -143,7 +189,8 @@ def steps_tried(text: str, *, opening: bool) -> list[str]:
         )
         step = re.split(r"\s+(?:and|yet)\s+(?=it|still|no|same)", clause)[0]
         if is_step and len(step) <= 200 and is_a_fix(_FAILED.sub("", step)):
-            steps.append(step)
+            verdict = _FAILED.search(step, did.end() if did else 0)
+            steps.append(re.sub(r"\s+(?:it|that)?\s*$", "", step[: verdict.start()]) if verdict else step)
     return steps
 
 

@@ -22,7 +22,10 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>20\d\d))?"
 _CLOSE = r"eod|cob|(?:the )?end of (?:the )?day|close of business"
 _LEAD = r"(?:(?P<firm>(?:latest )?by|(?:on or )?before|no later than|due)|on|until|till)"
-_DESCRIBES = re.compile(r"\b(?:the|of|from|since|last|every|her|his|their)\s+$", re.IGNORECASE)
+_DESCRIBES = re.compile(r"\b(?:the|of|from|since|last|every|his|their)\s+$", re.IGNORECASE)
+_HERS = re.compile(r"\bher\s+$", re.IGNORECASE)
+_NOUN = re.compile(r" (?!(?:and|at|about|after|around|before|for|if|or|so|to|with|regarding)\b)[a-z]", re.IGNORECASE)
+_LEADS_IN = re.compile(rf"(?:{_LEAD}|(?:with)?in) ", re.IGNORECASE)
 _RECENT = timedelta(days=31)
 
 Reader = Callable[[re.Match[str], datetime], date | None]
@@ -46,7 +49,9 @@ def find(text: str, said: datetime) -> Deadline | None:
 def _candidates(text: str, said: datetime) -> Iterator[tuple[bool, Deadline]]:
     for pattern, read in _READERS:
         for match in pattern.finditer(text):
-            if _DESCRIBES.search(text[: match.start()]):  # "refund the 5 Dec charge"
+            before = text[: match.start()]
+            is_hers = _HERS.search(before) and _NOUN.match(text, match.end()) and not _LEADS_IN.match(match[0])
+            if is_hers or _DESCRIBES.search(before):  # "refund her 5 Dec charge", but not "call her tomorrow"
                 continue
             with suppress(ValueError):  # 31 February
                 if due := read(match, said):
@@ -55,7 +60,7 @@ def _candidates(text: str, said: datetime) -> Iterator[tuple[bool, Deadline]]:
 
 def _nearby(match: re.Match[str], said: datetime) -> date:
     words = match[0].casefold()
-    return said.date() + timedelta(days=2 if "day after" in words else 1 if re.search("tom|tmr", words) else 0)
+    return said.date() + timedelta(days=2 if "day after" in words else 1 if re.search("tom|tmr|2m", words) else 0)
 
 
 def _weekday(match: re.Match[str], said: datetime) -> date:
@@ -119,7 +124,12 @@ def _pattern(words: str, *, needs_lead: bool = False) -> re.Pattern[str]:
 
 _DATED = rf"(?:(?:{_WEEKDAY}),? )?"
 _READERS: tuple[tuple[re.Pattern[str], Reader], ...] = (
-    (_pattern(rf"(?:the )?day after tomorrow|tomm?orrow|tmrw?|(?:later )?today|tonight|{_CLOSE}"), _nearby),
+    (
+        _pattern(
+            rf"(?:the )?day after tomorrow|tomm?orr?ow|tomo|tmrw?|2m(?:orr?ow?|rw)|(?:later )?today|tonight|{_CLOSE}"
+        ),
+        _nearby,
+    ),
     (_pattern(r"this (?:morning|afternoon|evening)|(?<=by )\d\d?(?::\d\d)? ?[ap]m(?! \w)"), _nearby),
     (_pattern(rf"(?:this |coming |this coming |next |next week )?(?P<weekday>{_WEEKDAY})(?: next week)?"), _weekday),
     (_pattern(r"(?:(?:the )?end of |early )?(?:this|next) (?:weekend|week|month)|eow|eom|month[ -]end"), _period),
@@ -135,5 +145,6 @@ _READERS: tuple[tuple[re.Pattern[str], Reader], ...] = (
     (_pattern(rf"{_DATED}{_MONTH} {_DAY}{_YEAR}"), _named_month),
     (_pattern(r"(?P<iso>20\d\d-\d\d-\d\d)"), lambda match, _: date.fromisoformat(match["iso"])),
     (_pattern(r"(?P<first>\d\d?)/(?P<second>\d\d?)(?:/(?P<year>(?:20)?\d\d))?", needs_lead=True), _figures),
+    (_pattern(r"(?P<first>\d\d?)[.-](?P<second>\d\d?)[.-](?P<year>(?:20)?\d\d)", needs_lead=True), _figures),
     (_pattern(r"(?P<day>\d\d?)(?:st|nd|rd|th)(?! (?!and|at|if|or|so)\w)", needs_lead=True), _day_of_month),
 )

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from rapidfuzz import fuzz
+
 from bot.desk import Refusal, cues
 from memory import identifiers, naming
 from memory.ledger import Transaction, customers, mentions, workspace
@@ -11,6 +13,8 @@ from memory.values import Customer
 
 MOST_CANDIDATES = 5
 _COMPARED = re.compile(r"\b(?:same (?:\w+ )?as|like|similar to|as (?:with|for)|unlike)\s+$", re.IGNORECASE)
+_GREETING = re.compile(r"^\s*(?:hi|hey|hello|gm)(?: (?:team|all|guys|folks))?\s*[,!]", re.IGNORECASE)
+_CUT = "\ue000"
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,9 @@ async def identify(tx: Transaction, text: str) -> Identity:
         found = []
     has_trouble = cues.sounds_like_trouble(text)
     if not found:
-        near = await customers.spelled_like(tx, label or _opening_name(text), MOST_CANDIDATES)
-        return Identity(candidates=tuple(near), named=has_trouble and (bool(near) or label.istitle()))
+        return await _unknown(tx, text, label, has_trouble)
+    if not has_trouble and _is_about_a_colleague(text, found):
+        return Identity()
     teammates = await _teammates_names(tx) if any(one.by >= By.NAME for one in found) else set()
     sure = [one for one in found if one.sure and not _could_be_teammate(text, one, teammates)]
     if keys := _agreed(sure):
@@ -71,10 +76,37 @@ async def without_name(tx: Transaction, text: str, customer: Customer | None) ->
         if customer and customer.key in one.keys and one.by is not By.TICKET
     ]
     for one in reversed(own):
-        text = text[: one.start] + re.sub(r"^['\u2019]s\b", "", text[one.end :])
+        text = text[: one.start] + _CUT + re.sub(r"^(?:['\u2019]s|(?: ji| garu)?(?: k[aie])?)\b", "", text[one.end :])
+    text = _GREETING.sub("", re.sub(rf" ?(?:[*_`(]*{_CUT}[*_`)]*[ ,/]*)+", " ", text))
     if not own and naming.label(text).istitle() and len(naming.label(text).split()) > 1 and ":" in text[:70]:
         text = text.partition(":")[2]
     return re.sub(r"^[\s:,()/\u2013\u2014-]+", "", text.replace(mentions.SOMEONE_ELSE, "").replace(cues.TEAMMATE, ""))
+
+
+async def _unknown(tx: Transaction, text: str, label: str, has_trouble: bool) -> Identity:
+    """Nobody was found as typed. The message may still be about someone: misspelt, cut short, or new to us."""
+    near = await customers.many(tx, await mentions.by_bare_number(tx, text))
+    if near:
+        return Identity(candidates=tuple(near[:MOST_CANDIDATES]), named=True)
+    near = await customers.spelled_like(tx, label or _opening_name(text), MOST_CANDIDATES)
+    if not near and not label and (first := re.match(r"\W*([a-z]{5,})\b", text)) and not naming.is_ordinary(first[1]):
+        # Without a capital it is likelier a word than a name, so it must come closer.
+        near = [one for one in await customers.spelled_like(tx, first[1]) if _is_slip(first[1], one)]
+    is_someone = bool(near) or label.istitle() or (has_trouble and await mentions.names_a_stranger(tx, text))
+    return Identity(candidates=tuple(near), named=has_trouble and is_someone)
+
+
+def _is_slip(word: str, customer: Customer) -> bool:
+    return any(fuzz.ratio(word, part) >= 85 for part in identifiers.name_words(customer.name))
+
+
+def _is_about_a_colleague(text: str, found: list[Mention]) -> bool:
+    """ "Thanks Asha" and "Asha, can you take this?" are no contact by a customer called Asha."""
+    if any(one.by is not By.FIRST_NAME for one in found):
+        return False
+    before, after = text[: found[0].start], text[found[0].end :]
+    is_greeted = any(map(str.isalpha, before + after)) and cues.is_courtesy(before + after)
+    return is_greeted or cues.is_team_talk(text) or (after[:1] == "," and cues.hands_over(after))
 
 
 def _agreed(sure: list[Mention]) -> set[str]:

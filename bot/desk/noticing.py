@@ -15,10 +15,12 @@ _SENTENCE = re.compile(r"(?<=[.!?;])(?<!\b[Rr]s\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\
 _CLAUSE_START = re.compile(r"[,:(]\s*|\s[-–—]\s|\b(?:and|so|but|then)\b", re.IGNORECASE)
 _CUSTOMER = r"(?:the )?(?:customer|cust|cx|client|user)"
 _WHOM = rf"(?:her|him|them|{_CUSTOMER}|(?-i:(?!I\b)[A-Z][a-z]+\.?(?: [A-Z][a-z]+){{0,2}}))"
+_NAMED = r"(?!(?:me|us|you|noc|l[23]|billing|team)\b)[a-z]{3,}(?= (?:that )?(?:we|i)\b)"
 _TOLD = re.compile(
     rf"\b(?:(?P<promised>promised|committed|guaranteed|gave {_WHOM} (?:my|our) word|owe(?= {_WHOM}\b)|"
     rf"agreed(?= to (?:refund|credit|waive|reimburse|compensate)))(?: (?:to )?{_WHOM}\b)?|"
-    rf"(?:told|assured|informed|confirmed (?:to|with)|said to) {_WHOM}\b|let {_WHOM} know|said)[:,]? (?:that )?",
+    rf"(?:told|assured|informed|confirmed (?:to|with)|said to) (?:{_WHOM}\b|{_NAMED})|"
+    rf"let {_WHOM} know|said)[:,]? (?:that )?",
     re.IGNORECASE,
 )
 _OUR_SIDE = re.compile(
@@ -45,6 +47,14 @@ _SERVICE = re.compile(
 )
 _SHORTHAND = re.compile(
     r"(?:refund|credit|callback|replacement|visit) (?:of \S+(?: \d+)? )?(?:by|in|within) ", re.IGNORECASE
+)
+_PASSIVE = re.compile(
+    r"^\W*(?:an? )?(?P<what>(?:[\w%₹.]+ ){0,3}(?:refund|credit|call ?back|replacement|visit|discount|waiver)) "
+    r"promised(?: for| (?=by ))(?P<when>.*)",
+    re.IGNORECASE,
+)
+_NO_APOSTROPHE = re.compile(
+    r"\b(we|i)ll (?=refund|credit|waive|call|send|replace|revert|get back|fix|check|e-?mail)", re.IGNORECASE
 )
 _NOT_THE_CUSTOMER = re.compile(rf"\b(?:you|noc|l[23]|vendor)\b|{cues.TEAMMATE}", re.IGNORECASE)
 
@@ -81,16 +91,20 @@ class Noted:
 def promises_in(text: str, said: datetime) -> list[Noted]:
     """What the team undertook: nothing asked, denied or hoped for, nor what the customer says they will do."""
     found = []
-    for sentence in _statements(text):
-        relayed = _relayed(sentence)
+    for sentence in _statements(_NO_APOSTROPHE.sub(r"\1'll ", text[:4000])):
+        passive = _PASSIVE.match(sentence)
+        is_dated = passive and deadlines.find(passive["when"], said)  # not "the refund promised for June never came"
+        relayed = f"{passive['what']} {passive['when']}" if passive and is_dated else _relayed(sentence)
         words = _own_intention(sentence) if relayed is None else relayed
-        deadline = deadlines.find(words, said)
-        if relayed is None and not (deadline or _MONEY.search(words)):
+        if relayed is None and not (deadlines.find(words, said) or _MONEY.search(words)):
             continue
-        if deadline:  # "tomorrow" would be wrong by the time anyone reads it
-            words = f"{words[: deadline.start].rstrip(' ,')} {words[deadline.end :]}"
-        if tidied := _tidy(words):
-            found.append(Noted(tidied, deadline.due if deadline else None))
+        parts = re.split(r",? and (?:an? )?", words)
+        for part in parts if all(deadlines.find(part, said) for part in parts) else [words]:
+            deadline = deadlines.find(part, said)
+            # "Tomorrow" would be wrong by the time anyone reads it.
+            undated = f"{part[: deadline.start].rstrip(' ,')} {part[deadline.end :]}" if deadline else part
+            if tidied := _tidy(undated):
+                found.append(Noted(tidied, deadline.due if deadline else None))
     return list(dict.fromkeys(found))[:MOST_NOTED]
 
 
@@ -130,7 +144,7 @@ def _relayed(sentence: str) -> str | None:
     is_adjective = told[0].strip() == told["promised"] and not re.match(r"(?:to|an?|Rs)\b|[\d₹$]", rest)
     if told["promised"] and not (_DENIED.match(rest) or (is_adjective and _COMPLAINT.search(rest))):
         return re.sub(r"^(?:to )?(?:an? )?", "", rest, flags=re.IGNORECASE)
-    if _SHORTHAND.match(rest):
+    if _SHORTHAND.match(rest := re.sub(r"^of an? ", "", rest)):
         return rest
     return re.sub(r"^to expect (?:an? )?", "", rest) if rest.startswith("to expect ") else ""
 

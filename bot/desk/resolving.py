@@ -63,20 +63,33 @@ async def quote(tx: Transaction, ticket: Ticket, up_to_ts: str | None = None) ->
     """The question, and the message that says what was done, in the agents' own words."""
     said = [one for one in await _said(tx, ticket) if up_to_ts is None or one.origin <= up_to_ts]
     customer = await customers.get(tx, ticket.subject_key)
-    problem = await without_name(tx, said[0].bank_text, customer) if said else ""
-    replies = [one.bank_text for one in reversed(said[1:])]
+    texts, problem = [one.bank_text for one in said], ""
+    while texts and not any(map(str.isalnum, problem)):  # a thread may open with the name alone
+        problem = await without_name(tx, texts.pop(0), customer)
     router = ticket.router or (customer.router if customer else "")
-    for text in replies:
+    for text in reversed(texts):
         if cues.says_it_works(text):
             break
         if ending := cues.ending(text):
             return ResolutionDraft(problem, text, router, ending)
-    reports = [text for text in replies if cues.is_a_fix(text) and not cues.says_it_failed(text)]
-    done = next((text for text in reports if cues.says_what_was_done(text)), "")
     worked = [fix_id for fix_id, did_work in (await attempts.on_ticket(tx, ticket.id)).items() if did_work]
     marked = next((fix.text for fix in (await fixes.many(tx, worked)).values() if fix.state is State.LIVE), "")
-    other = next((text for text in reports if not cues.asks(text) and cues.explains_the_cure(text)), "")
-    return ResolutionDraft(problem, marked or done or other, router)
+    return ResolutionDraft(problem, marked or _what_was_done(texts), router)
+
+
+def _what_was_done(replies: list[str]) -> str:
+    """The last step since anything was said to have failed: one followed by "didn't help" is not the cure."""
+    failed = max((index for index, text in enumerate(replies) if cues.says_it_failed(text)), default=-1)
+    reports = [text for text in replies[failed + 1 :] if cues.is_a_fix(text)]
+    steps = [text for text in reports if cues.says_what_was_done(text) and not cues.only_looked(text)]
+    if steps:
+        while len(steps) > 1 and re.match(r"(?:and|also|then|plus)\b", steps[-1], re.IGNORECASE):
+            steps[-2:] = ["; ".join(steps[-2:])]
+        return steps[-1]
+    told = [
+        text for text in reports if not cues.asks(text) and (cues.explains_the_cure(text) or cues.only_looked(text))
+    ]
+    return told[-1] if told else ""
 
 
 async def resolve(

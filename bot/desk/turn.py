@@ -55,6 +55,8 @@ def _when_mentioned(situation: Situation) -> Move:
     if _can_resolve(situation) and not cues.asks(message.text):
         return Move.OFFER_RESOLVE
     calls_into_thread = not message.text and message.ts != message.thread_ts
+    if cues.asks_for_help(message.text) and message.ts == message.thread_ts:
+        return Move.GREET
     if cues.is_courtesy(message.text) and not calls_into_thread:
         return Move.ADMIT_UNREAD if message.has_files else Move.GREET
     return Move.ANSWER
@@ -68,11 +70,12 @@ def _in_a_ticket(situation: Situation) -> Move:
         return Move.ANSWER
     if _can_resolve(situation):
         return Move.OFFER_RESOLVE
-    if cues.is_courtesy(message.text) or cues.is_team_talk(message.text) or cues.says_it_works(message.text):
+    if cues.is_courtesy(message.text) or cues.is_to_the_team(message.text) or cues.says_it_works(message.text):
         return Move.ADMIT_UNREAD if message.has_files and situation.has_answered else Move.REMEMBER
-    if cues.asks(message.text) or cues.says_it_failed(message.text):
+    if cues.wants_an_answer(message.text) or cues.says_it_failed(message.text):
         return Move.ANSWER if situation.has_answered else Move.ANSWER_IF_EVIDENCE
-    is_news = cues.sounds_like_trouble(message.text) and not cues.says_what_was_done(message.text)
+    is_routine = cues.says_what_was_done(message.text) or cues.is_team_talk(message.text) or cues.ending(message.text)
+    is_news = cues.sounds_like_trouble(message.text) and not is_routine
     is_a_note = noticing.promises_in(message.text, message.at) or noticing.preferences_in(message.text)
     return Move.ANSWER_IF_EVIDENCE if is_news and not (is_a_note or situation.resolved) else Move.REMEMBER
 

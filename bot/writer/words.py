@@ -12,6 +12,9 @@ may more no not on once one only or other out re same should some still tell tha
 up us ve very via what when where whether while who why will would
 """
 _SMALL_WORDS = frozenset(key_words(_PROSE))
+_VERBS = frozenset(key_words("move join connect enable turn activate shift"))
+_UNDOES = frozenset(key_words("disable disconnect remove forget"))
+_ANY_THING = frozenset(key_words("router modem wifi network cable device phone laptop pc tv"))
 _OFF_AND_ON = re.compile(r"\b(?:power[ -]?cycl\w+|(?:turn|switch)\w* ((?:\w+ ){0,2})off and (?:back )?on)\b")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?।])(?<!\b[Rr]s\.)(?<!\be\.g\.)(?<!\bi\.e\.)\s+|\s*\n\s*")
 _VERDICT = re.compile(
@@ -58,7 +61,13 @@ def repeats(step: str, earlier: str) -> bool:
     settings, old_settings = ({word for word in words if word[0].isdigit()} for words in (new, old))
     if (settings and old_settings and not settings & old_settings) or "off" in new ^ old:
         return False
-    main_clause = stems(re.split(r"[,;]|\. | and | then ", _action(step))[0])
+    clauses = [stems(clause) for clause in re.split(r"[,;]|\. | and | then ", _action(step))]
+    main_clause = clauses[0]
+    # An agent's shorthand names the thing and uses any verb: "moved him to 5ghz", "enabled qos".
+    things = old - _VERBS
+    is_shorthand = things != old and bool(things - _ANY_THING) and not new & _UNDOES
+    if is_shorthand and any(things <= clause and clause & _VERBS for clause in clauses):
+        return True
     if len(old) == 1:
         return old != {"router"} and old <= main_clause and len(main_clause) <= 3
     if len(new) > 1 and share(new, old) >= 0.7:

@@ -19,8 +19,13 @@ SOMEONE_ELSE = "[another customer]"
 MOST_CANDIDATES = 10
 
 _TOKEN = re.compile(r"[^\W_]+(?:[-_./@\u2010-\u2013][^\W_]+){0,6}")
-_SPACED_ID = re.compile(r"\b[^\W\d_]{1,5} \d{3,12}\b")
+_SPACED_ID = re.compile(r"\b[^\W\d_]{1,5}(?: | ?- | -)\d{3,12}\b")
 _PIECE = re.compile(r"(?<![^\W_])[^\W\d_]{1,12}[-\u2010-\u2013]?\d{1,20}(?![^\W_])")
+_BARE_NUMBER = re.compile(
+    r"\b(?:(?P<ticket>ticket|tkt|case)|account|acct|acc|a/c|id|customer|cust|cx)(?: no| number| id)?[.:# ]{1,3}"
+    r"(?P<number>\d{3,12})\b(?![.,]\d)",
+    re.IGNORECASE,
+)
 
 
 class By(IntEnum):
@@ -68,6 +73,32 @@ async def find(tx: Transaction, text: str) -> list[Mention]:
         if alias in known and (sureness := _sureness(text, start, end, by))
     ]
     return _without_overlaps(found)
+
+
+async def by_bare_number(tx: Transaction, text: str) -> list[str]:
+    """Whom "ticket 2004" or "account 1001" may mean, where ours have letters before the number."""
+    found = _BARE_NUMBER.search(text[:500])
+    if found is None:
+        return []
+    if found["ticket"]:
+        query = select(tickets.c.subject_key).where(tickets.c.ref_key.like(f"%-{found['number']}"))
+    else:
+        query = select(aliases.c.subject_key).where(aliases.c.value.like(f"id:%-{found['number']}"))
+    return [key for key in await tx.column(query.limit(MOST_CANDIDATES)) if key]
+
+
+async def names_a_stranger(tx: Transaction, text: str) -> bool:
+    """Whether a text in which `find` saw nobody has an e-mail, a phone, or an ID that begins as ours do."""
+    text = text[:500]
+    runs = identifiers.digit_runs(text)
+    if identifiers.EMAIL.search(text) or any(identifiers.is_phone(text[start:end], tx.region) for start, end in runs):
+        return True
+    for token in re.findall(r"\b([^\W\d_]{2,12})-?\d{3,}\b", text)[:5]:
+        start = f"{identifiers.id_alias(token)}-"
+        numbered = (aliases.c.value >= f"{start}0") & (aliases.c.value < f"{start}:")  # ":" sorts just after "9"
+        if await tx.value(select(aliases.c.value).where(numbered).limit(1)):
+            return True
+    return False
 
 
 async def mask_others(tx: Transaction, text: str, own_key: str | None) -> tuple[str, set[str]]:

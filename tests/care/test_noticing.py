@@ -47,6 +47,10 @@ FRIDAY, THURSDAY = date(2026, 12, 18), date(2026, 12, 17)
         ("by 5/1", "2027-01-05"),
         ("by 12/28", "2026-12-28"),
         ("by 2027-01-05", "2027-01-05"),
+        ("by 05-01-2027", "2027-01-05"),
+        ("by 31.12.26", "2026-12-31"),
+        ("by 2moro", "2026-12-17"),
+        ("her 5 Jan charge", None),
         ("by the 5th", "2027-01-05"),
         ("the 5 Dec charge by Friday", "2026-12-18"),
         ("Monday's visit fee tomorrow", "2026-12-17"),
@@ -81,6 +85,13 @@ def test_a_due_date_is_counted_from_when_it_was_said(words, due):
         ("told her it'll be fixed by tomorrow", "It'll be fixed", THURSDAY),
         ("let him know I'll call back by Friday with the findings", "Call back with the findings", FRIDAY),
         ("It's not fixed. Told her we'll replace the router. Anything else?", "Replace the router", None),
+        ("told her we'll call her tomorrow", "Call her", THURSDAY),
+        ("said we'd get back to her within 48 hrs", "Get back to her", FRIDAY),
+        ("told her well refund her by fri", "Refund her", FRIDAY),
+        ("ill call him tomo", "Call him", THURSDAY),
+        ("told asha we will refund rs 299 by friday", "Refund rs 299", FRIDAY),
+        ("assured him of a refund by Friday", "Refund", FRIDAY),
+        ("callback promised for Friday", "Callback", FRIDAY),
         ("we'll waive the fee", "Waive the fee", None),
         ("will call her back tomorrow", "Call her back", THURSDAY),
         ("refund will be processed by Friday", "Refund will be processed", FRIDAY),
@@ -123,10 +134,17 @@ def test_a_promise_is_noticed_without_the_words_for_its_date(said, text, due):
         "I'll check tomorrow",
         "I'll call you tomorrow",
         "refunded her on Friday",
+        "told noc we will call back tomorrow",
+        "the refund promised in July never came",
     ],
 )
 def test_questions_denials_and_the_customers_own_promises_are_not_ours(said):
     assert promises_in(said, WEDNESDAY) == []
+
+
+def test_two_promises_in_a_sentence_each_keep_their_date():
+    said = "promised her a refund by friday and a callback tomorrow"
+    assert promises_in(said, WEDNESDAY) == [Noted("Refund", FRIDAY), Noted("Callback", THURSDAY)]
 
 
 @pytest.mark.parametrize(

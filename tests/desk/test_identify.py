@@ -26,6 +26,7 @@ async def tx(database_url):
                 tx, customer, by="test", other_ids=["kreddy_pppoe"] if customer.key == "karthik" else []
             )
         await tickets.add(tx, Ticket(new_id(), "T-77", now(), "karthik"))
+        await tickets.add(tx, Ticket(new_id(), "T-2004", now(), "jose"))
         await workspace.meet(tx, Teammate("U1", "Meena Das"))
         yield tx
     await ledger.close()
@@ -34,7 +35,7 @@ async def tx(database_url):
 async def test_a_customer_is_found_however_they_are_named(tx):
     cases = {
         "kumar": [
-            "AB-1001 is down", "ab1001: slow", "acct AB 1001", "Ravi Kumar: slow", "ravi kumar slow",
+            "AB-1001 is down", "ab1001: slow", "acct AB 1001", "ab - 1001 slow", "Ravi Kumar: slow", "ravi kumar slow",
             "Kumar Ravi's net",
             "9848022338 called", "+91-98480-22338", "(0) 98480 22338 slow", "919848022338", "98480.22338",
             "<tel:+919848022338|98480 22338> slow", "<tel:9848022338>",
@@ -62,6 +63,12 @@ async def test_doubt_gives_candidates_and_never_a_guess(tx):
         "Meena: no internet": {"meena"},
         "Karthik Sharma: no internet": {"karthik"},
         "Karthk Reddy: no internet": {"karthik"},
+        "karthick uploads stuck": {"karthik"},
+        "ticket 2004 is back": {"jose"},
+        "cx 1002 again": {"teja"},
+        "AB-9999 no internet": set(),
+        "99887 76655 no internet": set(),
+        "someone@example.org can't log in": set(),
         "Kartik: no internet": {"karthik"},
         "AB-1001 or AB-1003 is down": {"kumar", "karthik"},
         "Karthik Reddy (AB-1001) is down": {"kumar", "karthik"},
@@ -76,6 +83,8 @@ async def test_ordinary_talk_names_nobody(tx):
     for text in (
         "the bill is wrong", "I hope the internet holds", "charged 1499 twice", "gateway is 98.48.0.223",
         "Meena is on leave", "Reminder: the router training is at 5", "thanks Meena",
+        "thanks Karthik", "happy birthday Karthik!", "Good morning Ravi", "Karthik, can you take this one?",
+        "lunch with Karthik anyone?", "DIR-825 keeps dropping",
     ):  # fmt: skip
         identity = await identify(tx, text)
         assert (identity.customer, identity.named) == (None, False), text

@@ -99,3 +99,30 @@ async def test_show_memories_keeps_the_evidence_as_it_was(new_team):
     await answer.click("Show memories")
     modal = await new_team.slack.modal(containing="The evidence as it was")
     assert "my uploads are stuck" in modal.text and "something else" not in modal.text
+
+
+@pytest.mark.parametrize(
+    ("said", "problem", "fix"),
+    [
+        (
+            ["SN-1004 uploads stuck", "lowered MTU", "nope, same", "set dns 1.1.1.1", "checked with him", "fine now"],
+            "uploads stuck",
+            "set dns 1.1.1.1",
+        ),
+        (
+            ["Hi team, Karthik Reddy (5550001004): zoom drops", "replaced adapter", "and changed channel to 6"],
+            "zoom drops",
+            "replaced adapter; and changed channel to 6",
+        ),
+        (["*Karthik Reddy*", "ping spikes", "enabled qos", "didnt work"], "ping spikes", None),
+    ],
+)
+async def test_the_form_quotes_the_problem_and_the_step_that_did_not_fail(new_team, said, problem, fix):
+    thread = await new_team.slack.say(said[0])
+    answer = await thread.next_reply()
+    for text in said[1:]:
+        await thread.say(text)
+    await new_team.idle()
+    await answer.click("Resolve")
+    form = await new_team.slack.modal(containing="from the thread")
+    assert (form.value("Problem"), form.value("Fix")) == (problem, fix)
