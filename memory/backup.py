@@ -220,12 +220,14 @@ def _pack(manifest: Manifest, ledger: Path, path: Path) -> None:
 def _unpack(path: Path, folder: Path) -> Manifest:
     try:
         with zipfile.ZipFile(path) as archive:
+            if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in archive.infolist()):
+                raise BackupError(f"{path} is not packed as `supportmind backup` packs a file.")
             with archive.open(_MANIFEST) as file:
                 described = file.read(_MAX_MANIFEST_BYTES)
             if _Versioned.model_validate_json(described).format > FORMAT:
                 raise BackupError(f"{path} was written by a later release. Upgrade SupportMind to restore it.")
             manifest = Manifest.model_validate_json(described)
-            # zipfile stops reading a member at its declared size, so these limits hold even if that is a lie.
+            # zipfile stops inflating a member at its declared size, so these limits hold even if that is a lie.
             size = archive.getinfo(_LEDGER).file_size
             if size > min(MAX_LEDGER_BYTES, max(_ALWAYS_UNPACKED_BYTES, path.stat().st_size * MAX_COMPRESSION)):
                 raise BackupError(f"{path} would unpack to {size // 2**20:,} MB, far more than a backup of its size.")

@@ -5,6 +5,7 @@ import csv
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -16,7 +17,7 @@ import charset_normalizer
 import ijson
 from python_calamine import CalamineError, CalamineWorkbook
 
-from seed import helpdesks
+from seed import helpdesks, zips
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.json_shape import Utf8, records_prefix
 from seed.layouts import Layout
@@ -24,10 +25,10 @@ from seed.text import MAX_CELL, cell
 
 MAX_LINE = 16_000_000
 MAX_TITLE_ROWS = 50
-MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 50_000_000
 _SAMPLE = 256 * 1024
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = {b"\x1f\x8b": "packed with gzip", b"%PDF": "a PDF", b"SQLite format": "a SQLite database"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
@@ -65,9 +66,12 @@ class File:
             raise BadFile("It is not a file." if path.exists() else "There is no such file.")
         try:
             with path.open("rb") as raw:
-                self._is_workbook = raw.read(4) in _WORKBOOK_STARTS
+                start = raw.read(16)
         except OSError as error:
             raise BadFile(f"It can't be read: {error.strerror}.") from error
+        if other := next((name for mark, name in _OTHER_FORMATS.items() if start.startswith(mark)), None):
+            raise BadFile(f"It is {other}. Give it as plain CSV, XLSX or JSON.")
+        self._is_workbook = start.startswith(_WORKBOOK_STARTS)
         self.encoding = "" if self._is_workbook else self._encoding(encoding)
 
     def records(self) -> Iterator[Record | Unusable]:
@@ -169,7 +173,7 @@ class File:
             with self.path.open("rb") as raw, CalamineWorkbook.from_filelike(raw) as book:
                 self.sheet = self._sheet_to_read(book)
                 yield from self._table(_sheet_rows(book, self.sheet))
-        except (CalamineError, zipfile.BadZipFile) as error:
+        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise BadFile(
                 f"It can't be opened as a spreadsheet ({error}). Unpack a zip first, or remove the password;"
                 " a Slack export goes to `supportmind import slack`."
@@ -180,8 +184,9 @@ class File:
         if not zipfile.is_zipfile(self.path):
             return
         with zipfile.ZipFile(self.path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise BadFile(f"It unpacks to more than {MAX_WORKBOOK_BYTES // 10**9} GB. Save it as CSV.")
+            zips.check_size(archive.infolist(), "Save it as CSV.")
+            if archive.testzip():  # The workbook's reader wouldn't stop at a size that is declared too small.
+                raise BadFile("It is damaged. Save or download it again.")
             for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
                 with archive.open(name) as sheet:
                     corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))

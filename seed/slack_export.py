@@ -14,11 +14,11 @@ from typing import Any
 
 from bot.desk.cues import TEAMMATE
 from memory.values import Teammate
+from seed import zips
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.text import cell
 
 MAX_FILE_BYTES = 100_000_000
-MAX_CHANNEL_BYTES = 1_000_000_000
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _TS = re.compile(r"\d{9,10}\.\d{1,6}")
@@ -59,8 +59,7 @@ class SlackExport:
             users = [*self._listed(archive, "org_users.json"), *self._listed(archive, "users.json")]
             self._bots = {"USLACKBOT", *(str(user.get("id")) for user in users if _is_bot(user))}
             self._days = sorted((m for m in self._members if _is_day_of(m, name)), key=lambda m: m.filename)
-            if sum(member.file_size for member in self._days) > MAX_CHANNEL_BYTES:
-                raise BadFile(f"#{name} unpacks to more than {MAX_CHANNEL_BYTES // 10**9} GB. Export a shorter period.")
+            zips.check_size(self._days, "Export a shorter period.")
             # Replies are filed under their own day, so a thread is whole only once its last day has been read.
             self._last_day: dict[str, int] = {}
             unusable, authors = 0, set()
@@ -112,7 +111,8 @@ class SlackExport:
         )
 
     def _listed(self, archive: zipfile.ZipFile, name: str) -> list[dict[str, Any]]:
-        members = (member for member in self._members if PurePosixPath(member.filename).name == name)
+        members = [member for member in self._members if PurePosixPath(member.filename).name == name]
+        zips.check_size(members, f"Export one workspace, so that {name} is smaller.")
         try:
             return [item for member in members for item in _read(archive, member) if isinstance(item, dict)]
         except BadRow as error:
@@ -165,7 +165,6 @@ class SlackExport:
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> list[object]:
-    """zipfile stops at the size that the archive declares, so a false size can't unpack to more."""
     if member.file_size > MAX_FILE_BYTES:
         raise BadFile(f"{quoted(member.filename)} unpacks to more than {MAX_FILE_BYTES // 10**6} MB.")
     try:
