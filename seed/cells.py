@@ -10,15 +10,21 @@ from seed.text import one_line, prose
 
 MAX_LABEL = 200
 
-_ROUNDED = re.compile(r"(\d)(?:[.,](\d+))?E\+(\d\d?)", re.IGNORECASE)
+_ROUNDED = re.compile(r"(\d)(?:[.,](\d+)|(?=E\+))E\+?(\d\d?)", re.IGNORECASE)  # "3E10" may be an ID.
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.0+)?")
+_FOOTER = re.compile(r"(?:grand |sub)?totals?(?: [a-z]+)?:.*|(?:grand |sub)?totals?|\(\d+ rows?\)", re.IGNORECASE)
 _LOST_DIGITS = "lost its digits in a spreadsheet; export that column as text"
 
 
 def unwrapped(value: str) -> str:
-    """Without a spreadsheet's ways of keeping a number as text ('0042, ="0042") or of showing it (42.0, 4.2E+01)."""
+    """Without a sheet's ways of keeping a number as text ('0042, ="0042") or of showing it (4,200.0, 4.2E+03)."""
     if (number := _ROUNDED.fullmatch(value)) and len(number[2] or "") >= int(number[3]):
         return number[1] + (number[2] or "")[: int(number[3])]
-    return re.sub(r"^'|^=\"|\"$|(?<=\d)\.0+$", "", value) if value[:1] in "'=" or value.endswith("0") else value
+    if _GROUPED.fullmatch(value):
+        return value.partition(".")[0].replace(",", "")
+    return (
+        re.sub(r"^'|^=\"?|\"$|(?<=\d)(?:\.0+|,00?)$", "", value) if value[:1] in "'=" or value.endswith("0") else value
+    )
 
 
 def identifier(value: str, field: str) -> str:
@@ -26,6 +32,8 @@ def identifier(value: str, field: str) -> str:
         raise BadRow(f"{field} {quoted(value)} {_LOST_DIGITS}")
     if len(value) > MAX_LABEL or "\n" in value:
         raise BadRow(f"{field} is longer than {MAX_LABEL} characters or one line")
+    if _FOOTER.fullmatch(value):
+        raise BadRow(f"{quoted(value)} is a report's last line, not a {field}")
     if value and not any(map(str.isalnum, value)):
         raise BadRow(f"{field} {quoted(value)} has no letter or digit")
     return unwrapped(value)

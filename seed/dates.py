@@ -9,12 +9,18 @@ from dateutil import parser
 
 from seed.faults import BadFile, BadRow, quoted
 
-_NUMERIC = re.compile(r"(?<![\d/.:-])(\d{1,2}) ?([/.-]) ?(\d{1,2}) ?\2 ?(\d{4}|\d{2})(?!\d)")
+_NUMERIC = re.compile(r"(?<![\d/.:-])(\d{1,2}) ?([/.-]| (?=\d\d? \d{4})) ?(\d{1,2}) ?\2 ?(\d{4}|\d{2})(?!\d)")
+_DOTTED_TIME = re.compile(r"(?<=\d\d )(\d\d?)\.(\d\d)(?:\.(\d\d)(?:\.\d+)?)?(?![\d.])")
+_YEAR_FIRST = re.compile(r"(?<!\d)\d{4}\D{1,2}\d\d?[^\d:]{1,2}\d|\d{8}")
 _NUMBER = re.compile(r"(\d{5}|\d{10}|\d{13})(?:[.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 _UNLIKE_DEFAULTS = (datetime(1904, 1, 1), datetime(1908, 3, 3))  # noqa: DTZ001
 _INDIA = timezone(timedelta(hours=5, minutes=30))
 _FLAGS = "Pass --day-first or --month-first."
+
+
+class _UnknownZone(Exception):
+    """An abbreviation such as CST names several zones."""
 
 
 @dataclass
@@ -56,7 +62,9 @@ def moment(value: str, zone: tzinfo, *, day_first: bool) -> datetime:
     A bare date becomes noon, so that it stays the same day when it is shown in another zone.
     """
     try:
-        found = _parse(value, zone, day_first)
+        found = _parse(value.strip("='\""), zone, day_first)
+    except _UnknownZone as error:
+        raise BadRow(f"the zone in {quoted(value)} is not known; set SUPPORTMIND_TIMEZONE to it") from error
     except (ValueError, OverflowError):
         found = None
     if found is None or not 1971 <= found.year <= 2100:
@@ -87,6 +95,7 @@ def _parse(value: str, zone: tzinfo, day_first: bool) -> datetime | None:
         return None
     # dateutil reads "GMT+0530" the POSIX way, with the sign turned round.
     value = re.sub(r"(?:GMT|UTC)(?=[+-])|\(.*\)$", "", value)
+    value = _DOTTED_TIME.sub(lambda clock: ":".join(filter(None, clock.groups())), value)
 
     def zone_named(name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
@@ -95,7 +104,8 @@ def _parse(value: str, zone: tzinfo, day_first: bool) -> datetime | None:
             return zone if name else None
         if name == "IST":
             return _INDIA
-        raise ValueError(name)
+        raise _UnknownZone
 
-    one, other = (parser.parse(value, default=default, tzinfos=zone_named) for default in _UNLIKE_DEFAULTS)
-    return one if one == other else None  # They differ when the day, the month or the year was left out.
+    one = parser.parse(value, default=_UNLIKE_DEFAULTS[0], tzinfos=zone_named)
+    other = parser.parse(value, default=_UNLIKE_DEFAULTS[1], tzinfos=zone_named, dayfirst=not _YEAR_FIRST.search(value))
+    return one if one == other else None  # They differ when a part was left out, or the order was a guess.

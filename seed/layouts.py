@@ -9,8 +9,14 @@ from rapidfuzz import process
 from seed.faults import BadFile, quoted
 from seed.text import keyword
 
-_ACCOUNT = "account id, account number, account no, account, customer number, customer no, cust id, subscriber id"
-_PHONE = "phone number, phone no, mobile, mobile number, mobile no, mobile phone, contact number, telephone, work phone"
+_ACCOUNT = (
+    "account id, account number, account no, account, acct id, acct no, a/c no, customer number, customer no,"
+    " customer code, cust id, subscriber id, subscriber number, subscriber no"
+)
+_PHONE = (
+    "phone number, phone no, phones, mobile, mobile number, mobile no, mobile phone, contact number, contact no,"
+    " telephone, work phone"
+)
 _ROUTER = "router model, cpe, cpe model, ont model, device model, cf router, custom fields cf router"
 _FURTHER_IDS = "other ids, pppoe, pppoe user, pppoe username, pppoe id, pppoe login"
 
@@ -21,7 +27,7 @@ CUSTOMER_FIELDS = {
     "first_name": "given name",
     "last_name": "surname, family name",
     "phone": f"{_PHONE}, alternate phone, alt phone, phone 2",
-    "email": "email address, email id, mail",
+    "email": "email address, email id, emails, mail",
     "city": "town",
     "area": "locality, neighbourhood, neighborhood",
     "plan": "plan name, package, tariff",

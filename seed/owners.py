@@ -7,6 +7,8 @@ from seed.customers import CONTACT
 from seed.faults import ERASED, BadRow
 from seed.rows import TicketRow
 
+MOST_ZEROS = 10
+
 
 def clues(row: TicketRow, region: str) -> list[str]:
     """The aliases that may find the row's customer, surest first.
@@ -45,6 +47,14 @@ async def find(tx: Transaction, row: TicketRow) -> Customer | None:
         some = ", ".join(sorted(one.account_id for one in candidates)[:3])
         raise BadRow(f"it could belong to several customers ({some}); give it a customer_id")
     return next(iter(candidates), None)
+
+
+async def with_leading_zeros(tx: Transaction, account_id: str) -> Customer | None:
+    """The customer whose ID a spreadsheet would turn into this number."""
+    if not account_id.isdecimal():
+        return None
+    padded = [identifiers.id_alias("0" * count + account_id) for count in range(1, MOST_ZEROS + 1)]
+    return next((known.customer for found in (await imports.bearers(tx, padded)).values() for known in found), None)
 
 
 def newcomer(row: TicketRow) -> Customer:

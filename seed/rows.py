@@ -158,7 +158,7 @@ class Rows(Generic[Row]):
         return order
 
     def _id(self, record: Record) -> int:
-        key = id_key(cells.unwrapped(record.value(self._id_field)))
+        key = id_key(cells.identifier(record.value(self._id_field), self._id_field))
         return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
 
     @property

@@ -17,7 +17,8 @@ _REPAIRS = ftfy.TextFixerConfig(
     unescape_html=False, uncurl_quotes=False, fix_character_width=False, fix_latin_ligatures=False, explain=False
 )
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_BLANKS = frozenset({"-", "--", "—", "n/a", "N/A", "#N/A", "null", "NULL", "nan", "NaN", "\\N"})
+_NO_DATE = ("NaT", "0000-00-00", "0000-00-00 00:00:00")  # pandas' and MySQL's
+_BLANKS = frozenset({"-", "--", "—", "n/a", "N/A", "#N/A", "null", "NULL", "nan", "NaN", "\\N", *_NO_DATE})
 _BLOCKS = "p|div|br|hr|li|ul|ol|tr|table|blockquote|pre|h1|h2|h3|h4|h5|h6|section|article|dt|dd"
 _HIDDEN = "script|style|title"
 _INLINE = "a|b|i|u|s|em|strong|span|font|img|code|small|sub|sup|center|td|th|tbody|thead|html|head|body|meta|link|o:p"
@@ -34,9 +35,14 @@ def cell(value: object) -> str:
     if not (value.isascii() and value.isprintable()):
         if _UNDECODED.search(value):
             raise BadRow("it is in another encoding than the rest of the file; name its encoding with --encoding")
-        value = ftfy.fix_text(value, _REPAIRS).replace("\xa0", " ").replace("\u200b", "")
-    value = value.strip()
+        value = repaired(value)
+    value = value.replace("_x000D_", "").strip()  # How a workbook spells a carriage return.
     return "" if value in _BLANKS else value
+
+
+def repaired(text: str) -> str:
+    """Without mojibake, colour codes, control characters and spaces that only look like spaces."""
+    return ftfy.fix_text(text, _REPAIRS).replace("\xa0", " ").replace("\u200b", "")
 
 
 def _spelled(value: object) -> str:
@@ -67,7 +73,9 @@ def prose(text: str) -> str:
     if "<" not in text and "&" not in text:
         return text
     if not _TAG.search(text):
-        return _ENTITY.sub(lambda entity: unescape(entity[0]), text).replace("\xa0", " ")
+        text = _ENTITY.sub(lambda entity: unescape(entity[0]), text).replace("\xa0", " ")
+        if not (_TAG.match(text) and text.endswith(">")):  # Some exports escape the whole of their HTML.
+            return text
     page = _Page()
     # HTMLParser gives up on some of the "<![...]>" sections that Outlook writes.
     page.feed(re.sub(r"<!\[[^<>]*(?<!--)>", "", text).replace("<![CDATA[", "").replace("<![", "<!-["))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from bot.desk import cues, resolving
 from bot.desk.identify import Identity, identify
@@ -19,6 +20,7 @@ from seed.slack_export import Post, SlackExport, Thread
 
 BATCH = 50
 POSTS_THAT_NAME = 5
+_SUGGESTS = re.compile(r"\b(?:try|(?:did|have) (?:you|they|he|she) tr(?:y|ied)) (?:to )?([^?\n]+)\W*$", re.IGNORECASE)
 
 
 async def load_threads(ledger: Ledger, export: SlackExport, report: Report, progress: Progress) -> None:
@@ -93,6 +95,7 @@ class _Load:
             )
         if ends_otherwise and not await imports.ending_was_reviewed(tx, ticket):
             draft = await resolving.quote(tx, ticket, cure)
+            draft = replace(draft, fix=draft.fix or _taken_up(posts, cure))
             if draft.fix and draft.outcome is Outcome.FIXED:
                 at = next(post.at for post in thread.posts if post.ts == cure)
                 await resolutions.record(tx, ticket, draft, by=AUTHOR, at=at, priority=Priority.BACKGROUND)
@@ -135,6 +138,16 @@ async def _customer(tx: Transaction, posts: Sequence[Post]) -> str | None:
     raise BadRow("it is about someone who is not in the directory; import the customers first")
 
 
+def _taken_up(posts: Sequence[Post], cured: str) -> str:
+    """The step in "can you try a new cable?", if the very next post says that it works and names no other."""
+    for asked, answered in pairwise(posts[1:]):
+        found = _SUGGESTS.search(asked.text[:1000]) if answered.ts == cured else None
+        confirms = found and cues.says_it_works(answered.text) and not cues.is_a_fix(answered.text)
+        if found and confirms and cues.is_a_fix(step := found[1].strip(" .!")):
+            return step
+    return ""
+
+
 def _last_word_if_cured(all_posts: Sequence[Post], posts: Sequence[Post]) -> str:
     """The timestamp at which the thread was cured, if it stayed so and a reply says by what."""
     cured = ""
@@ -146,6 +159,8 @@ def _last_word_if_cured(all_posts: Sequence[Post], posts: Sequence[Post]) -> str
     replies = [post.text for post in posts[1:]]
     if all_posts[0].ticked and replies and not cues.says_it_failed(replies[-1]) and not cues.ending(replies[-1]):
         cured = cured or all_posts[-1].ts
+    if _taken_up(posts, cured):
+        return cured
     steps = [post for post in posts[1:] if post.ts <= cured and cues.is_a_fix(post.text)]
     told = [
         post

@@ -77,6 +77,9 @@ class _Load:
             if not self._new.intersection(clues):
                 self._report.customers_created += 1
                 self._report.nameless_customers += not owners.newcomer(row).name
+                if alike := await owners.with_leading_zeros(tx, row.account_id):
+                    doubt = f"if it is {alike.account_id}, a spreadsheet dropped its zeros; export that column as text"
+                    self._report.warn(row.where, f"{row.account_id} is taken for a new customer: {doubt}")
             if self._report.dry_run:
                 self._new.update(clues)
                 return

@@ -118,7 +118,7 @@ async def _import(
             raise BadFile(f"{path}: {error}") from error
         try:
             # Waiting documents count even if this run changed nothing: it may be resuming one that was killed.
-            if not report.dry_run and (report.memories or (report.kind != "customers" and report.usable)):
+            if not report.dry_run and report.usable:
                 await _fill_banks(settings, ledger)
         finally:
             learning = settings.supportmind_learning

@@ -66,3 +66,10 @@ async def test_bad_input_exits_2_and_names_the_file_and_the_cause(settings, impo
     assert out == "" and "missing.csv: There is no such file" in err
     _, err = await run(settings, "import", "tickets", importer.file([{**SLOW, "ticket_id": ""}]), code=2)
     assert "line 2: it has no ticket_id" in err
+
+
+async def test_a_repeated_file_of_customers_finishes_what_an_outage_left(settings, importer):
+    await importer.imports_tickets({**SLOW, "description": "Asha says it is slow at night"})
+    await importer.imports_customers(ASHA)
+    out, _ = await run(settings, "import", "customers", importer.file([ASHA]))
+    assert "1 unchanged" in out and {row["dirty"] for row in await importer.rows(schema.documents)} == {False}

@@ -275,3 +275,10 @@ async def test_a_live_write_gets_its_turn_and_an_interrupted_import_goes_on_wher
     assert 0 < done < 120
     assert counts(await importer.imports_tickets(*rows)) == (120 - done, 0, done, 0)
     assert len(await importer.history("A-1")) == 120
+
+
+async def test_an_id_that_may_have_lost_its_zeros_is_pointed_out_but_never_guessed(importer):
+    await importer.imports_customers({**ASHA, "customer_id": "00417"})
+    report = await importer.imports_tickets({**SLOW, "customer_id": "417"})
+    assert "if it is 00417, a spreadsheet dropped its zeros" in report.warnings[0].reason
+    assert (report.customers_created, await importer.history("asha@example.com")) == (1, [])

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import csv
 import dataclasses
+import gzip
 import io
 import json
 import zipfile
@@ -78,6 +79,11 @@ SAVED_AS = {
     "header repeated": table([HEADER, TICKETS[0], HEADER, TICKETS[1]]),
     "columns reversed": table([row[::-1] for row in (HEADER, *TICKETS)]),
     "ids as numbers": table().replace("1001", "1001.0"),
+    "ids with separators": table(delimiter=";").replace("1001", "1,001").replace("1002", "1002,0"),
+    "a workbook's line ends": table().replace("\nat", "_x000D_\nat"),
+    "escaped html": table().replace("Moved to 5 GHz", "&lt;p&gt;Moved to &lt;b&gt;5 GHz&lt;/b&gt;&lt;/p&gt;"),
+    "dates with spaces": dated("02 06 2026", "14 06 2026"),
+    "dates kept as text": dated('="2026-06-02"', "'14/06/2026"),
     "day first": dated("02/06/2026", "14/06/2026"),
     "month first": dated("6/2/26", "6/14/26"),
     "month names": dated("2 Jun 2026", "14-Jun-26"),
@@ -143,6 +149,8 @@ def test_a_column_with_both_orders_is_refused_and_a_flag_never_swaps_a_date(read
         "02/Jun/26 2:07 PM",
         "2/6/2026 2:07 pm IST",
         "Tue Jun 02 2026 14:07:00 GMT+0530 (India Standard Time)",
+        "02.06.2026 14.07",
+        "2026/6/2 14:07",
         "1780389420",
         "1780389420000",
     ],
@@ -151,10 +159,34 @@ def test_a_time_means_the_same_however_it_is_spelled(spelling):
     assert dates.moment(spelling, INDIA, day_first=True) == datetime(2026, 6, 2, 8, 37, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("spelling", ["June 2026", "14 June", "Friday", "12", "31/02/2026", "2026/14/06", "0001-01-01"])
+@pytest.mark.parametrize(
+    "spelling", ["June 2026", "14 June", "Friday", "12", "31/02/2026", "2026/14/06", "0001-01-01", "020626"]
+)
 def test_an_incomplete_or_impossible_date_is_not_made_up(spelling):
     with pytest.raises(BadRow):
         dates.moment(spelling, INDIA, day_first=True)
+
+
+def test_a_zone_that_is_not_known_is_named_as_the_fault():
+    with pytest.raises(BadRow, match="SUPPORTMIND_TIMEZONE"):
+        dates.moment("2 Jun 2026 14:07 CST", INDIA, day_first=True)
+
+
+def test_a_phone_is_never_misread_as_another_number(read):
+    exact, comma, short = read("Acct No.;phone\n3E10;9.876543210E9\nB;9876543210,0\nC;9.8765432E9\n", kind=CustomerRows)
+    assert (exact.account_id, exact.details["phone"], comma.details["phone"]) == ("3E10", "9876543210", "9876543210")
+    assert "phone" not in short.details and "lost its digits" in short.warnings[0]
+
+
+@pytest.mark.parametrize("footer", ["Total: 1", "Grand Total", "Total rows: 1", "(1 row)"])
+def test_a_reports_last_line_is_listed_and_is_no_customer(read, footer):
+    kept, last = read(f"customer_id,name\nTOTAL-1,Asha Rao\n{footer}\n", kind=CustomerRows)
+    assert kept.account_id == "TOTAL-1" and "last line" in last.reason
+
+
+def test_a_packed_file_is_named_for_what_it_is(read):
+    with pytest.raises(BadFile, match="gzip"):
+        read(gzip.compress(table().encode()))
 
 
 def test_rows_that_cannot_be_used_are_listed_with_their_line_and_the_rest_are_read(read):

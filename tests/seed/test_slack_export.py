@@ -36,6 +36,7 @@ def export(folder, *days, root=""):
 
 
 OPENING = post(0, "<mailto:asha@example.com|asha@example.com> uploads are stuck &amp; slow")
+ASKED = post(90_000, "can you try disabling band steering?", 0)
 STEP, CURED = post(90_000, "Changed DNS to <http://8.8.8.8|8.8.8.8>", 0), post(90_100, "working now", 0)
 
 
@@ -85,6 +86,12 @@ async def test_a_later_export_adds_only_what_is_new_and_a_dry_run_nothing(import
         ([STEP, CURED, post(90_200, "no luck, still stuck", 0)], []),
         ([STEP, post(90_050, "didn't help", 0), CURED], []),
         ([CURED], []),
+        ([ASKED, post(90_100, "that worked, thanks!", 0)], ["disabling band steering"]),
+        ([ASKED, post(90_100, "Replaced the adapter, working now", 0)], ["Replaced the adapter, working now"]),
+        ([ASKED, post(90_050, "didn't help", 0), CURED], []),
+        ([post(90_000, "can you try again?", 0), CURED], []),
+        ([post(90_000, "can you try now?", 0), CURED], []),
+        ([STEP, post(90_050, "try uploading a file now", 0), CURED], ["Changed DNS to 8.8.8.8"]),
     ],
 )
 async def test_only_a_step_that_was_confirmed_and_stayed_so_is_a_fix(importer, replies, playbook):
@@ -107,13 +114,11 @@ async def test_a_damaged_day_is_listed_and_the_others_are_read(importer):
     assert {row.where for row in report.skipped} == {"2026-06-01.json, message 2", "2026-06-02.json"}
 
 
-async def test_a_wrong_channel_a_wrong_file_and_a_zip_that_unpacks_to_too_much_are_refused(importer, monkeypatch):
+async def test_a_wrong_channel_a_wrong_file_and_a_day_too_big_for_memory_are_refused(importer, monkeypatch):
     with pytest.raises(BadFile, match=r"only: support, x.*private"):
         await import_slack(importer.ledger, export(importer.folder, [OPENING]), "help")
     with pytest.raises(BadFile, match="not a zip"):
         await import_slack(importer.ledger, importer.file([ASHA]), "support")
-    with pytest.raises(BadFile, match="more than 100 MB"):
-        await import_slack(importer.ledger, export(importer.folder, " " * (slack_export.MAX_FILE_BYTES + 1)), "support")
-    monkeypatch.setattr(slack_export, "MAX_CHANNEL_BYTES", 1500)
-    with pytest.raises(BadFile, match="shorter period"):
-        await import_slack(importer.ledger, export(importer.folder, " " * 1000, " " * 1000), "support")
+    monkeypatch.setattr(slack_export, "MAX_FILE_BYTES", 10**6)
+    with pytest.raises(BadFile, match="more than 1 MB"):
+        await import_slack(importer.ledger, export(importer.folder, " " * (10**6 + 1)), "support")
