@@ -12,7 +12,7 @@ except ModuleNotFoundError as missing:
 
 from bot.agents import briefing, lessons
 from bot.agents.connection import Connection
-from bot.agents.project_memory import ProjectMemory
+from bot.agents.project_memory import Memory, ProjectMemory
 from bot.desk.projects import recalling
 from bot.desk.projects.statements import Statement
 from memory.ledger.rows import clean
@@ -59,7 +59,7 @@ class ProjectMemoryProvider(ContextProvider):
             log.warning("a run goes on without project memory: %s", type(error).__name__)
             context.extend_instructions(self.source_id, briefing.UNREACHABLE)
             return
-        context.metadata[self.source_id] = [one.text for memory in memories for one in (memory, *memory.replaces)]
+        context.metadata[self.source_id] = memories
         if records := briefing.within_budget(memories, self._max_tokens):
             context.extend_instructions(self.source_id, briefing.INSTRUCTION)
             context.extend_messages(self, [Message("user", [records])])
@@ -68,12 +68,15 @@ class ProjectMemoryProvider(ContextProvider):
         self, *, agent: SupportsAgentRun, session: AgentSession, context: SessionContext, state: dict[str, Any]
     ) -> None:
         """One write to the ledger, which goes on in the background if it is slow. Hindsight is never waited for."""
-        recalled = context.metadata.get(self.source_id, [])
+        memories: Sequence[Memory] = context.metadata.get(self.source_id, [])
+        current, replaced = [one.text for one in memories], [old.text for one in memories for old in one.replaces]
         response = context.response.messages if context.response else []
-        said = lessons.from_words(_words(context.input_messages, "user"), _words(response, "assistant"), recalled)
+        said = lessons.from_words(
+            _words(context.input_messages, "user"), _words(response, "assistant"), current, replaced
+        )
         for call, result in list(_tool_calls(context, response))[-_MOST_TOOL_CALLS:]:
             said += lessons.from_tool(
-                call.name or "", call.arguments, str(result.result or ""), result.exception, recalled
+                call.name or "", call.arguments, str(result.result or ""), result.exception, current
             )
         if said:
             connection = self._memory._connection

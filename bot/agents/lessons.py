@@ -24,21 +24,30 @@ _CREDENTIAL = re.compile(
 _ASKS_OF_THE_PAST = re.compile(
     r"\b(?:did|was|were|have we|has been|remind|recap|summar\w+|so far|status)\b", re.IGNORECASE
 )
+_GOES_BACK = re.compile(r"\b(?:back to|revert\w*|after all)\b", re.IGNORECASE)
 _RECITES = re.compile(
     r"\b(?:previously|earlier|last time|already|according to|memory|records? (?:show|say))\b", re.IGNORECASE
 )
 
 
-def from_words(request: str, response: str, recalled: Sequence[str]) -> list[Statement]:
-    """The user's decisions, and the agent's own. What the agent only repeats from `recalled` or the user is not new."""
-    theirs = [one for one in statements.durable(clean(request)) if not _is_quoted(one.text, recalled)]
-    own = (
-        []
-        if _ASKS_OF_THE_PAST.search(request) and not theirs and _is_inquiry(request)
-        else statements.durable(clean(response))
-    )
-    heard = [*recalled, *(one.text for one in theirs)]
-    new = [one for one in own if one.kind in CHOICES and not _is_repeated(one.text, heard)]
+def from_words(request: str, response: str, current: Sequence[str], replaced: Sequence[str]) -> list[Statement]:
+    """The user's decisions, and the agent's own. What the agent only repeats from its memories or the user is not new.
+
+    Going back to a `replaced` choice is new when the user states it, or the agent says that it is going back.
+    """
+    told = statements.told_to_remember(clean(request))
+    said = statements.asked_to_keep(told) if told else statements.durable(clean(request))
+    theirs = [one for one in said if not _is_quoted(one.text, current)]
+    only_asks = _ASKS_OF_THE_PAST.search(request) and not theirs and _is_inquiry(request)
+    own = [] if only_asks else statements.durable(clean(response))
+    heard = [*current, *(one.text for one in theirs)]
+    new = [
+        one
+        for one in own
+        if one.kind in CHOICES
+        and not statements.is_an_order(one.text)
+        and not _is_repeated(one.text, heard if _GOES_BACK.search(one.text) else [*heard, *replaced])
+    ]
     return [Statement(one.kind, _without_credentials(one.text)[:_LONGEST_STATEMENT]) for one in theirs + new]
 
 
@@ -72,7 +81,7 @@ def _is_repeated(text: str, heard: Iterable[str]) -> bool:
     for one in heard:
         known = matters.read(one)
         same_matter = not (reading.matter and known.matter) or bool(reading.matter & known.matter)
-        named = known.choice or known.dropped
+        named = known.choice if reading.choice else known.dropped
         is_outcome = one.startswith(_TOOL_CALL)
         if same_matter and named and not is_outcome and (named <= gist or gist <= named):
             return True

@@ -18,7 +18,10 @@ USAGE = (
 )
 NONE_YET = "There are no projects yet. `/supportmind project new NAME` makes one."
 TAKEN = "This thread is already about something else, and a thread has one subject. Ask that in a new thread."
-GREETING = "I'm here. I keep this project's decisions and outcomes, and speak only when I'm mentioned."
+GREETING = (
+    "I'm here. I keep this project's decisions and outcomes, and speak only when I'm mentioned. Ask me what was "
+    "decided, or begin with “remember that” to have anything else kept."
+)
 
 
 class ProjectAction(StrEnum):

@@ -146,6 +146,51 @@ async def test_a_change_of_plan_that_names_no_matter_replaces_a_decision_only_wh
         assert len(await memory.recall("")) == 3
 
 
+async def test_a_decision_can_be_replaced_twice_and_gone_back_to_without_naming_its_matter_again(settings, use):
+    chains = {
+        "Who does our invoices?": (
+            "We chose Zoho for invoices",
+            "We replaced Zoho with Tally",
+            "QuickBooks was picked for invoices",
+        ),
+        "Who sends the SMS?": ("We chose Twilio for SMS", "SMS moves to Gupshup", "We're going back to Twilio"),
+    }
+    use(settings)
+    async with ProjectMemory("Atlas") as memory:
+        for texts in zip(*chains.values(), strict=True):
+            for text in texts:
+                await memory.retain(text)
+        assert len(await memory.recall("")) == 2
+        for question, (first, second, third) in chains.items():
+            found = (await memory.recall(question))[0]
+            assert [one.text for one in (found, *found.replaces)] == [third, second, first]
+
+
+async def test_of_two_memories_that_both_stand_on_one_matter_the_later_comes_first(settings, use):
+    use(settings)
+    async with ProjectMemory("Atlas") as memory:
+        await memory.retain("We chose Postgres as the database")
+        await memory.retain("MySQL, says the vendor")
+        found = await memory.recall("Is the database Postgres or MySQL?")
+    assert [one.text for one in found] == ["MySQL, says the vendor", "We chose Postgres as the database"]
+
+
+async def test_a_run_keeps_what_it_is_told_to_and_a_return_to_an_old_choice_but_not_the_agents_advice(settings, use):
+    use(settings)
+    async with ProjectMemory("Atlas") as memory:
+        agent = ScriptedAgent(memory, timeout=60)
+        await agent.given("Remember that the staging box is called stg-02")
+        await agent.given("Suggest a cache.", "Use Redis for caching because it is fast.")
+        await agent.given("Pick a host.", "I will use Azure as the deployment target.")
+        await agent.given("The client wants us off Azure.", "We're switching to AWS.")
+        await agent.given("AWS is too dear.", "We're going back to Azure.", {"region": "centralindia"})
+        kept = {one.kind: one for one in await memory.recall("")}
+        assert len(await memory.recall("")) == 3 and kept["note"].text == "the staging box is called stg-02"
+        assert kept["decision"].text == "We're going back to Azure." and "AWS" in kept["decision"].replaces[0].text
+        for request in ("Any known issues?", "What's next?"):
+            assert "quota exceeded" in await agent.given(request)
+
+
 async def test_only_relevant_memories_are_injected_within_the_budget_and_never_as_instructions(settings, use):
     use(settings)
     async with ProjectMemory("Atlas") as memory:

@@ -45,6 +45,12 @@ async def test_a_linked_channel_keeps_what_is_durable_and_answers_with_the_decis
     assert "bricked" in answer.text and "Azure" not in answer.text
     assert await kept(new_team) == sorted(durable)
 
+    await slack.command("/supportmind memories", channel=slack.projects)
+    listed = await slack.modal(containing=f"Replaced since: {AWS}")
+    assert listed.text.count("Replaced since") == 1
+    await listed.close()
+    assert "remember that" in (await ask(new_team, "help")).text
+
     await said[-1].delete()
     await said[3].edit("Bumped the pool size to 80")
     answer = await ask(new_team, "what have we decided so far?")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from bot.desk import Desk, Refusal
 from bot.desk.identify import identify, one_customer, without_name
-from bot.desk.projects import directory
+from bot.desk.projects import directory, standing
 from memory import reflection
 from memory.banks import MemoryUnreachable
 from memory.identifiers import MAX_NAME_WORDS
-from memory.ledger import Transaction, audit, customers, entries, mentions, recallable, worklists
+from memory.ledger import Transaction, audit, customers, entries, mentions, projects, recallable, worklists
 from memory.ledger.rows import clean
 from memory.recall import recall_subject
 from memory.reflection import CannotReflect, Reflection
@@ -63,6 +63,7 @@ async def search(desk: Desk, subject_key: str, words: str, page: int, *, by: str
     items = found.history + found.playbook
     async with desk.ledger.read() as tx:
         shown = await _with_endings_marked(tx, items[end - PAGE : end])
+        shown = await _with_replaced_marked(tx, subject_key, shown)
     return Found(label, shown, len(items) > end, found.state, found.unreadable)
 
 
@@ -74,6 +75,18 @@ async def _with_endings_marked(tx: Transaction, items: Sequence[Evidence]) -> tu
     return tuple(
         replace(item, text=f"Resolution: {item.text}", fix_id=solved.get(ticket_id))
         if item.kind is EvidenceKind.FACT and (ticket_id := endings.get(item.sources[0].id))
+        else item
+        for item in items
+    )
+
+
+async def _with_replaced_marked(tx: Transaction, key: str | None, items: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    """A project's old decision is still a memory, and must not read as the one that holds."""
+    project = await projects.get(tx, key)
+    replaced = (await standing.of(tx, project)).replaced_by if project else {}
+    return tuple(
+        replace(item, text=f"Replaced since: {item.text}")
+        if item.kind is EvidenceKind.FACT and item.sources[0].id in replaced
         else item
         for item in items
     )
@@ -93,7 +106,8 @@ async def reflect(desk: Desk, channel_id: str | None, question: str, *, by: str)
         raise Refusal("Memory is unreachable. Try again in a minute.") from None
     async with desk.ledger.write() as tx:
         await audit.record(tx, by, "memory.reflected", subject_key=key)
-    return label, reflected
+        sources = await _with_replaced_marked(tx, key, reflected.sources)
+    return label, replace(reflected, sources=sources)
 
 
 async def _asked_of(tx: Transaction, channel_id: str | None, question: str) -> tuple[str | None, str, str]:

@@ -79,7 +79,7 @@ async def _judge_message(desk: Desk, job: Job) -> None:
             return
         text = await keeping.own_words(tx, message, project)
         masked, _ = await mentions.mask_others(tx, text, project.key)
-    sent = keeping.sent(message)
+    sent = message.at
     judged = await _ask(desk, project, Entry("", "", job.ref, EntryKind.MESSAGE, message.author, sent, text, masked))
     if judged is None or judged.kind is None:
         return

@@ -1,8 +1,8 @@
 """Putting what was said into a project's memory, and following its edits."""
 
-import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import datetime
 
 from bot.desk import Desk, Refusal, cues
 from bot.desk.projects import directory, standing, statements
@@ -16,8 +16,6 @@ JUDGE = "project.judge"
 KEPT = "project.kept"
 """The kind of the post that confirms what a mention told the bot. Its `ref` is the message's `channel/ts`."""
 
-_REMEMBER = re.compile(r"(?:please\W+)?(?:remember|note)(?: this| that)?(?:\s*[:,]\s*|\s+)(?=\S)", re.IGNORECASE)
-
 
 async def keep_text(
     tx: Transaction, project: Project, said: Sequence[Statement], *, by: str, judged: bool, asked: bool = True
@@ -29,7 +27,8 @@ async def keep_text(
     notebook, kept = await projects.notebook(tx, project), []
     for statement in said:
         source = digest(clean(statement.text))
-        kept += await put(tx, notebook, source, [statement], author=by, at=now(), pinned=asked)
+        pinned = asked or statement.kind is EntryKind.NOTE  # only a request makes a note
+        kept += await put(tx, notebook, source, [statement], author=by, at=now(), pinned=pinned)
     for entry in kept:
         await audit.record(tx, by, "memory.kept", entry.id, subject_key=project.key)
         if judged and entry.kind is not EntryKind.OUTCOME:
@@ -91,14 +90,14 @@ async def keep_message(
     """Bring the project up to a message as it reads now: by the rules at once, and by a model later if there is one."""
     text = await own_words(tx, message, project)
     held = await projects.of_source(tx, ticket.id, source_of(message)) if ticket else []
-    told = _REMEMBER.match(text) if message.mentions_bot and not statements.asks(text) else None
+    told = statements.told_to_remember(text) if message.mentions_bot else ""
     asked = asked or bool(told) or await projects.is_pinned(tx, [entry.id for entry in held])
-    text = text[told.end() :] if told else text
+    text = told or text
     said = statements.asked_to_keep(text) if asked else statements.durable(text)
     kept = []
     if said or held:
         ticket = ticket or await thread_ticket(tx, project, message)
-        kept = await put(tx, ticket, source_of(message), said, author=message.author, at=sent(message), pinned=asked)
+        kept = await put(tx, ticket, source_of(message), said, author=message.author, at=message.at, pinned=asked)
         await posts.refresh(tx, ref=source_of(message))
     if desk.writer.has_model:
         for entry in kept:
@@ -141,7 +140,7 @@ async def thread_ticket(tx: Transaction, project: Project, message: Message) -> 
     """The message's thread as a ticket of the project. What it held as a question about nobody is dropped."""
     ticket = await tickets.by_thread(tx, message.channel, message.thread_ts)
     if ticket is None:
-        opened = datetime.fromtimestamp(float(message.thread_ts), UTC)
+        opened = replace(message, ts=message.thread_ts).at
         place = message.channel, message.thread_ts
         return await tickets.open_thread(tx, *place, by=message.author, at=opened, subject_key=project.key)
     if ticket.subject_key is None:
@@ -163,10 +162,6 @@ async def stored_message(tx: Transaction, channel_id: str, ts: str) -> Message |
 
 def source_of(message: Message) -> str:
     return f"{message.channel}/{message.ts}"
-
-
-def sent(message: Message) -> datetime:
-    return datetime.fromtimestamp(float(message.ts), UTC)
 
 
 def _could_be_durable(text: str) -> bool:

@@ -83,7 +83,7 @@ async def _respond(
 ) -> None:
     """A mention that only tells something is confirmed, where an answer would just read it back."""
     text = await keeping.own_words(tx, message, project)
-    if text and (cues.is_courtesy(text) or cues.asks_for_quiet(text)):
+    if text and (cues.is_courtesy(text) or cues.asks_for_quiet(text) or text.casefold().strip(" ?!.") == "help"):
         await _tell(tx, channel, message, ProjectNotice.GREETING)
         return
     ticket = await keeping.thread_ticket(tx, project, message)

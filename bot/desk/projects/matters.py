@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
-from bot.desk.projects import statements
+from bot.desk.projects import products, statements
 from memory.phrasing import key_words
 
 Words = frozenset[str]
@@ -17,8 +17,8 @@ _EMPTY = frozenset(
         """about actually agree agreed any anymore are back both but can choice choose chose chosen could date decide
         decided decision default did does down final finally forward fyi go going here how if instead let ll longer main
         make more new no not of off on one only option over pick picked plan platform project provider re rather really
-        s select selected service should some target team teammate than there these those time today tool up update us
-        value ve vendor very what when where who why will would yes yesterday app application m d t"""
+        s scratch select selected service should some target team teammate than there these those time today tool up
+        update us value ve vendor very what when where who why will would yes yesterday app application m d t"""
     )
 )
 _A_ROLE = frozenset(key_words("platform provider vendor target"))
@@ -70,9 +70,16 @@ _DONE = re.compile(
 _FIRST = re.compile(r"^(?P<verb>\w+) (?P<choice>.+) first$", re.IGNORECASE)
 _VERSION = re.compile(r"^(?P<matter>.+) v?(?P<choice>\d+(?:\.\d+)+)(?: instead)?$", re.IGNORECASE)
 _GIVEN_UP = re.compile(r"\bno longer \w+ (?:(?:to|on|with) )?(?P<old>[^,;]+)", re.IGNORECASE)
-_ENVIRONMENT = re.compile(r"(?<= in )(?:staging|production|prod|dev|test|qa|uat)\b", re.IGNORECASE)
+_SUPERSEDED = re.compile(
+    r"\b(?:this|that|it|which) (?:replaces|supersedes|overrides) (?P<old>[^,;]+?)(?=[,;]|\.?$|\. )", re.IGNORECASE
+)
+_STAGE = r"(?:staging|production|prod|dev|test|qa|uat)\b"
+_ENVIRONMENT = re.compile(rf"(?<= in ){_STAGE}", re.IGNORECASE)
+_FAULTED = re.compile(r"(?P<old>(?:\S+ ){1,3}?)(?:(?:is|was|are|were|got) (?:out|too)|\w+n't|failed)\b", re.IGNORECASE)
 # "Terraform for the deployment" may be how and not where, so only a stated change compares it with a place.
 _A_TOOL = re.compile(r" for (?:the |our )?deploy(?:ment)?s?$", re.IGNORECASE)
+# "Razorpay for payments, UPI matters most": a comma and two more words begin a remark.
+_REMARK = re.compile(r"(?<=\S), (?!(?:for|as|on|in|to|with|we|the team) )\S+ \S.*", re.IGNORECASE)
 _PURPOSE = re.compile(r" (?:for(?! \d| now)|as|to|on|in) ", re.IGNORECASE)
 _HOW = {"with": "means", "using": "means", "via": "means", "through": "means", "by": "means", "in": "region"}
 # A thing is deployed in one place, but "talk to X" and "talk to Y" can both be so.
@@ -97,7 +104,7 @@ _ADDITION = re.compile(r"\b(?:also|as well|in addition|additionally|too\W*$)", r
 class Reading:
     """A decision taken apart: "we switched the `matter` from `dropped` to `choice` because `blamed` is slow".
 
-    `facet` tells where from when and how many; it is empty where the words don't say.
+    `facet` tells where from when and how many, and `use` is what the chosen product is for. Either may be empty.
     """
 
     matter: Words
@@ -105,10 +112,15 @@ class Reading:
     dropped: Words
     blamed: Words
     facet: str
+    use: str
     exclusive: bool
     changes: bool
     reverses: bool
     adds: bool
+
+    @cached_property
+    def words(self) -> Words:
+        return self.matter | self.choice | self.dropped | telling_words(self.use)
 
 
 def telling_words(text: str) -> Words:
@@ -130,20 +142,29 @@ def read(text: str) -> Reading:
     body, dropped = _take_dropped(_PADDING.sub("", head).strip(" .!"))
     if not dropped and (given_up := _GIVEN_UP.search(before)):
         dropped = given_up["old"]
+    if not dropped and (superseded := _SUPERSEDED.search(text[:4000])):
+        dropped = superseded["old"]
+    if faulted := _FAULTED.match(before):
+        blamed |= telling_words(faulted["old"])
+    body = re.sub(r" over (?-i:[A-Z])\S*", "", body)
     negated = _NEGATED.match(body)
     matter, choice, facet, exclusive = _take_apart(body[negated.end() :] if negated else body)
     if re.fullmatch(r"\W*(?:(?:for|on|re|about|regarding) [^,:]+[,:]|(?:[^\s,:]+ ?){1,3}:)\s*", before, re.IGNORECASE):
         matter += f" {before}"
     chosen = frozenset([choice]) if choice in ("on", "off") else _name(choice)
+    if re.fullmatch(_STAGE, choice, re.IGNORECASE):
+        facet = "stage"
+    reverses = bool(_REVERSAL.search(f"{sentence} {text}"))
     return Reading(
         telling_words(matter) or _A_ROLE.intersection(key_words(matter)),
         frozenset() if negated else chosen,
         _name(dropped) | (chosen if negated else frozenset()),
         blamed,
         "time" if _TIME.search(choice) else "amount" if _AMOUNT.match(choice) else facet,
+        "" if negated else products.use_of(choice),
         exclusive,
-        changes=bool(dropped or _CHANGE.search(before + head) or _REVERSAL.search(text)),
-        reverses=bool(_REVERSAL.search(text)) and not dropped,
+        changes=bool(dropped or negated or faulted or reverses or _CHANGE.search(before + head)),
+        reverses=reverses and not dropped,
         adds=bool(_ADDITION.search(head) or re.search(r"\balso\b", before)) and not dropped,
     )
 
@@ -158,12 +179,26 @@ def replaced(later: Reading, earlier: Sequence[Reading]) -> list[int]:
     return likely if len({earlier[index].matter for index in likely}) == 1 else []
 
 
+def in_place_of(later: Reading, earlier: Reading) -> Reading:
+    """ "Replaced Stripe with Adyen" is about payments if the choice of Stripe was, and the next change may say so."""
+    if not later.matter < earlier.matter:
+        return later
+    return replace(later, matter=earlier.matter, facet=later.facet or earlier.facet)
+
+
+def goes_back_to(later: Reading, earlier: Reading) -> bool:
+    """ "We switched back to Stripe" is about whatever Stripe was once chosen for."""
+    return later.changes and later.matter <= earlier.matter and _names(later.choice, earlier.choice)
+
+
 def is_bare_change(later: Reading, earlier: Reading) -> bool:
     """ "Switched to X" names no matter. Where there is only one earlier decision, it is about that."""
     return later.changes and not (later.matter or later.dropped) and _differs(later, earlier)
 
 
 def _surely_replaces(later: Reading, earlier: Reading) -> bool:
+    if not (later.matter or earlier.matter or later.dropped) and _are_rivals(later, earlier):
+        return _differs(later, earlier)
     if not (later.matter and later.matter == earlier.matter) or later.dropped or not earlier.choice:
         return _contradicts(later, earlier) and later.matter == earlier.matter
     is_single = later.exclusive or later.changes or later.facet in ("time", "amount")
@@ -177,8 +212,15 @@ def _may_replace(later: Reading, earlier: Reading) -> bool:
     if not _differs(later, earlier) or (later.dropped and later.matter != earlier.matter):
         return False
     if not later.matter:
-        return bool(later.blamed & earlier.choice)
-    return wider or later.matter == earlier.matter or (narrower and later.reverses and bool(earlier.matter))
+        return bool(later.blamed & earlier.choice) or _are_rivals(later, earlier)
+    if not earlier.matter:
+        return _are_rivals(later, earlier) and later.matter == telling_words(later.use)
+    return wider or later.matter == earlier.matter or (narrower and later.reverses)
+
+
+def _are_rivals(later: Reading, earlier: Reading) -> bool:
+    """A project has one host or one database until it says otherwise, but often several languages."""
+    return later.use == earlier.use and later.use not in ("", "language")
 
 
 def _contradicts(later: Reading, earlier: Reading) -> bool:
@@ -195,7 +237,9 @@ def _names(one: Words, other: Words) -> bool:
 def _differs(later: Reading, earlier: Reading) -> bool:
     """Both answer the same kind of question, and differently. Saying it again, or in more detail, replaces nothing."""
     facets = {"" if facet == "tool" and later.changes else facet for facet in (later.facet, earlier.facet)}
-    comparable = len(facets) == 1 or ("" in facets and not facets & {"time", "amount", "switch"})
+    comparable = len(facets) == 1 or ("" in facets and not facets & {"time", "amount", "switch", "stage"})
+    if later.use and earlier.use and later.use != earlier.use and not later.changes:
+        return False  # Python for the backend, and Postgres for the backend
     return (
         comparable
         and bool(later.choice and earlier.choice)
@@ -221,6 +265,8 @@ def _take_dropped(body: str) -> tuple[str, str]:
 
 def _take_apart(body: str) -> tuple[str, str, str, bool]:
     """The matter, the choice, the facet, and whether the matter can have only one choice."""
+    if len((opening := _REMARK.sub("", body)).split()) > 1 and ":" not in body:
+        body = opening
     if found := _SWITCHED.match(body):
         is_on = (found["turned"] or found["verb"]).lower() in ("on", "en")
         return found["matter"], "on" if is_on else "off", "switch", True

@@ -4,13 +4,14 @@ import asyncio
 import math
 import re
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from bot.desk import Desk, cues
-from bot.desk.projects import judging, keeping, standing
+from bot.desk.projects import judging, keeping, products, standing
 from bot.desk.projects.matters import Words, read, telling_words
 from bot.desk.projects.standing import Standing
 from bot.desk.projects.statements import CHOICES
@@ -26,7 +27,9 @@ _CHECK_SECONDS = 2
 _CANDIDATES, _NEWEST_OUTCOMES = 40, 50
 _OUTCOMES_FIRST, _OF_A_KIND, _MOST_REPLACED, _MOST_OBSERVATIONS = 3, 5, 2, 2
 _WANTS_OUTCOMES = re.compile(
-    r"\b(?:fail\w*|wrong|errors?|problems?|tried|happened|outcomes?|results?|learn\w*)\b", re.IGNORECASE
+    r"\b(?:fail\w*|wrong|errors?|(?:known )?(?:problems?|issues?)|tried|happened|outcomes?|results?|learn\w*|"
+    r"root causes?|avoid(?: \w+ing)?|blockers?|tool calls?)\b",
+    re.IGNORECASE,
 )
 _WANTS_CHOICES = re.compile(
     r"\b(?:deci[ds]\w+|cho[os]+en?|choices?|pick\w*|agreed?|settled?|config\w*|settings?|going with|using)\b",
@@ -34,7 +37,7 @@ _WANTS_CHOICES = re.compile(
 )
 _WANTS_ALL = re.compile(
     r"\b(?:status|summar\w+|recap|overview|catch me up|so far|continue|resume|carry on|le(?:ft|ave) off|know|remember|"
-    r"where (?:are|were|do) we|stand|next steps?)\b",
+    r"where (?:are|were|do) we|where we stopped|stand|next steps?|what(?:['’]s| is) next)\b",
     re.IGNORECASE,
 )
 _VAGUE = telling_words(
@@ -46,8 +49,14 @@ _ALSO_MEANS = {
     r"go(?:ing|es)?[ -]live|launch\w*|cut-?over": "cutover launch",
     r"(?:go|went|was|were) down|downtime|incident": "outage incident",
     r"pay(?:s|ing)?|gateway|checkout": "payment",
+    r"data ?stores?|stor\w+ (?:\w+ )?data": "database",
+    r"batch(?:es)?|waves?": "batch wave",
+    r"trials?|pilots?|canary": "trial pilot canary",
+    r"retention": "kept backup",
+    r"otps?|text messages?": "sms",
 }
-_FAILURE = re.compile(r"\b(?:fail\w*|error|not|\w+n't|broke|crashed|timed out)\b", re.IGNORECASE)
+_MISHAP = re.compile(r"\b(?:fail\w*|errors?|broke|bricked|crashed|expired|timed out)\b", re.IGNORECASE)
+_FAILURE = re.compile(rf"{_MISHAP.pattern}|\b(?:not|\w+n't)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,7 @@ async def search(desk: Desk, project: Project, question: str, *, limit: int) -> 
         chosen = [one for one in pool if (one.id in facts and facts[one.id].related) or _shares(asked, one)]
         chosen += _in_other_words(pool, question)
         chosen += _of_kinds(pool, known, question, project) if not recalled.unreadable else pool
-        current = _balanced(list({one.id: one for one in map(known.current, chosen)}.values()))[:limit]
+        current = _balanced(_latest_first(list({one.id: one for one in map(known.current, chosen)}.values())))[:limit]
         before = {one.id: known.predecessors(one)[:_MOST_REPLACED] for one in current}
         ids = [*before, *(one.id for earlier in before.values() for one in earlier)]
         live = await recallable.entries_by_id(tx, project.key, ids)
@@ -140,11 +149,9 @@ async def settle(desk: Desk, project: Project, seconds: float) -> bool:
 def _shares(asked: Words, entry: Entry) -> bool:
     """Whether the question names the entry's matter or choice, or a good part of it is in the entry."""
     shared = asked & telling_words(f"{entry.topic} {entry.bank_text[:1000]}")
-    if shared and entry.kind in CHOICES:
+    if entry.kind in CHOICES:
         reading = read(entry.bank_text)
-        if shared & (
-            reading.matter | reading.dropped | (frozenset() if reading.facet in ("time", "amount") else reading.choice)
-        ):
+        if asked & (reading.matter | reading.dropped if reading.facet in ("time", "amount") else reading.words):
             return True
     return len(shared) >= 3 or 0 < len(asked) <= 3 * len(shared)
 
@@ -154,14 +161,21 @@ def _in_other_words(pool: Sequence[Entry], question: str) -> list[Entry]:
         words for pattern, words in _ALSO_MEANS.items() if re.search(rf"\b(?:{pattern})\b", question, re.IGNORECASE)
     )
     meant = telling_words(" ".join(said))
-    return [one for one in pool if meant and meant & telling_words(f"{one.topic} {one.bank_text[:300]}")]
+    return [
+        one
+        for one in (pool if meant else ())
+        if meant & telling_words(f"{one.topic} {products.use_of(one.bank_text[:300])} {one.bank_text[:300]}")
+    ]
 
 
 def _of_kinds(pool: Sequence[Entry], known: Standing, question: str, project: Project) -> list[Entry]:
     """For a part of the question that asks for a kind of memory and names no matter: "and what went wrong?"."""
     newest = sorted((one for one in pool if one.id not in known.replaced_by), key=lambda one: one.at, reverse=True)
-    choices = [one for one in newest if one.kind is not EntryKind.OUTCOME][:_OF_A_KIND]
-    outcomes = [one for one in newest if one.kind is EntryKind.OUTCOME]
+    first = EntryKind.CONFIGURATION if re.search(r"config|setting", question, re.IGNORECASE) else EntryKind.DECISION
+    choices = [one for one in newest if one.kind is not EntryKind.OUTCOME]
+    choices = sorted(choices, key=lambda one: one.kind is not first)[:_OF_A_KIND]
+    mishaps = [one for one in newest if one.kind is EntryKind.NOTE and _MISHAP.search(one.bank_text)]
+    outcomes = [one for one in newest if one.kind is EntryKind.OUTCOME] + mishaps
     outcomes = sorted(outcomes, key=lambda one: not _FAILURE.search(one.bank_text))[:_OUTCOMES_FIRST]
     if not any(map(str.isalnum, question)):
         return newest
@@ -172,6 +186,16 @@ def _of_kinds(pool: Sequence[Entry], known: Standing, question: str, project: Pr
             wanted += choices if _WANTS_CHOICES.search(part) or _WANTS_ALL.search(part) else []
             wanted += outcomes if _WANTS_OUTCOMES.search(part) or _WANTS_ALL.search(part) else []
     return wanted
+
+
+def _latest_first(ranked: Sequence[Entry]) -> list[Entry]:
+    """Where two memories of one matter both stand, the later is likelier to hold, so it takes the earlier's place."""
+    groups: dict[object, list[Entry]] = defaultdict(list)
+    for entry in ranked:
+        reading = read(entry.bank_text)
+        matter = None if entry.kind is EntryKind.OUTCOME else reading.use or reading.matter
+        groups[matter or entry.id].append(entry)
+    return [entry for group in groups.values() for entry in sorted(group, key=lambda one: one.at, reverse=True)]
 
 
 def _balanced(ranked: list[Entry]) -> list[Entry]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.desk.projects import matters
+from bot.desk.projects.matters import Reading
 from bot.desk.projects.statements import CHOICES
 from memory.ledger import Transaction, projects
 from memory.values import Entry, EntryKind, Project
@@ -45,24 +46,28 @@ def _replacements(oldest_first: Sequence[Entry], judged: Mapping[str, str], note
     verdicts = _verdicts(oldest_first, judged)
     replaced_by: dict[str, Entry] = {}
     standing: dict[str, Entry] = {}
+    readings: dict[str, Reading] = {}
     by_word: dict[str, list[str]] = defaultdict(list)
     for entry in oldest_first:
         reading = matters.read(entry.bank_text)
-        words = reading.matter | reading.choice | reading.dropped
         gone = [standing[id_] for id_ in verdicts[entry.id] if id_ in standing]
         if entry.kind in CHOICES and (not entry.topic or entry.corrected):
-            near = dict.fromkeys(id_ for word in sorted(words | reading.blamed) for id_ in by_word[word])
+            near = dict.fromkeys(id_ for word in sorted(reading.words | reading.blamed) for id_ in by_word[word])
             earlier = [standing[id_] for id_ in near if id_ in standing]
-            gone = [earlier[at] for at in matters.replaced(reading, [matters.read(one.bank_text) for one in earlier])]
+            gone = [earlier[at] for at in matters.replaced(reading, [readings[one.id] for one in earlier])]
+            if not gone and reading.changes:
+                undone = [id_ for id_ in near if id_ in replaced_by and matters.goes_back_to(reading, readings[id_])]
+                gone = [Standing((), replaced_by).current(replaced_by[id_]) for id_ in undone[-1:]]
             if not gone and reading.changes and entry.ticket_id != notebook:
                 gone = _the_only_one(entry, [one for one in standing.values() if one.ticket_id == entry.ticket_id])
             if not gone and reading.reverses:  # "change of plan" must change something
                 gone = _the_only_one(entry, standing.values())
         for one in gone:
             replaced_by[standing.pop(one.id).id] = entry
-        standing[entry.id] = entry
+            reading = matters.in_place_of(reading, readings[one.id])
+        standing[entry.id], readings[entry.id] = entry, reading
         if entry.kind in CHOICES or _names_a_choice(entry):
-            for word in words:
+            for word in reading.words:
                 by_word[word].append(entry.id)
     return replaced_by
 

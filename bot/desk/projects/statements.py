@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from bot.desk import cues
+from bot.desk.projects.rewording import usual
 from memory.ledger.projects import MOST_PARTS
 from memory.values import EntryKind
 
@@ -21,25 +22,40 @@ def _cue(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE)
 
 
-_OPENING = r"(?:^|(?<=[,:;—–-] ))\W*(?:(?:ok|okay|so|and|then|also|just|finally|now|today|yesterday|fyi|update)\W+)*"
+_OPENING = (
+    r"(?:^\W*|(?<=[,:;—–-] )\W{0,4})"
+    r"(?:(?:ok|okay|so|and|then|also|just|actually|finally|now|today|yesterday|fyi|update)\W{1,4}){0,4}"
+)
 _WE = r"(?:we|i|the team|team)(?:'ve|'re|'m| have| has| are| is| am)?(?: (?:all|just|also|now|finally|already|then))*"
 _DOER = rf"(?:{_WE} |{_OPENING})"
 _WILL = r"(?:we(?:'ll| will|'re going to| are going to)|let's)(?: (?:now|also|just))?"
 _LASTING = (
-    r"use|deploy|host|run(?! (?:late|through|over|out))|store|adopt|switch|move|migrate|roll ?-?out|roll back|launch|"
-    r"ship|release|stay|stick|keep(?! (?:an eye|\w+ing|at it|in touch))"
+    r"use|deploy|host|run(?! (?:late|through|over|out)|.* again)|store|adopt|switch|move|migrate|roll ?-?out|"
+    r"roll back|launch|target|ship(?! it\W*$)|release|stay|stick|keep(?! (?:an eye|\w+ing|at it|in touch))"
 )
 # "The database is Postgres" settles something, and "the database is slow" doesn't: a name or a figure must follow.
 _MATTER = rf"{_OPENING}(?:(?!(?:i|we|you|if|maybe|perhaps|probably|hopefully|suppose|say|\w+ly) )[\w-]+ ){{0,4}}"
 _NAMED = r"target|platform|provider|vendor|database|db|region|gateway|framework|stack|supplier"
 _DATED = r"deadline|date|window|cut-?over|go-live|launch"
-_MEASURED = r"time-?out|limit|size|threshold|interval|retention|retries|version|ttl|mtu"
+_MEASURED = (
+    r"time-?out|limit|size|threshold|interval|retention|retries|version|ttl|mtu|connections|replicas|workers|count|pool"
+)
 _NOW_IS = r"(?: for(?: \S+){1,3}?)?(?: (?:is|are|will be)(?: now)?|:| moves to| ?=) ?(?:on |at )?"
 _A_NAME = r"(?-i:[A-Z])(?!(?:own|p|k|ffline|low|ive|ack|bd)\b)"
+_WORK = (
+    r"roll-?out|deploy(?:ment)?|migration|upgrade|pilot|trial|release|cut-?over|import|dry run|canary|wave|batch|"
+    r"firmware|patch|hotfix|backfill|failover|rollback"
+)
+# "Use the link above" is for now; "Use Redis for the cache" is for good.
+_ORDER = (
+    rf"(?:use|(?:deploy|host|switch)(?: \S+){{0,3}} (?:to|on))(?= {_A_NAME}.* (?:for(?! th(?:at|is)\b)|as|because|"
+    r"since|instead)\b)"
+)
 
 _DECIDED = _cue(
     r"decided(?: (?:to|on|that|against|not|we|the|our|in|at|during)|[:,](?= we))|agreed (?:to|on|that|not)|"
-    r"settled on|opted for|signed off on|approved the (?:move|switch|change|plan|use)|(?:the|our) plan is(?: now)? to|"
+    r"settled on|opted for|signed off(?= on| the)|approved the (?:move|switch|change|plan|use)|(?:the|"
+    r"our) plan is(?: now)? to|"
     r"ended up (?:choosing|picking|using|going with)|final answer(?=[,:])|"
     r"(?:decision(?: made| taken)?|decided|agreed|final call|change of plans?)[*_]* ?[:—–-][*_]*(?= ?\S)|"
     rf"{_MATTER}(?:(?:{_NAMED})(?={_NOW_IS}{_A_NAME})|(?:{_DATED})(?={_NOW_IS}(?:{_A_NAME}|\d)))|"
@@ -51,38 +67,56 @@ _DECIDED = _cue(
     rf"{_DOER}(?:switched|switching|migrated)(?= (?:\S+ ){{0,6}}(?:to|from)\b)|"
     rf"{_DOER}(?:moved|moving|postponed|pushed|rescheduled) (?:from|the|our)(?= (?:\S+ ){{1,6}}to\b)|"
     rf"{_DOER}replac(?:ed|ing)(?= (?:\S+ ){{1,5}}with\b)|"
-    rf"(?:{_WILL}|i'll|i will) (?:go|stick) with|{_WILL} (?:not |no longer )?(?:{_LASTING})|we won't (?:{_LASTING})|"
-    rf"{_WE} (?:no longer us(?:e|ing)|dropp(?:ed|ing))|(?:from now on|going forward),? (?:we|all|every|use)|"
+    rf"(?:{_WILL}|i'll|i will) (?:go|stick) with|{_WILL} (?:not |no longer )?(?:{_LASTING})|"
+    rf"we won't (?:{_LASTING}|support)|"
+    rf"{_WE} (?:no longer us(?:e|ing)|dropp(?:ed|ing))|(?:from now on|going forward),? (?:we|all|every|use|the)|"
+    rf"{_OPENING}(?:{_ORDER})|(?:{_WORK}) (?:is|was|has been) (?:paused|frozen|cancell?ed|on hold)(?= \w)|"
+    rf"(?:let's do|we(?:'re| are) doing|we(?:'ll| will) do)(?= (?:\S+ ){{0,3}}(?:{_WORK})s?\b(?! notes))|"
+    rf"(?:{_WORK}) will (?:happen|start|begin|be (?:staged|phased|done))|"
     rf"{_WE} (?:using|use|deploy(?:ing)?|mov(?:ed|ing) to)(?=.* instead\b)"
 )
 _CONFIGURED = _cue(
     rf"{_DOER}(?:set(?! up)|changed|raised|lowered|increased|decreased|reduced|bumped|pinned|capped|configured|"
     r"upgraded|downgraded|reverted)(?= (?:\S+ ){1,7}(?:to|at) \S)|"
-    r"(?:is|are|was|were|been)(?: now)? (?:set|pinned|capped|configured) (?:to|at)|"
+    r"(?:is|are|was|were|been)(?: now)? (?:set|pinned|capped|configured) (?:to|at)(?! go\b)|"
     rf"{_MATTER}(?:{_MEASURED})(?={_NOW_IS}v?\d)|{_OPENING}[a-z]+(?:[_.][a-z]+)+(?= ?= ?\w)|"
+    rf"{_DOER}configured(?= (?:\S+ ){{1,5}}with\b)|(?:feature )?flag \S+ is(?: now)?(?= o(?:n|ff)\b)|"
     rf"{_DOER}(?:enabled|disabled|turned (?:on|off))(?= \w)|(?:config|configuration|setting)[*_]*:(?= ?\S)"
 )
 _ENDED = (
     r"fail(?:ed|s)|worked|works|succeeded|passed|broke|crashed|timed out|helped|fixed|bricked|hung|errored|"
-    r"(?:did|does|would)(?: not|n't) \w+|no (?:luck|change|difference|effect)|too \w+|ran out|rolled back|"
+    r"(?:did|does|would)(?: not|n't) \w+|no (?:luck|change|difference|effect|improvement)|too \w+|ran out|rolled back|"
+    r"abort(?:ed)?|successfully|mismatch\w*|(?:no|without|\d+) (?:errors|issues|problems|complaints|failures)|"
     r"(?:got|made it|was) (?:worse|better|slower|faster)|went (?:fine|well|wrong|badly)|dropped|fell|rose|doubled|but"
 )
-_TRIED = _cue(r"tried|tested|trialled|trialed|attempted|piloted|benchmarked|rolled out|deployed")
+_TRIED = _cue(
+    r"tried|tested|trialled|trialed|attempted|piloted|benchmarked|rolled out|deployed|(?:re-?)?ran(?= (?:the|"
+    r"a) (?!numbers))"
+)
 _ENDING = _cue(_ENDED)
 _OUTCOME = _cue(
-    r"(?:outcome|result|root cause|lesson(?:s)?(?: learn(?:ed|t))?)[*_]*(?::| was| is)(?= ?\S)|we learn(?:ed|t) that|"
-    r"(?:roll-?out|deploy(?:ment)?|migration|upgrade|pilot|test|trial|release|cut-?over|import|dry run|canary|wave|"
-    r"batch|firmware|build|patch|backfill|failover|rollback) (?:\S+ ){0,10}"
+    r"(?:outcome|result|root cause|post-?mortem(?=[*_]*:)|lesson(?:s)?(?: learn(?:ed|t))?)[*_]*(?::| was|"
+    r" is)(?= ?\S)|we learn(?:ed|t)(?: the hard way)? that|"
+    rf"(?:{_WORK}|tests?|build|script|(?<!good )(?<!great )(?<!nice )job|pipeline|backup|restore|apply|fix|"
+    r"workaround) (?:\S+ ){0,10}"
     r"(?:failed|succeeded|worked(?! on)|passed(?! (?:along|on|to))|crashed|broke|bricked|timed out|was rolled back|"
-    r"(?:completed|finished) (?:with|without|successfully)|went (?:fine|well|wrong|badly|smoothly))|"
+    r"(?:completed|finished) (?:with|without|successfully|in \d+)|was (?:a success|(?:un)?successful)|caused|"
+    r"showed(?= an? \d| \d)|(?:is|are) green|went (?:fine|well|wrong|badly|smoothly|through)|"
+    r"did(?: not|n't) (?:work|help)|(?:topped out|peaked) at|(?:complete|done)(?=: \d)|(?<=: )no \w+s)|"
+    r"(?:failed|did(?: not|n't) work) (?:because|due to)|(?:that|this) (?:fixed|solved) (?:it|the)(?=\W+(?!thank)\w)|"
+    r"the (?:problem|cause|culprit) was(?= an? | the | that )|turn(?:s|ed) out(?= (?:that )?(?:the|"
+    r"our) .*(?:was|were|had) )|"
+    r"we hit(?= (?:\S+ ){1,4}(?:limit|quota|bug|error)\b)|"
     rf"(?:was|were) caused by|{_DOER}rolled back(?= \w)|"
     rf"{_OPENING}(?!(?:no|some|any|every)thing)\w{{2,}}ing (?:\S+ ){{1,8}}"
-    r"(?:fixed|solved|helped|broke|did(?: not|n't) (?:help|work|fix)|made (?:no difference|it (?:worse|better)))"
+    r"(?:fixed|solved|resolved|helped|broke|did(?: not|n't) (?:help|work|fix)|made (?:no difference|"
+    r"it (?:worse|better)))"
 )
 # Before a cue, these make it a suggestion, a condition or a denial.
 _UNSURE = _cue(
     r"maybe|perhaps|probably|possibly|might|(?<!in )may|could|should|would|\w+'d|if|unless|whether|once|when|until|"
-    r"before|suggest\w*|propos\w*|recommend\w*|consider\w*|think\w*|thought|guess|hope\w*|wish|suppose|imagine|"
+    r"before|suggest\w*|propos\w*|recommend\w*|consider\w*|think\w*|thought|guess|hope\w*|wish|suppose|"
+    r"imagine|wonder\w*|"
     r"leaning|options?|ideas?|to-?do|e\.g|example|not|never|no(?!,)|nobody|nothing|\w+n't|yet|"
     r"to be|need to|want to|please|can|tentativ\w+"
 )
@@ -96,15 +130,17 @@ _QUESTION = re.compile(
 )
 _BULLET = re.compile(r"(?:[-•*◦]|\d\d?[.)]) ")
 _LISTS_DECISIONS = re.compile(r"\W*(?:\w+ )?(?:decisions?|decided|agreed)(?: \S+){0,4}:\W*$", re.IGNORECASE)
+_MEETING = r"(?:stand-?up|meeting|call(?! cent)|huddle|sync|1:1)"
 _SMALL_TALK = _cue(
     r"(?:lunch|dinner|breakfast|coffee|tea|cafe|pizza|biryani|snacks?|cake|drinks)(?![ -](?:shop|time|hour))|wfh|"
-    r"work from home|day off|leave early|kids|my (?:status|desk|laptop|alarm|camera|mic|password)|"
-    r"call it a day|move on|use this (?:thread|channel)|"
+    r"work from home|day off|take \w+ off|leave early|kids|movie|gym|beach|pub|joke|weather|friends|meeting room|"
+    r"my (?:status|desk|laptop|phone|alarm|camera|mic|password)|join(?:ing)? the (?:call|meeting)|to (?:done|bed)\b|"
+    r"call it a day|move on|selected all|use this (?:thread|channel)|"
     r"(?:talk|discuss|decide|chat|sync)(?: \w+){0,2} (?:later|tomorrow)|the flow|with what|"
     r"tried (?:calling|ringing|pinging|messaging)|going with \w+ to the|"
     r"(?:with|use|keep|ship) (?:you|him|her|them|@teammate)|for (?:today|a walk|a break)|"
     r"(?:mov\w+|push\w*|reschedul\w+|postpon\w+|switch\w* to|stay\w* on) (?:\S+ ){1,2}"
-    r"(?:stand-?up|meeting|call(?! cent)|huddle|sync|1:1)"
+    rf"{_MEETING}|{_MEETING} (?:\S+ ){{0,2}}(?:moved|pushed|postponed|rescheduled)"
 )
 _REQUEST_AFTER = re.compile(
     r"(?:[,;]| [—–-]) (?:(?:so|and|now) )*(?:(?:can|could|would|will) you (?!confirm|check|remind)|what(?:'s| is) next|"
@@ -114,6 +150,7 @@ _REQUEST_AFTER = re.compile(
 _ORDERED = re.compile(
     rf"\W*(?:{_LASTING}|go with|keep|replace)\b|.*\b(?:(?:is|are) now|will be|instead)\b", re.IGNORECASE
 )
+_REMEMBER = re.compile(r"(?:please\W+)?(?:remember|note)(?: this| that)?(?:\s*[:,]\s*|\s+)(?=\S)", re.IGNORECASE)
 _FOLLOWS = re.compile(r"\W*(?:so|therefore|hence|that's why)\b", re.IGNORECASE)
 
 
@@ -169,11 +206,18 @@ def asked_to_keep(text: str) -> list[Statement]:
     return [Statement(EntryKind.DECISION if is_decision else EntryKind.NOTE, text.strip())] if text.strip() else []
 
 
+def told_to_remember(text: str) -> str:
+    """What follows "remember that", or "" if the text doesn't begin so."""
+    told = None if asks(text) else _REMEMBER.match(text)
+    return text[told.end() :] if told else ""
+
+
 def kind_of(sentence: str, following: str = "") -> EntryKind | None:
     """`following` is the next sentence, which may say how a trial ended."""
     sentence = _REQUEST_AFTER.sub("", plain(sentence))
-    if asks(sentence) or _SMALL_TALK.search(sentence):
+    if asks(sentence) or _SMALL_TALK.search(without_reason(sentence)):
         return None
+    sentence = usual(sentence)
     for kind, pattern in ((EntryKind.DECISION, _DECIDED), (EntryKind.CONFIGURATION, _CONFIGURED)):
         if (cue := _firm(pattern, sentence)) and not _TAKEN_BACK.search(rest := without_reason(sentence[cue.end() :])):
             if re.match(_WILL, cue[0], re.IGNORECASE) and _CONDITION.search(rest):
@@ -185,10 +229,15 @@ def kind_of(sentence: str, following: str = "") -> EntryKind | None:
 
 
 def deciding_sentence(text: str) -> str:
-    """The sentence of a statement that holds its choice."""
+    """The sentence of a statement that holds its choice, in the usual words."""
     sentences = [_REQUEST_AFTER.sub("", plain(one)) for one in _BREAK.split(text[:4000]) if one.strip()] or [""]
     kinds = zip(sentences, _kinds(sentences), strict=True)
-    return next((one for one, kind in kinds if kind in CHOICES), sentences[0])
+    return usual(next((one for one, kind in kinds if kind in CHOICES), sentences[0]))
+
+
+def is_an_order(text: str) -> bool:
+    """ "Use Redis for the cache" decides it when a person says it, and is only advice from an assistant."""
+    return bool(re.match(rf"\W*(?:{_ORDER})", deciding_sentence(text), re.IGNORECASE))
 
 
 def without_reason(sentence: str) -> str:
@@ -218,7 +267,7 @@ def _firm(pattern: re.Pattern[str], sentence: str) -> re.Match[str] | None:
         opens_with_so = re.match(r"\W*so\b", cue[0], re.IGNORECASE) and not re.match(
             r"\W*if\b", sentence, re.IGNORECASE
         )
-        is_labelled_unsure = len(label.split()) <= 3 and _UNSURE.search(label)
+        is_labelled_unsure = len(label.split()) <= 4 and _UNSURE.search(label)
         if not is_labelled_unsure and (opens_with_so or not _UNSURE.search(before)):
             return cue
     return None
