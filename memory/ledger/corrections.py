@@ -143,9 +143,9 @@ async def told(tx: Transaction, batch: str) -> list[str]:
     return await tx.column(select(posts.c.ticket_id).where(posts.c.ref == batch))
 
 
-async def count_uses(tx: Transaction, source_id: str) -> int:
+async def count_uses(tx: Transaction, source_ids: Collection[str]) -> int:
     given = select(func.count(evidence_sources.c.answer_id.distinct()))
-    return int(await tx.value(given.where(evidence_sources.c.source_id == source_id)))
+    return int(await tx.value(given.where(evidence_sources.c.source_id.in_(source_ids))))
 
 
 def _where(condition: ColumnElement[bool]) -> Select[Any]:

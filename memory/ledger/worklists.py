@@ -66,11 +66,13 @@ async def open_threads(tx: Transaction, owner: str | None, *, offset: int, limit
     chosen = select(tickets).where(open_threads_of(owner)).order_by(age, tickets.c.id)
     found = [as_value(Ticket, row) for row in await tx.rows(chosen.offset(offset).limit(limit))]
     said = await tx.rows(
-        select(entries.c.ticket_id, entries.c.bank_text)
+        select(entries.c.ticket_id, entries.c.text, entries.c.bank_text)
         .where(entries.c.ticket_id.in_([ticket.id for ticket in found]))
         .where(entries.c.kind == EntryKind.PROBLEM, entries.c.state == State.LIVE)
     )
-    problems = {row["ticket_id"]: row["bank_text"] for row in said}
+    # Until a thread has its customer, every name in it is masked as another's, and the row would say nothing.
+    unlinked = {ticket.id for ticket in found if ticket.subject_key is None}
+    problems = {row["ticket_id"]: row["text" if row["ticket_id"] in unlinked else "bank_text"] for row in said}
     return [OpenThread(ticket, problems.get(ticket.id, "")) for ticket in found]
 
 

@@ -193,3 +193,15 @@ async def test_a_fix_that_keeps_failing_is_put_up_for_review_until_a_lead_keeps_
     home = await slack.home(slack.lead, f"failed 2 of its last 2 tries\n{WRONG_FIX}")
     await home.click("Keep")
     await home.until("Nothing to review")
+
+
+async def test_the_form_counts_the_same_answers_that_the_change_then_lists(new_team):
+    slack = new_team.slack
+    await import_history(new_team, TAUGHT)
+    for who in ("Suresh Babu", TAUGHT["customer_id"]):
+        assert WRONG_FIX in (await ask(slack, f"{who}: my uploads are stuck")).text
+    modal = await opened(slack, "playbook", WRONG_FIX)
+    await modal.click("Retire")
+    await modal.until("used in 2 answers")
+    assert await modal.submit({"Reason": REASON}) == {}
+    await modal.until("2 earlier answers used it")

@@ -39,6 +39,8 @@ async def test_change_customer_moves_all_that_the_thread_taught_and_answers_agai
     assert await Banks(any_team.ledger, any_team.desk.banks, hindsight).traces(suresh.key, "zeppelin") == []
     moved = await bank_text(any_team, divya.key)
     assert "Reinstalled the zeppelin app" in moved and "Suresh" not in moved
+    trail = {(row["action"], row["subject_key"]) for row in await any_team.rows("audit")}
+    assert {("ticket.moved_away", suresh.key), ("ticket.moved", divya.key)} <= trail
     assert "zeppelin" not in (await opened(slack, "brief SN-1012", "From the ledger alone")).text
 
 

@@ -73,3 +73,8 @@ async def test_recent_answers_are_filtered_by_customer_agent_and_day(any_team):
     await lists("third", "second")
     await slack.home(slack.lead)
     await lists("third", "second")
+
+
+async def test_a_thread_whose_customer_is_not_yet_picked_is_listed_in_its_own_words(new_team):
+    await (await new_team.slack.say("Ravi has no signal")).next_reply("not sure which customer")
+    assert "Ravi has no signal" in (await new_team.slack.home()).text

@@ -37,7 +37,7 @@ async def retract(desk: Desk, source_id: str, reason: str, *, by: str) -> str:
     """Take an entry or a fix out of memory, with what repeats it on the tickets that it closed. Returns the batch."""
     async with desk.ledger.write() as tx:
         memory = require_live(await find(tx, source_id))
-        echoes: list[Edit] = [(entry, _RETRACT) for entry in await _echoes(tx, memory)]
+        echoes: list[Edit] = [(entry, _RETRACT) for entry in await echoes_of(tx, memory)]
         return await _apply(tx, [(memory, _RETRACT), *echoes], Change.RETRACTED, reason, by)
 
 
@@ -59,7 +59,7 @@ async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDr
             raise Refusal("Nothing was changed.", field="text")
         edits: list[Edit] = [(memory, changed)]
         if fingerprint(wanted["text"]) != fingerprint(memory.text):
-            for entry in await _echoes(tx, memory):
+            for entry in await echoes_of(tx, memory):
                 is_ending = entry.kind is EntryKind.RESOLUTION
                 if is_ending or not covers(entry.text, wanted["text"], share=1):
                     edits.append((entry, {"text": wanted["text"]} if is_ending else _RETRACT))
@@ -128,7 +128,7 @@ async def _standing(tx: Transaction, batch: str) -> list[Correction]:
     return made
 
 
-async def _echoes(tx: Transaction, memory: Memory) -> list[Entry]:
+async def echoes_of(tx: Transaction, memory: Memory) -> list[Entry]:
     """A fix also stands in its own customers' histories: as the ticket's ending, and in the report of it."""
     if isinstance(memory, Fix):
         said = await corrections.entries_solved_by(tx, memory.id)

@@ -21,6 +21,7 @@ async def change_customer(desk: Desk, ticket_id: str, customer_key: str, *, by: 
             if post.ref.startswith(written) or post.kind in tuple(LeadPost):
                 await posts.withdraw(tx, post.id)
         ticket = await moves.move_thread(tx, ticket, earlier, customer, by=by)
+        await audit.record(tx, by, "ticket.moved_away", ticket.id, subject_key=earlier.key)
         await posts.refresh(tx, ticket_id=ticket.id)
         await posts.reply(tx, ticket, LeadPost.MOVED, f"{by}/{new_id()}")
         await replying.request(tx, ticket, by=by)

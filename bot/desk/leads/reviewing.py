@@ -115,7 +115,8 @@ async def look_at(desk: Desk, source_ids: Sequence[str], *, by: str) -> list[Hel
         for source_id in source_ids:
             if memory := await correcting.find(tx, source_id):
                 standing = [one for one in await corrections.of_sources(tx, [source_id]) if not one.undone_at]
-                uses = await corrections.count_uses(tx, source_id)
+                echoes = [entry.id for entry in await correcting.echoes_of(tx, memory)]
+                uses = await corrections.count_uses(tx, [source_id, *echoes])
                 found.append(Held(memory, uses, standing[-1] if standing else None))
                 await audit.record(tx, by, "memory.viewed", source_id, subject_key=await _owner(tx, memory))
     return found
