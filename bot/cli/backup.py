@@ -7,7 +7,8 @@ import typer
 
 from bot.cli.rebuild import refill_progress
 from bot.cli.running import COMMAND_LINE, fail, progress, run
-from bot.settings import Settings, SettingsError
+from bot.ops.home import existing_ledger
+from bot.settings import Settings
 from bot.wiring import open_banks, open_ledger
 from memory import backup as backups
 from memory import upkeep
@@ -15,7 +16,7 @@ from memory.backup import Backup, BackupError
 from memory.banks import Banks, MemoryUnreachable
 from memory.erasure import journal
 from memory.ledger import Ledger, audit
-from memory.rebuild import delete_banks, rebuild
+from memory.rebuild import delete_banks, distrust_banks, rebuild
 
 
 def register(app: typer.Typer) -> None:
@@ -27,10 +28,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")])
     """Save the ledger to one file. The bot may go on running."""
 
     async def body(settings: Settings) -> None:
-        # Opening it would create an empty ledger, and that would replace the last good backup.
-        if not settings.database_url.get_secret_value() and not (settings.home / "ledger.db").exists():
-            raise SettingsError(f"There is no ledger in {settings.home}. Check SUPPORTMIND_HOME and DATABASE_URL.")
-        async with open_ledger(settings) as ledger:
+        async with existing_ledger(settings) as ledger:
             manifest = await backups.write_backup(ledger, file, settings.home)
             async with ledger.write() as tx:
                 await audit.record(tx, COMMAND_LINE, "ledger.backed_up")
@@ -69,6 +67,9 @@ def restore(
 
 async def _restore(settings: Settings, ledger: Ledger, found: Backup) -> None:
     async with open_banks(settings, ledger, progress, fresh=True) as banks:
+        if not settings.hindsight_url:  # Its banks are empty now, and must be refilled even if the restore fails.
+            async with ledger.write() as tx:
+                await distrust_banks(tx)
         await banks.check()
         is_new = found.ledger.installation.salt != ledger.installation.salt
         if is_new and not (settings.home / journal.FILE_NAME).exists():
@@ -87,6 +88,7 @@ async def _restore(settings: Settings, ledger: Ledger, found: Backup) -> None:
             await rebuild(ledger, banks, refill_progress())
         except MemoryUnreachable as error:
             raise MemoryUnreachable(f"{error} The ledger is restored; finish with `supportmind rebuild`.") from None
+        progress("The banks are refilled. You can start the bot.")
 
 
 async def _old_banks(settings: Settings, prefix: str, *, delete: bool) -> None:

@@ -14,8 +14,9 @@ import typer
 
 from bot.cli.running import COMMAND_LINE, FAILURE, fail, progress, run
 from bot.desk import Desk, erasing
+from bot.ops.home import existing_ledger
 from bot.settings import Settings
-from bot.wiring import open_desk, open_ledger
+from bot.wiring import open_desk
 from handlers import app as slack
 from handlers.access import Role
 from memory import erasure, sync
@@ -50,7 +51,7 @@ def erase(
     """Erase a customer for good, and print a receipt. Run it again to finish, or to see the receipt again."""
 
     async def body(settings: Settings) -> None:
-        async with open_ledger(settings) as ledger:
+        async with existing_ledger(settings) as ledger:
             found = await erasing.meant(ledger, " ".join(customer))
             if isinstance(found, Receipt):
                 key = found.reference

@@ -6,11 +6,14 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import COMMAND_LINE, progress, run
+from bot.desk import Refusal
 from bot.desk.identify import one_customer
+from bot.ops.home import existing_ledger
 from bot.settings import Settings
-from bot.wiring import open_banks, open_ledger
+from bot.wiring import open_banks
+from memory import erasure
 from memory.export import everything_about
-from memory.ledger import audit, documents
+from memory.ledger import Transaction, audit, documents
 
 
 def register(app: typer.Typer) -> None:
@@ -27,9 +30,9 @@ def export(
     """Print all that is held about one customer, and nothing about anyone else, as JSON."""
 
     async def body(settings: Settings) -> None:
-        async with open_ledger(settings) as ledger:
+        async with existing_ledger(settings) as ledger:
             async with ledger.read() as tx:
-                key = (await one_customer(tx, " ".join(customer))).key
+                key = await _key_of(tx, " ".join(customer))
                 has_bank = await documents.has_bank(tx, key)
             observations: list[str] | None = None if ledger_only else []
             if has_bank and not ledger_only:
@@ -42,3 +45,14 @@ def export(
         typer.echo(json.dumps(held, ensure_ascii=False, indent=2, default=lambda when: when.isoformat()))
 
     run(body)
+
+
+async def _key_of(tx: Transaction, text: str) -> str:
+    try:
+        return (await one_customer(tx, text)).key
+    except Refusal:
+        if text.strip() and (gone := await erasure.earlier(tx, text)):
+            raise Refusal(
+                f"That customer was erased. `supportmind erase {gone.reference}` shows the receipt."
+            ) from None
+        raise

@@ -7,8 +7,9 @@ from contextlib import AsyncExitStack
 import typer
 
 from bot.cli.running import COMMAND_LINE, progress, run
+from bot.ops.home import existing_ledger
 from bot.settings import Settings
-from bot.wiring import open_banks, open_ledger
+from bot.wiring import open_banks
 from memory import rebuild as banks_from_ledger
 from memory.embedded import EmbeddedInUse
 from memory.ledger import audit
@@ -24,7 +25,7 @@ def rebuild() -> None:
     """Empty the banks and refill them from the ledger: to move to another Hindsight or embedding model."""
 
     async def body(settings: Settings) -> int:
-        async with open_ledger(settings) as ledger, AsyncExitStack() as stack:
+        async with existing_ledger(settings) as ledger, AsyncExitStack() as stack:
             async with ledger.write() as tx:
                 await audit.record(tx, COMMAND_LINE, "banks.rebuilt")
                 if not settings.hindsight_url:

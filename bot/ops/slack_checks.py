@@ -23,6 +23,12 @@ _SLACK_S_OWN_FAULTS = ("ratelimited", "internal_error", "fatal_error", "service_
 
 async def check_slack(settings: Settings) -> AsyncIterator[Finding]:
     token = settings.slack_bot_token.get_secret_value()
+    if not settings.supportmind_channels:
+        mend = "Set SUPPORTMIND_CHANNELS to the channels' IDs. An ID is at the foot of a channel's About tab."
+        yield failed("Slack channels", "None is set.", mend, setting=True)
+    if not (settings.slack_app_token.get_secret_value() or settings.slack_signing_secret.get_secret_value()):
+        mend = f"{_APP_TOKEN} Or set SLACK_SIGNING_SECRET, for `supportmind run --http`."
+        yield failed("Slack app token", "It isn't set.", mend, setting=True)
     if not token:
         yield failed("Slack bot token", "It isn't set.", _BOT_TOKEN, setting=True)
         return
@@ -48,10 +54,10 @@ async def _checks(client: AsyncWebClient, settings: Settings) -> AsyncIterator[F
         return
     yield ok("Slack bot token", f"Signed in to {me['team']} as @{me['user']}.")
     yield _scopes({name.lower(): value for name, value in me.headers.items()}.get("x-oauth-scopes"))
-    yield await _transport(client, settings)
-    if not settings.supportmind_channels:
-        mend = "Set SUPPORTMIND_CHANNELS to the channels' IDs. An ID is at the foot of a channel's About tab."
-        yield failed("Slack channels", "None is set.", mend, setting=True)
+    if token := settings.slack_app_token.get_secret_value():
+        yield await _app_token(client, token)
+    elif settings.slack_signing_secret.get_secret_value():
+        yield ok("Slack app token", "None, so use `supportmind run --http`. Only a request tests the signing secret.")
     for channel in settings.supportmind_channels:
         yield await _channel(client, channel, me["user"])
     for name in ("SUPPORTMIND_AGENTS", "SUPPORTMIND_LEADS", "SUPPORTMIND_ADMINS"):
@@ -73,13 +79,7 @@ def _scopes(granted: str | None) -> Finding:
     return ok("Slack scopes", f"All {len(needed)} of manifest.yml are granted.")
 
 
-async def _transport(client: AsyncWebClient, settings: Settings) -> Finding:
-    token = settings.slack_app_token.get_secret_value()
-    if not token and settings.slack_signing_secret.get_secret_value():
-        return ok("Slack app token", "None, so use `supportmind run --http`. Only a request tests the signing secret.")
-    if not token:
-        mend = f"{_APP_TOKEN} Or set SLACK_SIGNING_SECRET, for `supportmind run --http`."
-        return failed("Slack app token", "It isn't set.", mend, setting=True)
+async def _app_token(client: AsyncWebClient, token: str) -> Finding:
     try:
         await client.apps_connections_open(app_token=token)
     except SlackApiError as error:

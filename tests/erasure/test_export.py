@@ -2,6 +2,8 @@
 
 import json
 
+from bot.desk import erasing
+from bot.wiring import open_ledger
 from tests.erasure.test_everywhere import leave_traces
 from tests.support.team import supportmind
 
@@ -26,3 +28,11 @@ async def test_an_export_has_all_that_is_theirs_and_nothing_of_anyone_else(start
         out = (await supportmind(team.settings, "export", "AB-2"))[1]
         assert "lent her a phone" in out and marked.found_in(out) == set()
         assert [row["actor"] for row in await team.rows("audit") if row["action"] == "customer.exported"] == ["cli"] * 2
+
+
+async def test_an_export_of_someone_erased_says_so(settings, marked):
+    async with open_ledger(settings) as ledger:
+        key = (await marked.add(ledger)).key
+        await erasing.erase(ledger, key, by="test")
+    code, out, err = await supportmind(settings, "export", marked.email)
+    assert (code, out) == (2, "") and f"was erased. `supportmind erase {key}`" in err

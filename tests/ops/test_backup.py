@@ -154,6 +154,17 @@ async def test_a_bad_file_is_refused_by_name_and_changes_nothing(settings, file,
     assert not (settings.home / "backup-in-progress").exists()
 
 
+async def test_a_restore_that_fails_after_emptying_the_embedded_server_leaves_its_banks_queued(settings, file):
+    async with remembering(settings) as memory:
+        await one_solved_ticket(memory)
+    await save(settings, file)
+    (settings.home / "erasures.jsonl").write_text("damaged")
+    code, _, err = await supportmind(changed(settings, hindsight_url=""), "restore", file, "--yes")
+    assert code == 1 and "erasures.jsonl is damaged" in err
+    async with open_ledger(settings) as ledger, ledger.read() as tx:
+        assert set(await tx.column(select(schema.documents.c.dirty))) == {True}
+
+
 async def test_a_backup_replaces_only_an_earlier_backup(settings, file, tmp_path):
     await save(settings, file)
     await save(settings, file)
@@ -166,7 +177,8 @@ async def test_a_backup_replaces_only_an_earlier_backup(settings, file, tmp_path
             await save(settings, path)
 
 
-async def test_a_mistyped_home_is_not_backed_up_as_an_empty_ledger(settings, file):
-    code, _, err = await supportmind(settings, "backup", file)
-    assert (code, file.exists()) == (2, False)
+@pytest.mark.parametrize("command", ["backup b.zip", "erase SN-1 --yes", "export SN-1", "rebuild"])
+async def test_a_mistyped_home_is_not_taken_for_an_empty_ledger(settings, command):
+    code, _, err = await supportmind(settings, *command.split())
+    assert (code, list(settings.home.iterdir())) == (2, [])
     assert "SUPPORTMIND_HOME" in err

@@ -31,6 +31,11 @@ async def test_a_sound_installation_passes_and_nothing_is_posted(sound, sandbox)
     assert not [call for call in sandbox.calls if call.method.startswith("chat.")]
 
 
+async def test_a_newcomer_is_told_of_every_missing_setting_at_once(settings):
+    found = {finding.check for finding in await problems(settings)}
+    assert found == {"Slack bot token", "Slack app token", "Slack channels", "Models"}
+
+
 async def test_every_fault_is_reported_at_once_and_no_secret_is_shown(sound):
     broken = changed(sound, slack_bot_token="xoxb-wrong", groq_api_key="gsk_wrong", hindsight_api_key="hsk_wrong")
     code, out, err = await supportmind(broken, "doctor")
