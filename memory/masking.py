@@ -142,7 +142,7 @@ _CODE = re.compile(
 )
 _ADJOINING_CODE = re.compile(
     r"(?:[\s*_`'\"“‘:=,(>–—-]|&gt;|(?:is|was|it's|its|to|as|now|no|number|code|set|changed|reset)\b\.?){0,10}"
-    r"(?P<code>\d{3}[ -]\d{3}|\d{4}[ -]\d{4}|\d(?: \d){3,7}|\d{3,8})(?![^\W_]|[.,:/-]\d)",
+    r"(?P<code>\d{3}[ -]\d{3}|\d{4}[ -]\d{4}|\d\d \d\d \d\d|\d(?: \d){3,7}|\d{3,8})(?![^\W_]|[.,:/-]\d)",
     re.IGNORECASE,
 )
 _CODE_THEN_LABEL = re.compile(
@@ -192,7 +192,7 @@ def _codes_in_sentence(label: re.Match[str]) -> Iterator[re.Match[str]]:
 # Passwords
 
 _PASSWORD = re.compile(
-    r"(?:pass ?w(?:or|ro|r)?d|pasword|pass ?phrase|pass ?code|పాస్\u200c?వర్డ్|पासवर्ड|"
+    r"(?:pass ?w(?:or|ro|r)?d|pasw(?:or)?d|pass ?phrase|pass ?code|పాస్\u200c?వర్డ్|पासवर्ड|"
     r"(?<![a-z])(?:pwd|pswd|psswd|pw|p/w|psk|"
     r"pass(?=[\"'*]? ?[:=]| is | \S{0,30}\d)|(?:wi-?fi|wlan|pppoe|ppp|router|admin|login|new) pass|"
     r"(?:wi-?fi|wlan|wpa\d?|wep|network|security|pre[ _-]?shared|api|secret)[ _-]?key|"
@@ -205,7 +205,8 @@ _LINK = re.compile(
     r"(?: \([^()\n]{1,30}\))|(?: (?:for|of|on|in)(?: [^\s:=,]{1,32}){1,5}?(?= ?[:=]| (?:is|was|to) )))?"
     r"(?P<set>(?: (?:has|been|was|is|got|now|also|already)){0,3} (?:(?:re)?set|cha?n?ge?d|updated)(?: back| now)?)?"
     r"(?:(?P<sign> {0,30}(?::-|[-=]>|[-=]&gt;|→|[:=]|[-–—](?= )|>(?=[^<>\n]{1,64}</)))"
-    r"|(?P<verb>(?:['’]s| is| was| will be| should be| to| as| from)(?: (?:now|still|just|simply))?(?: ?[:=-](?= )|:)?)"
+    r"|(?P<verb>(?:['’]s| is| was| hai| will be| should be| to| as| from)(?: (?:now|still|just|"
+    r"simply))?(?: ?[:=-](?= )|:)?)"
     r"(?= |\n)|-|,?(?=[ \t]))"
     r"(?:[*_](?= ))?[ \t\u00a0]{0,30}(?P<below>\r?\n[ \t]{0,30})?",
     re.IGNORECASE,

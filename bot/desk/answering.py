@@ -33,7 +33,10 @@ MOST_TRIED = 6
 
 @dataclass(frozen=True)
 class Question:
-    """`text` and `thread` hold no secret and no other customer. `problem` is what the thread began with."""
+    """`text` and `thread` hold no secret and no other customer. `problem` is what the thread began with.
+
+    `tried` are suggested steps that the thread reports by their number.
+    """
 
     text: str
     customer: Customer | None = None
@@ -42,6 +45,7 @@ class Question:
     thread: tuple[Line, ...] = ()
     router: str = ""
     memory_on: bool = True
+    tried: tuple[str, ...] = ()
 
 
 async def ask(desk: Desk, text: str, *, customer: Customer | None = None, memory_on: bool = True) -> Answer:
@@ -167,6 +171,7 @@ def _tried(question: Question, failed: dict[str, tuple[str, str]], found: Recoll
     """Steps from this thread, and those that failed for this customer where they bear on this problem."""
     said = [line.text for line in question.thread] + [question.text]
     steps = [step for text in said for step in cues.steps_tried(text, opening=text == (question.problem or said[0]))]
+    steps += question.tried
     recalled = {item.fix_id for item in found.playbook + found.history if item.related}
     related = {question.ticket_id, *(item.ticket_id for item in found.history if item.related)}
     steps += [text for fix_id, (text, ticket_id) in failed.items() if fix_id in recalled or ticket_id in related]

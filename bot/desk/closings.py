@@ -44,12 +44,12 @@ _EMPTY_WORDS = frozenset(
     client close closed closing closure complaint complete completed confirm confirmed confirming confirms contact
     contacting cust customer cx day days dear declined do don't done due else escalated everything feel fine fix fixed
     follow for free from further glad go going good great had happy has have he hear hello help hesitate hi hours i
-    i'll i'm if in invalid is issue issues it it's its just kind know let letting mark marked marking me more much my
-    n na need needed new nice nil no none not now of ok okay on open other our out pending per permanently please
+    i'll i'm if in invalid is issue issues it it's its just kind know let letting lot mark marked marking me more much
+    my n na need needed new nice nil no none not now of ok okay on open other our out pending per permanently please
     problem query questions reach reaching regards reopen request required resolution resolved resolving same
-    scheduled she since so solved sorted spam status successfully support tbd team test thank thanks that that's the
-    there they this three ticket times to today tried try trying twice two unresolved up us user very was we we'll
-    we're we've weeks welcome well will with worked working works yes you you're your
+    scheduled she since so solved sorted spam status step successfully support tbd team test thank thanks that that's
+    the there they this thx three ticket times to today tried try trying twice two unresolved up us user very was we
+    we'll we're we've weeks welcome well will with worked working works yes you you're your
     """.split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[^\s.,;:!?()\[\]/\"*_#–—-]+")

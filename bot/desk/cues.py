@@ -50,36 +50,41 @@ _FAILED = _phrases(
     r"(?:did|does|do|is|has|was|wo|are)(?: not|n'?t) (?:help|work|fix|resolv|solv)\w*|"
     r"not (?:yet )?(?:work|fix|resolv|solv|help)\w*|"
     r"no (?:luck|change|use|difference|improvement|effect|joy|good)|"
-    r"still (?!works|working|fine|good|ok|waiting|checking|looking|on (?:the |a )?(?:call|hold|it))\w+|"
+    r"still (?!works|working|fine|good|ok|waiting|checking|testing|monitoring|looking|on (?:the |a )?(?:call|"
+    r"hold|it))\w+|"
     r"^\W*(?:nope|(?:nope\W+)?same(?=\W*$))|tried (?:all )?(?:that|those|these|everything)(?: already)?(?=\W*$)|"
-    r"nahi+n? (?:hua|chal\w*)|abh?i bhi|"
+    r"(?:none|neither) of \w+ (?:work|help)\w*|nahi+n? (?:hua|chal\w*)|abh?i bhi|"
     r"same (?:issue|problem|error|thing)(?! as)|(?:is|it'?s|came) back again|(?:issue|problem) (?:is |came )?back|"
     r"(?:happening|down|slow|stuck|broken|failing) again"
 )
 _WORKS = re.compile(
     r"\u2705|\u2714|:white_check_mark:|:heavy_check_mark:|\b(?:work(?:s|ing) (?:fine |well |ok )?(?:now|again)|"
-    r"(?:it|that|this) (?:worked|works|did it|did the trick)|now (?:it'?s |it is |it )?(?:work(?:s|ing)|fine|ok)|"
+    r"(?:it|that|this|one|(?:step|option|suggestion)(?: ?\d)?) (?:worked|works|did it|did the trick)|"
+    r"now (?:it'?s |it is |it )?(?:work(?:s|ing)|fine|ok)|"
     r"work(?:s|ing) fine|(?:fine|good|ok|okay|normal|stable|through|up) now|all good|back to normal|"
     r"(?:(?:it'?s|it is) working|confirm(?:s|ed)(?: it'?s| it is)? (?:working|fine|ok))(?=\W*$)|"
     r"^work(?:s|ing|ed)\W*$|"
     r"(?:back online|(?:is|s) back up)(?=\W*$| now)|no (?:issues?|problems?|drops) (?:now|since)(?=\W*$| then)|"
-    r"(?:th(?:ee|i)k|sahi|solve|fix) ho gaya|ab chal (?:raha|gaya)(?: hai)?|"
+    r"(?:^|(?:th(?:ee|i)k|sahi|solve|fix) )ho gaya|ab chal (?:raha|gaya)(?: hai)?|"
     r"(?:fix(?:ed|es)|solve[ds]|resolve[ds]|sorted)"
     r"(?: it\b| that\b| now\b| by\b| after\b| with\b| the (?:issue|problem)|\s*(?:[.!,:]|$)))",
     re.IGNORECASE,
 )
 _NOT_YET = _phrases(
-    r"if|whether|once|until|hope|hopefully|should|will be|to be|get (?:it|this)|maybe|might|not|never|\w+n't"
+    r"if|whether|once|until|hope|hopefully|should|will be|to be|get (?:it|this)|maybe|might|not|no(?= *$)|none|"
+    r"neither|never|\w+n't"
 )
 _DID = _phrases(
     r"tried|(?:re)?(?:start|boot|install|connect|configur|provision|plugg|splic|activat|seat|set)(?:ed|ting|ing)|reset|"
     r"power[ -]?cycled|chang(?:ed|ing)|switch(?:ed|ing)|updat(?:ed|ing)|upgrad(?:ed|ing)|replac(?:ed|ing)|swapped|"
     r"mov(?:ed|ing)|clear(?:ed|ing)|flushed|disabl(?:ed|ing)|enabl(?:ed|ing)|turn(?:ed|ing)|set|added|removed|"
-    r"refunded|credited|reversed|waived|applied|joined|forgot|re-?entered|checked|cleaned|lowered|raised|unplugged|rolled|"
-    r"plugged|fitted|installed|tightened|(?:asked|told|had|made|got) (?:him|her|them|cx|(?:the )?customer) (?:to )?"
+    r"refunded|credited|reversed|waived|applied|joined|forgot|re-?entered|checked|cleaned|lowered|raised|"
+    r"unplugged|rolled|"
+    r"did (?:an?|the)(?! trick)|plugged|fitted|installed|tightened|(?:asked|told|had|made|got) (?:him|her|them|"
+    r"cx|(?:the )?customer) (?:to )?"
     r"(?:re(?:start|boot|connect|install)|join|move|switch|change|update|forget|use|turn|plug|unplug|clear)"
 )
-_LOOKED = _phrases(r"checked")
+_LOOKED = _phrases(r"checked|did (?:an?|the) (?:\w+ )?(?:test|check|traceroute)")
 _CURE = _phrases(
     r"fix(?:ed|es)?|solve[ds]|resolve[ds]|sorted|solution|did (?:it|the trick)|worked|helped|after|by|with"
 )
@@ -164,6 +169,12 @@ def sounds_like_trouble(text: str) -> bool:
 
 def says_what_was_done(text: str) -> bool:
     return any(_DID.search(clause) and not asks(clause) for clause in _CLAUSE.split(_plain(text)))
+
+
+def actions_in(text: str) -> list[str]:
+    """The clauses of a fix that say what cured it or give a setting, without what failed, the asides or the verdict."""
+    clauses = [part for clause in _CLAUSE.split(_plain(text)) for part in clause.split(" and ")]
+    return [one for one in clauses if (_DID.search(one) or re.search(r"\d", one)) and not _FAILED.search(one)]
 
 
 def only_looked(text: str) -> bool:

@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
-from bot.desk import Desk, answering
+from bot.desk import Desk, answering, referring
 from bot.desk.answering import Question
 from bot.desk.identify import identify
 from bot.desk.posting import Notice, PostKind
@@ -141,6 +141,7 @@ async def _question(tx: Transaction, ticket: Ticket, asked: Request) -> tuple[Qu
         thread=await lines_of(tx, [one for one in said if one is not latest]),
         router=ticket.router,
         memory_on=ticket.memory_on,
+        tried=await referring.steps_tried(tx, ticket.id, said),
     )
     return question, tuple(dict.fromkeys(candidates))
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date
 
-from bot.desk import Desk, Refusal, cues
+from bot.desk import Desk, Refusal, cues, referring
 from bot.desk.identify import without_name
 from bot.desk.posting import PostKind
 from bot.desk.replying import lines_of
@@ -24,7 +24,7 @@ from memory.ledger import (
     promises,
     resolutions,
 )
-from memory.phrasing import covers, same_step
+from memory.phrasing import covers, key_words, same_step
 from memory.values import Entry, EntryKind, Fix, Promise, PromiseState, Resolution, ResolutionDraft, State, Ticket
 
 _SUMMARY = "summary"
@@ -74,7 +74,9 @@ async def quote(tx: Transaction, ticket: Ticket, up_to_ts: str | None = None) ->
             return ResolutionDraft(problem, text, router, ending)
     worked = [fix_id for fix_id, did_work in (await attempts.on_ticket(tx, ticket.id)).items() if did_work]
     marked = next((fix.text for fix in (await fixes.many(tx, worked)).values() if fix.state is State.LIVE), "")
-    return ResolutionDraft(problem, marked or _what_was_done(texts), router)
+    last = next((one for one in reversed(said) if cues.says_it_works(one.bank_text)), None)
+    credited = await referring.step_that_worked(tx, ticket.id, last) if last else ""
+    return ResolutionDraft(problem, marked or credited or _what_was_done(texts), router)
 
 
 def _what_was_done(replies: list[str]) -> str:
@@ -154,7 +156,11 @@ async def _resolve(
 
 def _is_same(done: str, known: str) -> bool:
     """An agent's shorter account of a known fix is that fix; one that adds to it is another."""
-    return same_step(done, known) or (covers(known, done, share=1) and covers(done, known, share=0.4))
+    if same_step(done, known) or (covers(known, done, share=1) and covers(done, known, share=0.4)):
+        return True
+    did, steps = " ".join(cues.actions_in(done)), cues.actions_in(known)
+    main_step = next(filter(cues.says_what_was_done, steps), "")
+    return same_step(did, " ".join(steps)) or (len(key_words(did)) > 1 and covers(main_step, did, share=1))
 
 
 def _without_stranger(draft: ResolutionDraft, opening: str) -> ResolutionDraft:

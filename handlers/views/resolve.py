@@ -41,7 +41,7 @@ def resolve_form(ticket: Ticket, draft: ResolutionDraft, suggested: Sequence[Fix
             "Fix",
             text_box(draft.fix, multiline=True),
             optional=True,
-            hint="Names and numbers are kept out of the playbook.",
+            hint="Names, phones and account IDs are kept out of the playbook.",
         ),
     ]
     if suggested:

@@ -102,3 +102,21 @@ async def test_ranking_prefers_the_record_and_the_same_router_without_hiding_the
         answer = await (await slack.say(f"{customer}: uploads are stuck")).next_reply()
         await answer.choose(choice(answer, "Didn't work", FIRMWARE))
     assert (await order("SN-1001"))[0] == DNS
+
+
+async def test_steps_can_be_reported_by_their_number(team, slack):
+    fixes = len(await team.rows("fixes"))
+    thread = await slack.say("Arjun Naidu: ping spikes again")
+    await thread.next_reply("1. Evening congestion")
+    await thread.say("step 1 didn't help")
+    again = await thread.next_reply("Already tried: Evening congestion")
+    assert "1. Spikes lined up" in again.text
+    await thread.say("the first one worked")
+    await (await thread.next_reply("Fix: Spikes lined up")).click("Resolve")
+    await thread.next_reply("Confirmed fix")
+    assert len(await team.rows("fixes")) == fixes
+
+    thread = await slack.say("Karthik Reddy: my uploads are stuck")
+    await thread.next_reply("Try this")
+    await thread.say("tried all that")
+    await thread.next_reply("No untried fix in memory")

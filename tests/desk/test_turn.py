@@ -108,6 +108,18 @@ def test_only_reported_steps_count_as_tried(text, opening, steps):
     assert cues.steps_tried(text, opening=opening) == steps
 
 
-@pytest.mark.parametrize("text", ["fixed", "Done.", "closed", "working now, thanks", ":white_check_mark:", ""])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fixed",
+        "Done.",
+        "closed",
+        "fixed it, thanks a lot",
+        "step 2 worked",
+        "working now, thanks",
+        ":white_check_mark:",
+        "",
+    ],
+)
 def test_a_bare_verdict_is_not_a_fix(text):
     assert not cues.is_a_fix(text)

@@ -105,7 +105,7 @@ async def test_show_memories_keeps_the_evidence_as_it_was(new_team):
     ("said", "problem", "fix"),
     [
         (
-            ["SN-1004 uploads stuck", "lowered MTU", "nope, same", "set dns 1.1.1.1", "checked with him", "fine now"],
+            ["SN-1004 uploads stuck", "lowered MTU", "nope, same", "set dns 1.1.1.1", "did a speed test", "fine now"],
             "uploads stuck",
             "set dns 1.1.1.1",
         ),
@@ -126,3 +126,28 @@ async def test_the_form_quotes_the_problem_and_the_step_that_did_not_fail(new_te
     await answer.click("Resolve")
     form = await new_team.slack.modal(containing="from the thread")
     assert (form.value("Problem"), form.value("Fix")) == (problem, fix)
+
+
+async def test_a_known_fix_in_other_words_adds_to_its_record_and_another_setting_does_not(team, slack):
+    before = len(await team.rows("fixes"))
+    for account, said, new in (
+        ("SN-1004", "changed dns to 8.8.8.8, call him if needed. working now", 1),
+        ("SN-1012", "switched DNS to google 8.8.8.8 and it works now", 1),
+        ("SN-1009", "restart didnt help but changing DNS to 8.8.8.8 fixed it", 1),
+        ("SN-1011", "did the firmware update, works now", 1),
+        ("SN-1013", "changed dns to 1.1.1.1, works now", 2),
+    ):
+        thread = await slack.say(f"{account}: uploads are stuck")
+        await thread.next_reply()
+        await thread.say(said)
+        await (await thread.next_reply("Resolve it like this?")).click("Resolve")
+        await thread.next_reply("Confirmed fix")
+        await team.idle()
+        assert len(await team.rows("fixes")) == before + new, said
+
+
+async def test_secrets_in_sloppy_spelling_stay_out_of_the_ledger(new_team):
+    await answered(new_team, "wifi paswd- sunshine99", "uska password hai mango123", "OTP is 48 29 13")
+    stored = await new_team.ledger_text()
+    assert "paswd- [masked]" in stored
+    assert not any(secret in stored for secret in ("sunshine99", "mango123", "48 29 13"))
