@@ -54,10 +54,14 @@ _USUALLY = {
     ),
     rf"\bwe (?P<verb>(?:deploy|host|run) (?:\S+ ){{0,3}}(?:to|on) )(?={_NAME})": r"we will \g<verb>",
     r"\bwe (?P<verb>launch|go live|cut over) (?=on \S*\d|on \w+day)": r"we decided to \g<verb> ",
-    rf"{_OUR}(?:voted for|locked in|committed to(?= a| the| {_NAME})|landed on) (?=(?!the (?:repo|branch))\S)": (
+    rf"{_OUR}(?:voted for|locked in|committ(?:ed|ing) to(?= a| the| {_NAME})|landed on) (?!the (?:repo|branch))": (
         r"\g<start>we chose "
     ),
     rf"{_WE} (?:concluded|resolved)(?= that| to)|\b(?:the )?consensus (?:is|was)(?= that| to)": "we decided",
+    rf"{_WE} made (?:the|a) (?:call|decision)(?= to| that)": "we decided",
+    rf"{_WE} (?:agreed|decided) (?=the |our |we )": "we decided that ",
+    r"\b(?:decision time|(?:it|that)(?:'s| is) (?:settled|final|official))[:,]": "decision:",
+    r" of choice(?= is )": "",
     rf"{_WE} sticking to\b": "we're sticking with",
     rf"{_WE} (?:scrapped|ditched|abandoned|(?:scrapp|ditch|abandon)ing)\b": "we dropped",
     rf"{_START}(?:conclusion|approved|go/no-go|consensus)[*_]*:(?! your)": r"\g<start>decision:",
@@ -75,6 +79,9 @@ _USUALLY = {
     rf"{_START}{_THING}(?:now (?:lives?|runs?|go(?:es)?) (?:on|through)|(?:lives?|runs?|go(?:es)?) (?:on|through)"
     rf"(?=.* now\W*$)) (?={_NAME})": r"\g<start>we switched \g<thing>to ",
     # Settings: "dialled the batch size down to 20", "MAX_RETRIES=5".
+    rf"{_OUR}(?:bumping|raising|lowering|increasing|reducing|setting) {_THING}(?=to \d\S*(?: \w+)?\W*$)": (
+        r"\g<start>we changed \g<thing>"
+    ),
     rf"{_OUR}(?:i )?(?:updated|dial+ed|dropped|cut|upped|tuned|scaled) {_THING}(?:down |up )?(?=to \d)": (
         r"\g<start>we changed \g<thing>"
     ),
