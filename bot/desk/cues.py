@@ -23,8 +23,9 @@ _TEAM_TALK = re.compile(
     r"^\W*(?:who(?:'s|s| is| has| can| wants)|(?:is |can |could |does |has )?(?:any|some)(?:one|body) "
     r"(?:free|around|there|here|on|up|in|available|cover|take|want|for)|thanks?\b|thank you|congrat|happy )|"
     r"\b(?:lunch|stand-?up|on leave|out of office|my shift|shift (?:swap|change)|tea break|logging off|signing off|"
-    r"brb|afk|back in (?:\d+|a bit|five|ten)(?: ?min\w*)?\W*$|(?:be|running) late|(?:in|at) (?:the|our) office|"
-    r"team (?:dinner|outing|meeting|call)|(?:meeting|call|sync|huddle) (?:is )?at \d[\d:]* ?(?:[ap]m )?with)",
+    r"brb|afk|back in (?:\d+|a bit|five|ten)(?: ?min\w*)?\W*$|(?:be|running) late|"
+    r"(?:wi-?fi|net|internet) (?:in|at) (?:the|our) office|"
+    r"team (?:dinner|outing)|(?:meeting|call|sync|huddle) (?:is )?at \d[\d:]* ?(?:[ap]m )?with)",
     re.IGNORECASE,
 )
 _ABOUT_THE_TEAM = _phrases(r"who(?:'s|s| is) (?:on|free|around)|who (?:can|wants)|(?:any|some)(?:one|body)|lunch")
@@ -41,7 +42,7 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _REQUESTS = re.compile(
-    r"^\W*(?:(?:and|so|ok|okay|pls|please|thanks|thx)\W+)*(?:explain|suggest|(?:give|tell|show) (?:me|us)|"
+    r"^\W*(?:(?:and|so|ok|okay|pls|please|thanks|thx)\W+)*(?:(?:explain|suggest)\b|(?:give|tell|show) (?:me|us)|"
     r"(?:show|list) (?:his|her|their|the|all|more)|(?:need )?(?:more|other|next) (?:idea|option|step|fix|suggestion)|"
     r"w(?:a|h)t\b|(?:aur |ab )?(?:kya|kaise)\b)",
     re.IGNORECASE,
@@ -50,8 +51,8 @@ _FAILED = _phrases(
     r"(?:did|does|do|is|has|was|wo|are)(?: not|n'?t) (?:help|work|fix|resolv|solv)\w*|"
     r"not (?:yet )?(?:work|fix|resolv|solv|help)\w*|"
     r"no (?:luck|change|use|difference|improvement|effect|joy|good)|"
-    r"still (?!works|working|fine|good|ok|waiting|checking|testing|monitoring|looking|on (?:the |a )?(?:call|"
-    r"hold|it))\w+|"
+    r"still (?!works|working|fine|good|ok|waiting|checking|testing|monitoring|looking|"
+    r"on (?:the |a )?(?:call|hold|it))\w+|"
     r"^\W*(?:nope|(?:nope\W+)?same(?=\W*$))|tried (?:all )?(?:that|those|these|everything)(?: already)?(?=\W*$)|"
     r"(?:none|neither) of \w+ (?:work|help)\w*|nahi+n? (?:hua|chal\w*)|abh?i bhi|"
     r"same (?:issue|problem|error|thing)(?! as)|(?:is|it'?s|came) back again|(?:issue|problem) (?:is |came )?back|"
@@ -79,9 +80,8 @@ _DID = _phrases(
     r"power[ -]?cycled|chang(?:ed|ing)|switch(?:ed|ing)|updat(?:ed|ing)|upgrad(?:ed|ing)|replac(?:ed|ing)|swapped|"
     r"mov(?:ed|ing)|clear(?:ed|ing)|flushed|disabl(?:ed|ing)|enabl(?:ed|ing)|turn(?:ed|ing)|set|added|removed|"
     r"refunded|credited|reversed|waived|applied|joined|forgot|re-?entered|checked|cleaned|lowered|raised|"
-    r"unplugged|rolled|"
-    r"did (?:an?|the)(?! trick)|plugged|fitted|installed|tightened|(?:asked|told|had|made|got) (?:him|her|them|"
-    r"cx|(?:the )?customer) (?:to )?"
+    r"unplugged|rolled|did (?:an?|the)(?! trick)|fitted|tightened|"
+    r"(?:asked|told|had|made|got) (?:him|her|them|cx|(?:the )?customer) (?:to )?"
     r"(?:re(?:start|boot|connect|install)|join|move|switch|change|update|forget|use|turn|plug|unplug|clear)"
 )
 _LOOKED = _phrases(r"checked|did (?:an?|the) (?:\w+ )?(?:test|check|traceroute)")
@@ -92,7 +92,7 @@ _TRIED = _phrases(r"already|tried|did a")
 _TROUBLE = _phrases(
     r"not|no|can'?t|cannot|won'?t|\w+n't|unable|slow\w*|down|drop\w*|disconnect\w*|stuck|fail\w*|error|issue|problem|"
     r"wrong|twice|broken|dead|weak|lag\w*|buffer\w*|freez\w*|blink\w*|red|lost|missing|keeps?|refund|charged?|bill\w*|"
-    r"internet|wi-?fi|router|signal|speed|outage|complain\w*|wants?|needs?|asks?|asking|says|called"
+    r"offline|spikes?|stall\w*|internet|wi-?fi|router|signal|speed|outage|complain\w*|wants?|needs?|asks?|asking|says|called"
 )
 _ENDINGS = {
     Outcome.FIELD_VISIT: _phrases(

@@ -105,6 +105,8 @@ def _is_about_a_colleague(text: str, found: list[Mention]) -> bool:
     if any(one.by is not By.FIRST_NAME for one in found):
         return False
     before, after = text[: found[0].start], text[found[0].end :]
+    if after.startswith(":"):
+        return False
     is_greeted = any(map(str.isalpha, before + after)) and cues.is_courtesy(before + after)
     return is_greeted or cues.is_team_talk(text) or (after[:1] == "," and cues.hands_over(after))
 

@@ -64,6 +64,7 @@ def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
         ("who's on L2?", Move.REMEMBER, Move.REMEMBER),
         ("anyone free for lunch?", Move.REMEMBER, Move.REMEMBER),
         ("explain step 2", Move.ANSWER, Move.REMEMBER),
+        ("suggested a mesh extender", Move.REMEMBER, Move.REMEMBER),
         ("more ideas pls", Move.ANSWER, Move.REMEMBER),
         ("aur kya try karu", Move.ANSWER, Move.REMEMBER),
         ("nope, same", Move.ANSWER, Move.REMEMBER),
