@@ -94,8 +94,9 @@ async def impression(desk: Desk, customer_key: str) -> Impression:
     """The customer's mental model, which may take a minute to write, less whatever only the ledger may say."""
     async with desk.ledger.read() as tx:
         tickets = await _tickets(tx, await listed_customer(tx, customer_key))
-    # Hindsight searches by likeness to the question, and an instruction alone is like none of the tickets.
-    subjects = "; ".join(dict.fromkeys(quoted(without_orders(one.problem), 80) for one in tickets[:_MOST_SUBJECTS]))
+    # Hindsight searches by likeness to the question, and an instruction alone is like no problem and no fix.
+    told = [text for one in tickets[:_MOST_SUBJECTS] for text in (one.problem, one.fix) if text]
+    subjects = "; ".join(dict.fromkeys(quoted(without_orders(text), 80) for text in told))
     try:
         text = await reflection.mental_model(desk.ledger, desk.banks, customer_key, f"Tickets: {subjects}\n{QUESTION}")
     except CannotReflect as error:
