@@ -26,6 +26,12 @@ def fold(text: str) -> str:
     return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()
 
 
+def as_spoken(word: str) -> str:
+    """The usual spellings of one romanised name come out alike: Laxmi and Lakshmi, Preeya and Priya."""
+    word = word.replace("x", "ksh").replace("ee", "i").replace("oo", "u").replace("w", "v")
+    return re.sub(r"(?<=[bdgkpst])h|(.)(?=\1)", "", word)
+
+
 def id_key(value: str) -> str:
     """`AB-12`, `ab12` and `Ab 12` share a key; `1-23` and `12-3` don't."""
     return "-".join(_RUN.findall(fold(value))) or value.strip()

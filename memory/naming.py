@@ -13,6 +13,7 @@ class Sureness(IntEnum):
     YES = 2
 
 
+_AS_AMOUNT = re.compile(r" ?(?:/-|(?:rs|inr|rupees|was|got|debited|deducted|charged|paid)\b)", re.IGNORECASE)
 _ID_CUE = re.compile(
     r"(?:#|\b(?:ticket|tkt|case|account|acct|acc|a/c|id|customer|cust|cx|no|number)[.:# ]{0,3})$", re.IGNORECASE
 )
@@ -44,9 +45,10 @@ def as_id(text: str, start: int, end: int) -> Sureness:
     if _ID_CUE.search(before) or (not before.strip() and text[end : end + 1] in ("", ":")):
         return Sureness.YES
     if token.isdigit():
-        return (
-            Sureness.YES if len(token) > 6 else Sureness.MAYBE if len(token) > 4 or not before.strip() else Sureness.NO
-        )
+        is_long, opens = len(token) > 4, not before.strip() and not _AS_AMOUNT.match(text, end)
+        if len(token) > 6 or (is_long and opens):
+            return Sureness.YES
+        return Sureness.MAYBE if is_long or opens else Sureness.NO
     return Sureness.NO if is_ordinary(token) else Sureness.YES
 
 

@@ -7,13 +7,14 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from html import unescape
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from bot.desk.cues import TEAMMATE
 from memory.values import Teammate
+from memory.values.records import time_of
 from seed import zips
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.text import cell
@@ -38,7 +39,7 @@ class Post:
 
     @property
     def at(self) -> datetime:
-        return datetime.fromtimestamp(float(self.ts), UTC)
+        return time_of(self.ts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,6 +65,8 @@ _WORKS = re.compile(
     r"work(?:s|ing) fine|(?:fine|good|ok|okay|normal|stable|through|up) now|all good|back to normal|"
     r"(?:(?:it'?s|it is) working|confirm(?:s|ed)(?: it'?s| it is)? (?:working|fine|ok))(?=\W*$)|"
     r"^work(?:s|ing|ed)\W*$|"
+    r"(?:^|(?:says|confirm(?:s|ed)) )(?:the |his |her )?(?:internet|net|line|link|connection|wi-?fi|service)"
+    r"(?: is|'s| came) back(?=\W*$| now)|"
     r"(?:back online|(?:is|s) back up)(?=\W*$| now)|no (?:issues?|problems?|drops) (?:now|since)(?=\W*$| then)|"
     r"(?:^|(?:th(?:ee|i)k|sahi|solve|fix) )ho gaya|ab chal (?:raha|gaya)(?: hai)?|"
     r"(?:fix(?:ed|es)|solve[ds]|resolve[ds]|sorted)"

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from rapidfuzz import fuzz
-
 from bot.desk import Refusal, cues
 from memory import identifiers, naming
 from memory.ledger import Transaction, customers, mentions, workspace
@@ -91,13 +89,9 @@ async def _unknown(tx: Transaction, text: str, label: str, has_trouble: bool) ->
     near = await customers.spelled_like(tx, label or _opening_name(text), MOST_CANDIDATES)
     if not near and not label and (first := re.match(r"\W*([a-z]{5,})\b", text)) and not naming.is_ordinary(first[1]):
         # Without a capital it is likelier a word than a name, so it must come closer.
-        near = [one for one in await customers.spelled_like(tx, first[1]) if _is_slip(first[1], one)]
+        near = [one for one in await customers.spelled_like(tx, first[1]) if customers.likeness(first[1], one) >= 85]
     is_someone = bool(near) or label.istitle() or (has_trouble and await mentions.names_a_stranger(tx, text))
     return Identity(candidates=tuple(near), named=has_trouble and is_someone)
-
-
-def _is_slip(word: str, customer: Customer) -> bool:
-    return any(fuzz.ratio(word, part) >= 85 for part in identifiers.name_words(customer.name))
 
 
 def _is_about_a_colleague(text: str, found: list[Mention]) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from bot.desk import Desk, cues, replying, suggesting
 from bot.desk.identify import Identity, identify
@@ -13,6 +12,7 @@ from memory.ledger import Transaction, answers, entries, messages, posts, projec
 from memory.ledger.messages import Stored
 from memory.ledger.workspace import Channel, Mode
 from memory.values import EntryKind, Message, Ticket
+from memory.values.records import time_of
 
 _NOTICES = {Move.GREET: Notice.GREETING, Move.ADMIT_UNREAD: Notice.UNREAD}
 
@@ -81,10 +81,6 @@ async def see_check_mark(desk: Desk, channel_id: str, ts: str) -> None:
             await posts.reply(tx, ticket, PostKind.OFFER, thread.stored[-1].message.ts)
 
 
-def when(ts: str) -> datetime:
-    return datetime.fromtimestamp(float(ts), UTC)
-
-
 async def _load(tx: Transaction, channel_id: str, thread_ts: str) -> Thread:
     return Thread(
         await workspace.channel(tx, channel_id),
@@ -144,7 +140,7 @@ async def _file(tx: Transaction, thread: Thread, message: Message, identity: Ide
     if ticket is None:
         opener = next((one.author for one in thread.said_up_to(message) if not one.from_app), "")
         ticket = await tickets.open_thread(
-            tx, message.channel, message.thread_ts, by=opener, at=when(message.thread_ts), subject_key=key
+            tx, message.channel, message.thread_ts, by=opener, at=time_of(message.thread_ts), subject_key=key
         )
         said = [
             one.message

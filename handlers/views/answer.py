@@ -110,7 +110,11 @@ def _steps(answer: Answer) -> str:
         lines += [f"{n}. {line(step.text, room)} {_basis(step, briefing)}" for n, step in enumerate(reply.steps, 1)]
     if briefing.memory is not MemoryState.OK or briefing.unreadable or (briefing.outage and lines):
         return "\n".join(lines)
-    teach = "" if briefing.project else " Resolve teaches me the fix that you find."
+    teach = (
+        " To have something kept, begin with “remember that”."
+        if briefing.project
+        else " Resolve teaches me the fix that you find."
+    )
     if not any(item.related for item in briefing.evidence):
         lines.append(f"*Nothing relevant in memory.*{teach}")
     elif not lines:

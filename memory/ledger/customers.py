@@ -84,17 +84,24 @@ async def spelled_like(tx: Transaction, name: str, limit: int = 5) -> list[Custo
     for word in words:
         near = select(aliases.c.value).distinct().where(_starts(aliases, identifiers.part_alias(word[:2]))).limit(5000)
         parts = [value.partition(":")[2] for value in await tx.column(near)]
-        close = [
-            identifiers.part_alias(part)
-            for part, _, _ in process.extract(word, parts, scorer=fuzz.ratio, score_cutoff=75)
-        ]
+        like = [part for part, _, _ in process.extract(word, parts, scorer=fuzz.ratio, score_cutoff=75)]
+        spoken = identifiers.as_spoken(word)
+        like += [part for part in parts if identifiers.as_spoken(part) == spoken or word.startswith(part)]
+        close = list(map(identifiers.part_alias, like))
         keys += await tx.column(select(aliases.c.subject_key).where(aliases.c.value.in_(close)).limit(500))
 
     def closeness(customer: Customer) -> float:
-        parts = identifiers.name_words(customer.name) or [""]
-        return min(max(fuzz.ratio(word, part) for part in parts) for word in words)
+        return min(likeness(word, customer) for word in words)
 
     return sorted((one for one in await many(tx, keys) if closeness(one) >= 75), key=closeness, reverse=True)[:limit]
+
+
+def likeness(word: str, customer: Customer) -> float:
+    """Out of 100, how near `word` is to a word of the customer's name, or to all of it run together."""
+    parts = identifiers.name_words(customer.name)
+    if identifiers.as_spoken(word) in map(identifiers.as_spoken, [*parts, "".join(parts)]):
+        return 100 if word in parts else 95
+    return max((fuzz.ratio(word, part) for part in parts), default=0)
 
 
 async def save(tx: Transaction, customer: Customer, *, by: str, other_ids: Iterable[str] = ()) -> None:

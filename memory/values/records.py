@@ -133,4 +133,9 @@ class Message:
 
     @property
     def at(self) -> datetime:
-        return datetime.fromtimestamp(float(self.ts), UTC)
+        return time_of(self.ts)
+
+
+def time_of(ts: str) -> datetime:
+    """When Slack stamped a message."""
+    return datetime.fromtimestamp(float(ts), UTC)

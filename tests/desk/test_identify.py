@@ -12,6 +12,7 @@ PEOPLE = [
     Customer("bill", "AB-1004", "Bill Hope"),
     Customer("meena", "AB-1005", "Meena Iyer"),
     Customer("cafe", "1499", "Sunrise Internet Cafe"),
+    Customer("lakshmi", "10041", "Lakshmi Priya"),
     Customer("jose", "AB-1007", "José Müller"),
     Customer("telugu", "AB-1008", "లక్ష్మి దేవి"),
 ]
@@ -48,6 +49,7 @@ async def test_a_customer_is_found_however_they_are_named(tx):
                     "uploads stuck for karthik", "t-77 again", "kreddy_pppoe"],
         "bill": ["Bill Hope: slow"],
         "cafe": ["account 1499 is down", "1499: down", "Sunrise Internet Cafe is down"],
+        "lakshmi": ["10041 wifi slow"],
         "jose": ["jose muller: slow"],
         "telugu": ["లక్ష్మి దేవి: no internet"],
     }  # fmt: skip
@@ -65,6 +67,10 @@ async def test_doubt_gives_candidates_and_never_a_guess(tx):
         "Karthik Sharma: no internet": {"karthik"},
         "Karthk Reddy: no internet": {"karthik"},
         "karthick uploads stuck": {"karthik"},
+        "Laxmi: no internet": {"lakshmi"},
+        "preeya has no internet": {"lakshmi"},
+        "ravikumar net slow": {"kumar"},
+        "10041 rs charged twice": {"lakshmi"},
         "ticket 2004 is back": {"jose"},
         "cx 1002 again": {"teja"},
         "AB-9999 no internet": set(),

@@ -74,6 +74,7 @@ def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
         ("no response from cx", Move.REMEMBER, Move.REMEMBER),
         ("checked the line, it's fine", Move.REMEMBER, Move.REMEMBER),
         ("cx confirmed working", Move.OFFER_RESOLVE, Move.REMEMBER),
+        ("customer confirmed the internet is back", Move.OFFER_RESOLVE, Move.REMEMBER),
         ("he's back online", Move.OFFER_RESOLVE, Move.REMEMBER),
         ("ab chal raha hai", Move.OFFER_RESOLVE, Move.REMEMBER),
         ("stop replying", Move.GO_QUIET, Move.GO_QUIET),
