@@ -1,5 +1,6 @@
 """Storing events before they are acknowledged: if the write fails there is no ack, and Slack sends them again."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -11,18 +12,24 @@ from bot.desk.posting import Notice, notify
 from handlers.bot import Bot
 from handlers.incoming import message_of
 from memory.erasure import tombstones
-from memory.ledger import messages, workspace
+from memory.ledger import Transaction, hurry, messages, workspace
+from memory.values import Message
 
 CHECK_MARKS = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check")
 
 
 def store_events(app: AsyncApp, bot: Bot) -> None:
+    inbox = _Inbox(bot)
+
     async def store(body: Mapping[str, Any], next_: Callable[[], Awaitable[None]]) -> BoltResponse | None:
-        event = body.get("event") or {}
+        hurry()  # Slack waits three seconds for any request, however many jobs are waiting to write
+        event, shared = body.get("event") or {}, bool(body.get("is_ext_shared_channel"))
         if event.get("type") in ("message", "app_mention"):
-            await _store_message(bot, event, shared=bool(body.get("is_ext_shared_channel")))
+            message = message_of(event, bot.user_id, bot.bot_id)
+            if message and (message.channel in bot.access.channels or message.mentions_bot):
+                await inbox.store(message, shared=shared)
         elif event.get("type") == "reaction_added":
-            await _store_reaction(bot, event, shared=bool(body.get("is_ext_shared_channel")))
+            await _store_reaction(bot, event, shared=shared)
         else:
             await next_()
             return None
@@ -31,23 +38,39 @@ def store_events(app: AsyncApp, bot: Bot) -> None:
     app.use(store)
 
 
-async def _store_message(bot: Bot, event: Mapping[str, Any], *, shared: bool) -> None:
-    message = message_of(event, bot.user_id, bot.bot_id)
-    if message is None:
-        return
-    is_ours = message.channel in bot.access.channels
-    if not (is_ours or message.mentions_bot):
-        return
-    async with bot.desk.ledger.write() as tx:
-        if is_ours and shared:
-            await workspace.change_channel(tx, message.channel, shared=True)
-        if await tombstones.is_erased_thread(tx, message.channel, message.thread_ts):
-            if message.mentions_bot and message.version == message.ts != message.thread_ts:
-                await notify(tx, message, Notice.ERASED)
-        elif is_ours and (message.deleted or not shared):
-            await messages.store(tx, message)
-        elif message.mentions_bot:
-            await notify(tx, message, Notice.SHARED_CHANNEL if shared else Notice.WRONG_CHANNEL)
+class _Inbox:
+    """Messages that come while one waits for its turn to write share its transaction, so a burst waits only once."""
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        self._waiting: list[tuple[Message, bool]] = []
+        self._writing: asyncio.Task[None] | None = None
+
+    async def store(self, message: Message, *, shared: bool) -> None:
+        """Returns once it is committed."""
+        if self._writing is None or self._writing.done():
+            self._waiting = []
+            self._writing = asyncio.create_task(self._write(self._waiting))
+        self._waiting.append((message, shared))
+        await asyncio.shield(self._writing)
+
+    async def _write(self, waiting: list[tuple[Message, bool]]) -> None:
+        async with self._bot.desk.ledger.write() as tx:
+            self._writing = None
+            for message, shared in waiting:
+                await _store_message(tx, message, is_ours=message.channel in self._bot.access.channels, shared=shared)
+
+
+async def _store_message(tx: Transaction, message: Message, *, is_ours: bool, shared: bool) -> None:
+    if is_ours and shared:
+        await workspace.change_channel(tx, message.channel, shared=True)
+    if await tombstones.is_erased_thread(tx, message.channel, message.thread_ts):
+        if message.mentions_bot and message.version == message.ts != message.thread_ts:
+            await notify(tx, message, Notice.ERASED)
+    elif is_ours and (message.deleted or not shared):
+        await messages.store(tx, message)
+    elif message.mentions_bot:
+        await notify(tx, message, Notice.SHARED_CHANNEL if shared else Notice.WRONG_CHANNEL)
 
 
 async def _store_reaction(bot: Bot, event: Mapping[str, Any], *, shared: bool) -> None:

@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +21,7 @@ from memory.values import SubjectKind
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 _WRITE_LOCK = 0x5355_5050
+_IS_URGENT = ContextVar("is_urgent", default=False)
 
 
 class LedgerError(Exception):
@@ -32,6 +34,11 @@ def new_id() -> str:
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def hurry() -> None:
+    """Let this task, and those that it starts, write ahead of the others that are waiting to."""
+    _IS_URGENT.set(True)
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,7 @@ class Ledger:
         self.is_sqlite = engine.dialect.name == "sqlite"
         self.work_queued = asyncio.Event()
         self._turn = asyncio.Lock()
+        self._next_in_line = asyncio.Lock()
 
     @classmethod
     async def open(cls, url: str, *, region: str = "IN") -> Self:
@@ -122,7 +130,8 @@ class Ledger:
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
-        async with self._turn, self.engine.begin() as connection:
+        line = nullcontext() if _IS_URGENT.get() else self._next_in_line
+        async with line, self._turn, self.engine.begin() as connection:
             await connection.exec_driver_sql(
                 "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
             )
@@ -147,7 +156,7 @@ def _parse(url: str) -> URL:
 
 def _engine(url: str) -> AsyncEngine:
     parsed = _parse(url)
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 8, "pool_timeout": 120}
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 16, "max_overflow": 0, "pool_timeout": 120}
     if parsed.get_backend_name() != "sqlite":
         return create_async_engine(parsed, pool_pre_ping=True, **options)
     path = Path(parsed.database or "")

@@ -13,6 +13,7 @@ from memory.ledger import (
     customers,
     entries,
     fixes,
+    hurry,
     jobs,
     messages,
     now,
@@ -159,6 +160,22 @@ async def test_a_live_job_never_waits_behind_background_ones(ledger):
         async with ledger.write() as tx:
             await jobs.enqueue(tx, "x", "live")
         await eventually(live_ran.is_set)
+
+
+async def test_an_urgent_write_goes_ahead_of_those_that_are_waiting(ledger):
+    order = []
+
+    async def write(name):
+        if name == "event":
+            hurry()
+        async with ledger.write():
+            order.append(name)
+
+    async with ledger.write():
+        waiting = [asyncio.create_task(write(name)) for name in ("job 1", "job 2", "event", "job 3")]
+        await asyncio.sleep(0)
+    await asyncio.gather(*waiting)
+    assert order == ["event", "job 1", "job 2", "job 3"]
 
 
 async def test_a_ledger_that_cannot_be_opened_says_why_without_its_password(tmp_path):
