@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,6 +21,7 @@ from memory.values import SubjectKind
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 _WRITE_LOCK = 0x5355_5050
+_CONNECTIONS = 16
 _IS_URGENT = ContextVar("is_urgent", default=False)
 
 
@@ -37,7 +38,7 @@ def now() -> datetime:
 
 
 def hurry() -> None:
-    """Let this task, and those that it starts, write ahead of the others that are waiting to."""
+    """Let this task, and those that it starts, go ahead of others that are waiting for the ledger."""
     _IS_URGENT.set(True)
 
 
@@ -104,7 +105,8 @@ class Ledger:
         self.is_sqlite = engine.dialect.name == "sqlite"
         self.work_queued = asyncio.Event()
         self._turn = asyncio.Lock()
-        self._next_in_line = asyncio.Lock()
+        self._next_in_line = asyncio.Semaphore(1)
+        self._reading = asyncio.Semaphore(_CONNECTIONS // 2)  # so that a write or an urgent read finds one free
 
     @classmethod
     async def open(cls, url: str, *, region: str = "IN") -> Self:
@@ -125,13 +127,12 @@ class Ledger:
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Transaction]:
-        async with self.engine.connect() as connection:
+        async with _unless_urgent(self._reading), self.engine.connect() as connection:
             yield Transaction(connection, self)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
-        line = nullcontext() if _IS_URGENT.get() else self._next_in_line
-        async with line, self._turn, self.engine.begin() as connection:
+        async with _unless_urgent(self._next_in_line), self._turn, self.engine.begin() as connection:
             await connection.exec_driver_sql(
                 "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
             )
@@ -139,6 +140,10 @@ class Ledger:
             yield tx
         if tx.queued_work:
             self.work_queued.set()
+
+
+def _unless_urgent(line: asyncio.Semaphore) -> AbstractAsyncContextManager[None]:
+    return nullcontext() if _IS_URGENT.get() else line
 
 
 def _parse(url: str) -> URL:
@@ -156,7 +161,12 @@ def _parse(url: str) -> URL:
 
 def _engine(url: str) -> AsyncEngine:
     parsed = _parse(url)
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 16, "max_overflow": 0, "pool_timeout": 120}
+    options: dict[str, Any] = {
+        "hide_parameters": True,
+        "pool_size": _CONNECTIONS,
+        "max_overflow": 0,
+        "pool_timeout": 120,
+    }
     if parsed.get_backend_name() != "sqlite":
         return create_async_engine(parsed, pool_pre_ping=True, **options)
     path = Path(parsed.database or "")
