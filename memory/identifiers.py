@@ -27,7 +27,7 @@ def fold(text: str) -> str:
 
 
 def as_spoken(word: str) -> str:
-    """The usual spellings of one romanised name come out alike: Laxmi and Lakshmi, Preeya and Priya."""
+    """The usual spellings of one romanised name come out alike: Laxman and Lakshman, Deepa and Dipa."""
     word = word.replace("x", "ksh").replace("ee", "i").replace("oo", "u").replace("w", "v")
     return re.sub(r"(?<=[bdgkpst])h|(.)(?=\1)", "", word)
 
