@@ -33,7 +33,7 @@ async def test_flags_reach_the_review_queue_and_a_retraction_settles_them_and_te
     assert "Helpful, said @Imran Shaik" in audit.text and "Changed since" not in audit.text
     change = await retract(audit, "Evidence, as it was then")
     assert "2 earlier answers used it" in change.text
-    assert re.findall(r"SN-\d+", change.text) == ["SN-1011", "SN-1012"]
+    assert sorted(re.findall(r"SN-\d+", change.text)) == ["SN-1011", "SN-1012"]
     await home.until("Review (1)")
     assert "Not safe" not in home.text
 
