@@ -98,7 +98,7 @@ async def embedded_hindsight(
             "The embedded Hindsight is not installed here. Set HINDSIGHT_URL to use Hindsight Cloud or your own "
             "server, or install it with `make install` (Linux and macOS)."
         )
-    from memory.embedded.instance import Instance
+    from memory.embedded.instance import Instance  # noqa: PLC0415 - it needs fcntl, which Windows lacks
 
     instance = Instance(home, options, progress)
     server = EmbeddedServer(instance)
