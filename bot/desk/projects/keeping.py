@@ -1,7 +1,6 @@
 """Putting what was said into a project's memory, and following its edits."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from bot.desk import Desk, Refusal, cues
@@ -11,6 +10,7 @@ from memory.ledger import Transaction, audit, entries, jobs, messages, now, post
 from memory.ledger.documents import digest
 from memory.ledger.rows import MAX_TEXT, clean
 from memory.values import Entry, EntryKind, Message, Project, State, Ticket
+from memory.values.records import time_of
 
 JUDGE = "project.judge"
 KEPT = "project.kept"
@@ -140,7 +140,7 @@ async def thread_ticket(tx: Transaction, project: Project, message: Message) -> 
     """The message's thread as a ticket of the project. What it held as a question about nobody is dropped."""
     ticket = await tickets.by_thread(tx, message.channel, message.thread_ts)
     if ticket is None:
-        opened = replace(message, ts=message.thread_ts).at
+        opened = time_of(message.thread_ts)
         place = message.channel, message.thread_ts
         return await tickets.open_thread(tx, *place, by=message.author, at=opened, subject_key=project.key)
     if ticket.subject_key is None:
