@@ -13,14 +13,15 @@ from bot.ops.metrics import Metrics
 from bot.settings import Settings, SettingsError
 from bot.writer import ModelOptions, Writer
 from handlers import app as slack
-from handlers import transport
-from handlers.access import Role
-from handlers.bot import Bot
-from memory import erasure, sync
-from memory.banks import Banks
+from handlers.slack import transport
+from handlers.slack.access import Role
+from handlers.slack.bot import Bot
 from memory.embedded import ServerOptions, embedded_hindsight
+from memory.jobs import sync
+from memory.jobs.worker import Worker
 from memory.ledger import Ledger, documents
-from memory.worker import Worker
+from memory.privacy import erasure
+from memory.search.banks import Banks
 
 log = logging.getLogger(__name__)
 

@@ -2,16 +2,17 @@
 
 from functools import partial
 
-from bot.desk import steering
-from bot.desk.posting import PostKind
+from bot.features import customers
+from bot.features.notices import PostKind
+from bot.features.records import stored_answer
 from handlers.actions import Action, Choice
-from handlers.bot import Bot
-from handlers.interaction import Interaction
-from handlers.router import Route, Router
+from handlers.slack.blocks import Rendered
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
+from handlers.slack.text import Json
 from handlers.views import memories
 from handlers.views.answer import answer_message
-from handlers.views.blocks import Rendered
-from handlers.views.text import Json
 from memory.ledger import answers, audit, tickets
 from memory.ledger.posts import Post
 
@@ -43,14 +44,14 @@ async def turn_page(asked: Interaction) -> None:
 async def switch_memory(asked: Interaction, *, on: bool) -> None:
     desk = asked.bot.desk
     async with desk.ledger.read() as tx:
-        answer = await steering.stored_answer(tx, asked.value)
-    await steering.switch_memory(desk, answer.ticket_id or "", on=on, by=asked.user)
+        answer = await stored_answer(tx, asked.value)
+    await customers.switch_memory(desk, answer.ticket_id or "", on=on, by=asked.user)
 
 
 async def _memories(asked: Interaction, answer_id: str, page: int) -> Json:
     bot = asked.bot
     async with bot.desk.ledger.write() as tx:
-        answer = await steering.stored_answer(tx, answer_id)
+        answer = await stored_answer(tx, answer_id)
         links = await bot.thread_urls(tx, [item.ticket_id for item in answer.briefing.evidence])
         subject = answer.briefing.customer or answer.briefing.project
         await audit.record(tx, asked.user, "memories.viewed", answer.id, subject_key=subject.key if subject else None)

@@ -11,15 +11,29 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.desk import Desk
-from handlers import answers, care, erasure, help, leads, picker, posting, projects, resolve, team, threads  # noqa: A004
-from handlers.access import Access, Role
-from handlers.bot import Bot
-from handlers.dispatch import Dispatcher
-from handlers.intake import store_events
-from handlers.router import Router
+from handlers import (
+    answers,
+    care,
+    erasure,
+    help,  # noqa: A004
+    leads,
+    picker,
+    projects,
+    resolve,
+    threads,
+)
+from handlers.slack import (
+    posting,
+    team,
+)
+from handlers.slack.access import Access, Role
+from handlers.slack.bot import Bot
+from handlers.slack.dispatch import Dispatcher
+from handlers.slack.intake import store_events
+from handlers.slack.router import Router
+from memory.jobs.worker import Runner
 from memory.ledger import jobs
 from memory.values import Answer
-from memory.worker import Runner
 
 SLACK_SECONDS = 15
 

@@ -1,18 +1,19 @@
 """`/supportmind erase`, for admins."""
 
-from bot.desk import Refusal, erasing
-from handlers.access import Role
-from handlers.bot import Bot
-from handlers.interaction import Interaction
-from handlers.router import Command, Route, Router
+from bot.desk import Refusal
+from bot.features import erasure
+from handlers.slack.access import Role
+from handlers.slack.blocks import Rendered, modal
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
+from handlers.slack.text import Json
 from handlers.views import erasure as views
-from handlers.views.blocks import Rendered, modal
 from handlers.views.erasure import ErasureAction
-from handlers.views.text import Json
-from memory.erasure import Receipt, job, receipt
-from memory.identifiers import id_key
 from memory.ledger import customers
 from memory.ledger.posts import Post
+from memory.privacy.erasure import Receipt, job, receipt
+from memory.values.identifiers import id_key
 
 
 def register(router: Router) -> None:
@@ -23,14 +24,14 @@ def register(router: Router) -> None:
 
 async def ask(asked: Interaction) -> None:
     desk = asked.bot.desk
-    found = await erasing.meant(desk.ledger, asked.value)
+    found = await erasure.meant(desk.ledger, asked.value)
     await asked.loading(views.TITLE)
     if isinstance(found, Receipt):
         refused = await _refused(asked.bot, found)
         await job.try_again(desk.ledger, found.reference)
         await asked.show(modal(views.TITLE, views.receipt_blocks(found, desk.timezone, refused)))
     else:
-        await asked.show(views.confirmation(found, await erasing.preview(desk.ledger, found)))
+        await asked.show(views.confirmation(found, await erasure.preview(desk.ledger, found)))
 
 
 async def confirm(asked: Interaction) -> Json:
@@ -39,7 +40,7 @@ async def confirm(asked: Interaction) -> Json:
         customer = await customers.get(tx, key)
     if customer and id_key(asked.form[views.CONFIRMATION]) != id_key(customer.account_id):
         raise Refusal(f"Type {customer.account_id} to erase them, or cancel.", field=views.CONFIRMATION)
-    await erasing.erase(ledger, key, by=asked.user, tell=asked.user)
+    await erasure.erase(ledger, key, by=asked.user, tell=asked.user)
     return views.under_way(key)
 
 

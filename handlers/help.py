@@ -1,8 +1,8 @@
 """`/supportmind help`."""
 
-from handlers.access import Role
-from handlers.interaction import Interaction
-from handlers.router import Command, Route, Router
+from handlers.slack.access import Role
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
 from handlers.views.notices import help_blocks
 
 _FOR = {Role.LEAD: " (leads)", Role.ADMIN: " (admins)"}

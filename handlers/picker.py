@@ -1,11 +1,11 @@
 """Saying which customer a thread is about: pick a likely one, search, or add one."""
 
-from bot.desk import steering
+from bot.features import customers as steering
 from handlers.actions import Action
-from handlers.interaction import Interaction
-from handlers.router import Route, Router
-from handlers.views.blocks import customer_label, field, modal, option, text_box
-from handlers.views.text import Json
+from handlers.slack.blocks import customer_label, field, modal, option, text_box
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
+from handlers.slack.text import Json
 from memory.ledger import customers
 from memory.values import Customer
 

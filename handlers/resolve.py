@@ -1,14 +1,15 @@
 """Resolve: the form, the one-click offer, and Undo."""
 
-from bot.desk import Refusal, resolving
-from bot.desk.posting import PostKind
-from bot.desk.resolving import NewPromise
+from bot.desk import Refusal
+from bot.features import resolutions as resolving
+from bot.features.notices import PostKind
+from bot.features.resolutions import NewPromise
 from handlers.actions import Action
-from handlers.bot import Bot
-from handlers.interaction import Interaction
-from handlers.router import Route, Router
+from handlers.slack.blocks import Rendered
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
 from handlers.views import resolve as views
-from handlers.views.blocks import Rendered
 from memory.ledger import fixes, resolutions, tickets
 from memory.ledger.posts import Post
 from memory.values import Outcome, ResolutionDraft

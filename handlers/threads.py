@@ -7,12 +7,13 @@ from contextlib import suppress
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 
-from bot.desk import listening, replying
-from bot.desk.replying import Request, TicketChanged
-from handlers import team
-from handlers.bot import Bot
-from handlers.router import Router, Work
-from memory.ledger import messages, workspace
+from bot.conversation import replies, threads
+from bot.conversation.replies import TicketChanged
+from handlers.slack import team
+from handlers.slack.bot import Bot
+from handlers.slack.router import Router, Work
+from memory.ledger import answers, messages, workspace
+from memory.ledger.answers import Request
 from memory.ledger.jobs import Job
 from memory.ledger.workspace import Mode
 
@@ -23,7 +24,7 @@ MOST_ATTEMPTS = 4
 
 def register(router: Router) -> None:
     router.jobs[messages.THREAD] = Work(follow, live=16)
-    router.jobs[replying.ANSWER] = Work(answer, live=64)
+    router.jobs[answers.ANSWER] = Work(answer, live=64)
 
 
 async def follow(bot: Bot, job: Job) -> None:
@@ -33,14 +34,14 @@ async def follow(bot: Bot, job: Job) -> None:
     authors = {one.message.author for one in stored if not (one.message.from_app or one.message.deleted)}
     await team.meet(bot, authors)
     agents = {author for author in authors if await bot.access.role(author)}
-    await listening.catch_up(bot.desk, channel, thread_ts, agents=agents, outsiders=authors - agents)
+    await threads.catch_up(bot.desk, channel, thread_ts, agents=agents, outsiders=authors - agents)
 
 
 async def answer(bot: Bot, job: Job) -> float | None:
     asked = Request.of(job)
     sign = asyncio.create_task(_sign_of_life(bot, asked))
     try:
-        if written := await replying.answer(bot.desk, asked):
+        if written := await replies.answer(bot.desk, asked):
             bot.on_answer(written)
     except TicketChanged:
         return 0
@@ -48,7 +49,7 @@ async def answer(bot: Bot, job: Job) -> float | None:
         if job.attempts < MOST_ATTEMPTS:
             raise
         log.exception("giving up on answer %s", asked.answer_id)
-        await replying.give_up(bot.desk, asked)
+        await replies.give_up(bot.desk, asked)
     finally:
         await sign
     return None

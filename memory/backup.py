@@ -21,9 +21,10 @@ from pydantic import BaseModel
 from sqlalchemy import Table, func, select
 from sqlalchemy.exc import DBAPIError
 
-from memory import erasure, rebuild, schema, upkeep
-from memory.erasure import journal
-from memory.ledger import Ledger, LedgerError, Transaction, audit, installation, jobs, now, posts
+from memory.jobs import rebuild
+from memory.ledger import Ledger, LedgerError, Transaction, audit, installation, jobs, now, posts, schema, upkeep
+from memory.privacy import erasure
+from memory.privacy.erasure import journal
 
 FORMAT = 1
 MAX_LEDGER_BYTES = 100 * 2**30

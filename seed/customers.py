@@ -6,11 +6,10 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
-from memory import identifiers
 from memory.ledger import Ledger, Transaction, customers, fixes, imports, new_id, tickets
 from memory.ledger.imports import Known
 from memory.ledger.rows import clean
-from memory.values import Customer
+from memory.values import Customer, identifiers
 from seed.faults import ERASED, ERASED_ADDRESS, MERGED, Unusable
 from seed.pacing import Turns, batches
 from seed.report import Progress, Report

@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from memory.identifiers import id_alias
 from memory.ledger import Ledger, audit, imports, new_id
+from memory.values.identifiers import id_alias
 from seed import demo
 from seed.customers import load_customers
 from seed.faults import BadFile

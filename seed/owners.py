@@ -1,8 +1,7 @@
 """Whose ticket a row is: by account ID, else by a further ID, e-mail, phone or the help desk's contact."""
 
-from memory import identifiers
 from memory.ledger import Transaction, customers, imports, new_id
-from memory.values import Customer
+from memory.values import Customer, identifiers
 from seed.customers import CONTACT
 from seed.faults import ERASED, BadRow
 from seed.rows import TicketRow

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
-from bot.desk.closings import Closing, closing
-from memory.identifiers import id_key
-from memory.masking import mask_reply
+from bot.understand.closings import Closing, closing
+from memory.privacy.masking import mask_reply
 from memory.values import PromiseState
+from memory.values.identifiers import id_key
 from seed import cells, dates, layouts
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.files import File, Record

@@ -12,7 +12,7 @@ from html import unescape
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from bot.desk.cues import TEAMMATE
+from bot.understand.cues import TEAMMATE
 from memory.values import Teammate
 from memory.values.records import time_of
 from seed import zips

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from bot.desk import cues, resolving
-from bot.desk.identify import Identity, identify
-from memory import identifiers
+from bot.features import resolutions as resolving
+from bot.understand import cues
+from bot.understand.identity import Identity, identify
 from memory.ledger import Ledger, Transaction, customers, entries, imports, messages, resolutions, tickets, workspace
 from memory.ledger.imports import AUTHOR, digest
 from memory.ledger.jobs import Priority
-from memory.masking import mask_reply
-from memory.values import EntryKind, Outcome, Ticket
+from memory.privacy.masking import mask_reply
+from memory.values import EntryKind, Outcome, Ticket, identifiers
 from seed.faults import ERASED, BadRow, Unusable
 from seed.pacing import Turns, batches
 from seed.report import Progress, Report

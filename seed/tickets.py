@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from dataclasses import astuple
 from datetime import datetime, timedelta
 
-from bot.desk.closings import Closing
-from memory.identifiers import id_key
+from bot.understand.closings import Closing
 from memory.ledger import Ledger, Transaction, entries, imports, new_id, now, promises, resolutions, tickets
 from memory.ledger.imports import AUTHOR, Imported, digest
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import clean
 from memory.values import EntryKind, Outcome, Promise, ResolutionDraft, Ticket
+from memory.values.identifiers import id_key
 from seed import owners
 from seed.faults import ERASED, BadRow, Unusable
 from seed.pacing import Turns, batches

@@ -11,12 +11,14 @@ from bot.sandboxed import in_sandbox
 from bot.settings import Settings
 from bot.wiring import open_desk, serving
 from memory.embedded import ServerOptions
-from memory.sync import catch_up
+from memory.jobs.sync import catch_up
 from seed.loading import import_customers, load_demo
+from tests.support.first_day import any_team, first_day  # noqa: F401
 from tests.support.groq import groq, groq_server  # noqa: F401
 from tests.support.hindsight import running_hindsight
+from tests.support.history import history  # noqa: F401
 from tests.support.postgres import postgres_url  # noqa: F401
-from tests.support.team import DEMO, Team
+from tests.support.team import DEMO, Team, environment
 from tests.support.workspace import Workspace
 
 
@@ -113,3 +115,15 @@ def slack(team):
 def database_url(request, tmp_path):
     """Runs a test on each kind of ledger."""
     return f"sqlite:///{tmp_path}/ledger.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def use(monkeypatch):
+    """`use(settings)` puts them in the environment, where the public API reads them."""
+
+    def use(settings):
+        for name, value in environment(settings).items():
+            if os.environ.get(name) != value:
+                monkeypatch.setenv(name, value)
+
+    return use

@@ -2,7 +2,7 @@
 
 from bot.agents.project_memory import Memory, ProjectMemory, Reflection
 from bot.settings import SettingsError
-from memory.banks import MemoryUnreachable
-from memory.reflection import CannotReflect
+from memory.search.banks import MemoryUnreachable
+from memory.search.reflection import CannotReflect
 
 __all__ = ["CannotReflect", "Memory", "MemoryUnreachable", "ProjectMemory", "Reflection", "SettingsError"]

@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.desk import Desk
-from bot.desk.projects import directory, keeping, recalling
-from bot.desk.projects.recalling import Found
-from bot.desk.projects.statements import Statement
+from bot.features.projects import directory, keeping, recalling
+from bot.features.projects.recalling import Found
 from bot.settings import Settings
+from bot.understand.decisions.statements import Statement
 from bot.wiring import make_writer, open_banks, open_ledger
-from memory.banks import MemoryUnreachable
 from memory.embedded import EmbeddedError, EmbeddedSettingsError
 from memory.ledger import Ledger, LedgerError, projects
+from memory.search.banks import MemoryUnreachable
 from memory.values import Entry, MemoryState, Project
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,8 @@ except ModuleNotFoundError as missing:
 from bot.agents import briefing, lessons
 from bot.agents.connection import Connection
 from bot.agents.project_memory import Memory, ProjectMemory
-from bot.desk.projects import recalling
-from bot.desk.projects.statements import Statement
+from bot.features.projects import recalling
+from bot.understand.decisions.statements import Statement
 from memory.ledger.rows import clean
 
 __all__ = ["ProjectMemoryProvider"]

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from bot.desk.projects import matters, statements
-from bot.desk.projects.statements import CHOICES, Statement
+from bot.understand.decisions import matters, statements
+from bot.understand.decisions.statements import CHOICES, Statement
 from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
 from memory.ledger.rows import clean
-from memory.masking import MASK
+from memory.privacy.masking import MASK
 from memory.values import EntryKind
 
 _LONGEST_STATEMENT = 2_000

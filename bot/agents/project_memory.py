@@ -8,12 +8,12 @@ from typing import Self
 
 from bot.agents.connection import Connection
 from bot.desk import Refusal
-from bot.desk.projects import directory, keeping
-from bot.desk.projects.recalling import Found
+from bot.features.projects import directory, keeping
+from bot.features.projects.recalling import Found
 from bot.settings import load_settings
-from memory import reflection
 from memory.ledger import entries
 from memory.ledger.rows import clean
+from memory.search import reflection
 from memory.values import Evidence, EvidenceKind
 
 MOST_RECALLED = 100

@@ -10,12 +10,13 @@ import typer
 
 from bot.cli.answer_formats import as_json, as_text
 from bot.cli.running import BAD_INPUT, fail, progress, run
-from bot.desk import Desk, Refusal, answering
-from bot.desk.identify import one_customer
-from bot.desk.projects import answering as project_answering
-from bot.desk.projects import directory, recalling
+from bot.conversation import questions as answering
+from bot.desk import Desk, Refusal
+from bot.features.projects import directory, recalling
+from bot.features.projects import evidence as project_answering
 from bot.measure.questions import Unreadable, read_questions
 from bot.settings import Settings
+from bot.understand.identity import one_customer
 from bot.wiring import open_desk, open_ledger
 from memory.ledger.rows import MAX_TEXT
 from memory.values import Answer, Project

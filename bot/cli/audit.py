@@ -9,8 +9,8 @@ import typer
 
 from bot.cli.running import COMMAND_LINE, fail, run
 from bot.cli.spreadsheet import write_row
-from bot.desk.identify import one_customer
 from bot.settings import Settings
+from bot.understand.identity import one_customer
 from bot.wiring import open_ledger
 from memory.ledger import audit
 from memory.ledger.audit import Selection

@@ -11,12 +11,11 @@ from bot.ops.home import existing_ledger
 from bot.settings import Settings
 from bot.wiring import open_banks, open_ledger
 from memory import backup as backups
-from memory import upkeep
 from memory.backup import Backup, BackupError
-from memory.banks import Banks, MemoryUnreachable
-from memory.erasure import journal
-from memory.ledger import Ledger, audit
-from memory.rebuild import delete_banks, distrust_banks, rebuild
+from memory.jobs.rebuild import delete_banks, distrust_banks, rebuild
+from memory.ledger import Ledger, audit, upkeep
+from memory.privacy.erasure import journal
+from memory.search.banks import Banks, MemoryUnreachable
 
 
 def register(app: typer.Typer) -> None:

@@ -15,7 +15,7 @@ from bot.sandbox import Sandbox
 from bot.sandboxed import in_sandbox
 from bot.settings import Settings, SettingsError
 from bot.wiring import open_desk, serving
-from memory.sync import catch_up
+from memory.jobs.sync import catch_up
 from seed.demo import script
 from seed.loading import load_demo
 

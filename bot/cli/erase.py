@@ -13,18 +13,20 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import COMMAND_LINE, FAILURE, fail, progress, run
-from bot.desk import Desk, erasing
+from bot.desk import Desk
+from bot.features import erasure as erasing
 from bot.ops.home import existing_ledger
 from bot.settings import Settings
 from bot.wiring import open_desk
 from handlers import app as slack
-from handlers.access import Role
-from memory import erasure, sync
+from handlers.slack.access import Role
 from memory.embedded import EmbeddedError
-from memory.erasure import LABELS, STAYS, Part, Pending, Preview, Receipt, doubts, job, receipt
+from memory.jobs import sync
+from memory.jobs.worker import Runner, Worker
 from memory.ledger import Ledger, documents, posts
+from memory.privacy import erasure
+from memory.privacy.erasure import LABELS, STAYS, Part, Pending, Preview, Receipt, doubts, job, receipt
 from memory.values import Customer
-from memory.worker import Runner, Worker
 
 # A running bot leaves the ledger to this command for so long, and then takes over in case it died.
 _HEAD_START = timedelta(seconds=60)

@@ -7,13 +7,13 @@ import typer
 
 from bot.cli.running import COMMAND_LINE, progress, run
 from bot.desk import Refusal
-from bot.desk.identify import one_customer
 from bot.ops.home import existing_ledger
 from bot.settings import Settings
+from bot.understand.identity import one_customer
 from bot.wiring import open_banks
-from memory import erasure
-from memory.export import everything_about
 from memory.ledger import Transaction, audit, documents
+from memory.privacy import erasure
+from memory.privacy.export import everything_about
 
 
 def register(app: typer.Typer) -> None:

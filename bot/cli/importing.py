@@ -12,8 +12,8 @@ import typer
 from bot.cli.running import COMMAND_LINE, PROGRESS_SECONDS, fail, progress, run
 from bot.settings import Settings
 from bot.wiring import open_banks, open_ledger
+from memory.jobs.sync import catch_up
 from memory.ledger import Ledger, documents, now
-from memory.sync import catch_up
 from seed import loading
 from seed.faults import BadFile
 from seed.report import Report

@@ -10,8 +10,8 @@ from bot.cli.running import COMMAND_LINE, progress, run
 from bot.ops.home import existing_ledger
 from bot.settings import Settings
 from bot.wiring import open_banks
-from memory import rebuild as banks_from_ledger
 from memory.embedded import EmbeddedInUse
+from memory.jobs import rebuild as banks_from_ledger
 from memory.ledger import audit
 
 _REPORT_SECONDS = 5

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import COMMAND_LINE, FAILURE, fail, progress, run
-from bot.desk.projects import directory, keeping, recalling, standing
+from bot.features.projects import directory, keeping, recalling, standing
 from bot.settings import Settings
 from bot.wiring import open_desk, open_ledger
 

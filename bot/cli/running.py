@@ -13,9 +13,9 @@ from bot.desk import Refusal
 from bot.ops.logs import configure_logging
 from bot.settings import Settings, SettingsError, load_settings
 from handlers.app import SlackRefusedToken, SlackUnreachable
-from memory.banks import MemoryUnreachable
 from memory.embedded import EmbeddedError, EmbeddedSettingsError
 from memory.ledger import LedgerError
+from memory.search.banks import MemoryUnreachable
 from seed.faults import BadFile
 
 Result = TypeVar("Result")

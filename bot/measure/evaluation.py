@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from bot.conversation.questions import ask
 from bot.desk import Desk
-from bot.desk.answering import ask
 from bot.measure.evaluation_scores import Evaluation, Outcome
 from bot.measure.questions import Question, Unreadable, read_questions
 from bot.measure.scratch import scratch_desk, scratch_home
 from bot.settings import Settings
 from bot.wiring import open_ledger
-from memory.banks import MemoryUnreachable
+from memory.jobs.sync import catch_up
 from memory.ledger import Ledger, customers, documents, resolutions, tickets
-from memory.plain import plain_banks, plain_tickets
-from memory.sync import catch_up
+from memory.search.banks import MemoryUnreachable
+from memory.search.baseline import plain_banks, plain_tickets
 from memory.values import Customer, MemoryState
 from seed.faults import BadFile, quoted
 from seed.loading import import_tickets

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.desk import Desk, answering
-from bot.desk.identify import one_customer
+from bot.conversation import questions
+from bot.desk import Desk
 from bot.measure.scratch import scratch_desk, scratch_home
 from bot.settings import Settings, SettingsError
+from bot.understand.identity import one_customer
 from bot.wiring import make_writer
-from memory.sync import catch_up
+from memory.jobs.sync import catch_up
 from memory.values import Reply
 from seed import demo
 from seed.loading import load_demo
@@ -88,7 +89,7 @@ async def _ask_stories(desk: Desk, pause: float, progress: Callable[[str], None]
         await asyncio.sleep(wait)
         async with desk.ledger.read() as tx:
             customer = await one_customer(tx, story.customer_id)
-        replies[story.id] = (await answering.ask(desk, story.query, customer=customer)).reply
+        replies[story.id] = (await questions.ask(desk, story.query, customer=customer)).reply
     return replies
 
 

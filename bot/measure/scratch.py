@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from bot.desk import Desk
 from bot.settings import Settings
 from bot.wiring import Progress, open_desk
-from memory.banks import MemoryUnreachable
+from memory.search.banks import MemoryUnreachable
 
 
 @contextmanager

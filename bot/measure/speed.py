@@ -22,9 +22,9 @@ from bot.settings import Settings
 from bot.wiring import open_ledger
 from bot.writer.prompts import DATA_TOKENS, reply_prompt, tokens, within_reach
 from memory import backup
+from memory.jobs.sync import catch_up
 from memory.ledger import customers, documents
-from memory.plain import PlainBanks, plain_banks, plain_tickets
-from memory.sync import catch_up
+from memory.search.baseline import PlainBanks, plain_banks, plain_tickets
 from memory.values import Answer
 from seed.loading import import_customers, import_tickets
 

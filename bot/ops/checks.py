@@ -8,10 +8,9 @@ from bot.ops.slack_checks import check_slack
 from bot.settings import Settings
 from bot.wiring import Progress, make_writer, open_banks, open_ledger
 from bot.writer import ModelOptions, Writer
-from memory import upkeep
-from memory.banks import Banks, MemoryUnreachable
 from memory.embedded import EmbeddedError, EmbeddedSettingsError
-from memory.ledger import Ledger, LedgerError
+from memory.ledger import Ledger, LedgerError, upkeep
+from memory.search.banks import Banks, MemoryUnreachable
 
 _SMALL_PLAN_TOKENS = 30_000
 _BANKS_SAMPLED = 20

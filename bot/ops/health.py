@@ -8,8 +8,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from bot.ops.metrics import Metrics
-from memory import upkeep
-from memory.ledger import Ledger
+from memory.ledger import Ledger, upkeep
 
 T = TypeVar("T")
 Probe = Callable[[], Awaitable[bool]]

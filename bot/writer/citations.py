@@ -8,9 +8,9 @@ from enum import StrEnum
 from bot.writer.figures import invented
 from bot.writer.orders import asks_for_secret, split_orders, without_orders
 from bot.writer.words import clip, repeats, sentences, share, stems, tidy
-from memory.masking import mask_secrets
-from memory.phrasing import same_step
+from memory.privacy.masking import mask_secrets
 from memory.values import Briefing, Evidence, Promise, Removal, Reply, Step, SubjectKind
+from memory.values.phrasing import same_step
 
 LONGEST_STEP = 400
 LONGEST_SUMMARY = 500

@@ -14,7 +14,7 @@ from bot.writer.figures import invented
 from bot.writer.orders import asks_for_secret, without_orders
 from bot.writer.prompts import DATA_NOT_ORDERS, Prompt, fitted, quoted, style_rules
 from bot.writer.words import sentences, share, stems, tidy
-from memory.masking import MASK, mask_secrets
+from memory.privacy.masking import MASK, mask_secrets
 from memory.values import Briefing, Reply, Step, Style
 
 _ACTION_WORDS = """

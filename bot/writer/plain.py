@@ -3,8 +3,8 @@
 from bot.writer.citations import already_tried
 from bot.writer.orders import asks_for_secret, without_orders
 from bot.writer.words import clip
-from memory.phrasing import same_step
 from memory.values import Briefing, Evidence, Reply, Step
+from memory.values.phrasing import same_step
 
 _LONGEST_QUOTE = 300
 

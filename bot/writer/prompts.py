@@ -9,7 +9,7 @@ from pydantic import BaseModel, model_validator
 
 from bot.writer.orders import without_orders
 from bot.writer.words import clip
-from memory.masking import mask_secrets
+from memory.privacy.masking import mask_secrets
 from memory.values import Briefing, Evidence, EvidenceKind, Line, MemoryState, Style
 
 # With the instructions and room for the answer, two requests fit in a minute of Groq's free plan (8,000 tokens).

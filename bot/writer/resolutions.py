@@ -8,7 +8,7 @@ from bot.writer.figures import invented
 from bot.writer.orders import without_orders
 from bot.writer.prompts import DATA_NOT_ORDERS, Prompt, fitted, quoted, thread_lines
 from bot.writer.words import clip, share, stems, tidy
-from memory.masking import mask_secrets
+from memory.privacy.masking import mask_secrets
 from memory.values import Line, Outcome, ResolutionDraft
 
 _INSTRUCTIONS = f"""Summarise a support thread for the team's records, in the thread's own words.

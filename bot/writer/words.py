@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from memory.phrasing import key_words
+from memory.values.phrasing import key_words
 
 # A model's prose has more small words than an agent's notes.
 _PROSE = """

@@ -10,7 +10,7 @@ from bot.writer.models import ModelCheck, ModelOptions, Models, NoAnswer, Shape,
 from bot.writer.plain import plain_reply
 from bot.writer.prompts import Prompt, WrittenReply, reply_prompt, tokens, within_reach
 from bot.writer.resolutions import WrittenResolution, checked_resolution, resolution_prompt
-from memory.masking import mask_secrets
+from memory.privacy.masking import mask_secrets
 from memory.values import Briefing, Draft, Line, Reply, ResolutionDraft, Step
 
 log = logging.getLogger(__name__)

@@ -1,7 +1,7 @@
 """Looking after a customer: promises and preferences, verdicts on fixes, the brief, and the draft."""
 
 from handlers.care import brief, draft, record, reminders, suggestions, verdicts
-from handlers.router import Router
+from handlers.slack.router import Router
 
 
 def register(router: Router) -> None:

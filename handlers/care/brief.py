@@ -1,12 +1,12 @@
 """`/supportmind brief CUSTOMER`, and the same from an answer's menu."""
 
-from bot.desk import briefing
-from bot.desk.briefing import Impression
-from bot.desk.identify import one_customer
+from bot.features import briefs
+from bot.features.briefs import Impression
+from bot.understand.identity import one_customer
 from handlers.actions import Choice
 from handlers.care.subject import customer_of_answer
-from handlers.interaction import Interaction
-from handlers.router import Command, Route, Router
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
 from handlers.views.care.brief import TITLE, brief_modal
 from memory.ledger import audit
 from memory.values import Customer
@@ -35,6 +35,6 @@ async def _show(asked: Interaction, customer: Customer) -> None:
         await audit.record(tx, asked.user, "brief.viewed", customer.key, subject_key=customer.key)
     impression = Impression(missing="No model is set up (GROQ_API_KEY).")
     if desk.writer.has_model:
-        await asked.show(brief_modal(await briefing.from_ledger(desk, customer.key), None, desk.timezone))
-        impression = await briefing.impression(desk, customer.key)
-    await asked.show(brief_modal(await briefing.from_ledger(desk, customer.key), impression, desk.timezone))
+        await asked.show(brief_modal(await briefs.from_ledger(desk, customer.key), None, desk.timezone))
+        impression = await briefs.impression(desk, customer.key)
+    await asked.show(brief_modal(await briefs.from_ledger(desk, customer.key), impression, desk.timezone))

@@ -1,9 +1,9 @@
 """Draft for the customer."""
 
-from bot.desk import drafting
+from bot.features import drafts
 from handlers.actions import Choice
-from handlers.interaction import Interaction
-from handlers.router import Route, Router
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
 from handlers.views.care.actions import Care
 from handlers.views.care.draft import TITLE, draft_modal
 
@@ -15,7 +15,7 @@ def register(router: Router) -> None:
 
 async def show(asked: Interaction) -> None:
     await asked.loading(TITLE)
-    await asked.show(draft_modal(await drafting.draft(asked.bot.desk, asked.value, by=asked.user)))
+    await asked.show(draft_modal(await drafts.draft(asked.bot.desk, asked.value, by=asked.user)))
 
 
 async def close(_: Interaction) -> None:

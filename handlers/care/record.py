@@ -4,17 +4,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from bot.desk import Refusal, preferring, promising
-from bot.desk.identify import one_customer
-from handlers import team
+from bot.desk import Refusal
+from bot.features import preferences as preferring
+from bot.features import promises as promising
+from bot.features.records import listed_customer
+from bot.understand.identity import one_customer
 from handlers.actions import Choice
-from handlers.bot import Bot
 from handlers.care.subject import customer_of_answer
-from handlers.interaction import Interaction
-from handlers.router import Command, Route, Router
+from handlers.slack import team
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
+from handlers.slack.text import Json, is_user_id
 from handlers.views.care import record as views
 from handlers.views.care.actions import Care
-from handlers.views.text import Json, is_user_id
 from memory.ledger import audit, preferences, promises, workspace
 from memory.values import PromiseState, Style
 
@@ -75,14 +78,14 @@ async def turn_page(asked: Interaction) -> None:
 
 async def add_promise(asked: Interaction) -> None:
     async with asked.bot.desk.ledger.read() as tx:
-        customer = await promising.listed_customer(tx, asked.value)
+        customer = await listed_customer(tx, asked.value)
     await asked.show(views.promise_form(customer, None, asked.user, Editing.metadata(asked, customer.key)))
 
 
 async def edit_promise(asked: Interaction) -> None:
     async with asked.bot.desk.ledger.read() as tx:
         promise = await promising.held(tx, asked.value)
-        customer = await promising.listed_customer(tx, promise.subject_key)
+        customer = await listed_customer(tx, promise.subject_key)
     await asked.show(
         views.promise_form(customer, promise, promise.owner, Editing.metadata(asked, customer.key, promise.id))
     )
@@ -90,14 +93,14 @@ async def edit_promise(asked: Interaction) -> None:
 
 async def add_preference(asked: Interaction) -> None:
     async with asked.bot.desk.ledger.read() as tx:
-        customer = await promising.listed_customer(tx, asked.value)
+        customer = await listed_customer(tx, asked.value)
     await asked.show(views.preference_form(customer, None, Editing.metadata(asked, customer.key)))
 
 
 async def edit_preference(asked: Interaction) -> None:
     async with asked.bot.desk.ledger.read() as tx:
         preference = await preferring.held(tx, asked.value)
-        customer = await promising.listed_customer(tx, preference.subject_key)
+        customer = await listed_customer(tx, preference.subject_key)
     await asked.show(views.preference_form(customer, preference, Editing.metadata(asked, customer.key, preference.id)))
 
 
@@ -184,7 +187,7 @@ async def _list(bot: Bot, place: str) -> Json:
     """`place` is `customer key/page`."""
     key, _, page = place.partition("/")
     async with bot.desk.ledger.read() as tx:
-        customer = await promising.listed_customer(tx, key)
+        customer = await listed_customer(tx, key)
         owed, kept = await promises.of_customer(tx, customer.key), await preferences.of_customer(tx, customer.key)
         owners = await workspace.team(tx, {one.owner for one in owed})
     return views.record_modal(customer, owed, kept, owners, bot.desk.today(), int(page))

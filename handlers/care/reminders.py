@@ -1,11 +1,11 @@
 """The direct message that tells a promise's owner that it is due."""
 
-from bot.desk import promising
-from handlers.bot import Bot
-from handlers.router import Router, Work
-from handlers.views.blocks import Rendered
+from bot.features import promises as promising
+from handlers.slack.blocks import Rendered
+from handlers.slack.bot import Bot
+from handlers.slack.router import Router, Work
+from handlers.slack.text import is_user_id
 from handlers.views.care.messages import handed_over_message, reminder_message
-from handlers.views.text import is_user_id
 from memory.ledger import customers, now, promises, workspace
 from memory.ledger.jobs import Job
 from memory.ledger.posts import Post

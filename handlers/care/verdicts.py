@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from bot.desk import verdicts
+from bot.features import verdicts
 from handlers.actions import Action, Choice
-from handlers.bot import Bot
-from handlers.interaction import Interaction
-from handlers.router import Route, Router
-from handlers.views.blocks import Rendered
+from handlers.slack.blocks import Rendered
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
 from handlers.views.care.actions import Care
 from handlers.views.care.messages import verdict_blocks, verdict_message
 from memory.ledger.posts import Post

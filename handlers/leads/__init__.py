@@ -1,7 +1,7 @@
 """The lead's desk: App Home, flags, audits, corrections, and the controls over outages and channels."""
 
 from handlers.leads import browse, changes, controls, customers, home, review, shifts
-from handlers.router import Router
+from handlers.slack.router import Router
 
 
 def register(router: Router) -> None:

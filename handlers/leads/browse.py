@@ -1,15 +1,15 @@
 """`/supportmind memories`, `playbook` and `reflect`."""
 
 from bot.desk import Refusal
-from bot.desk.leads import browsing
-from handlers.access import Role
-from handlers.interaction import Interaction
+from bot.features import memories as browsing
 from handlers.leads.screens import names_for, opens, paged
-from handlers.router import Command, Route, Router
+from handlers.slack.access import Role
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
+from handlers.slack.text import Json
 from handlers.views.leads import browse as views
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place
-from handlers.views.text import Json
 
 MOST_CHARACTERS = 300
 """The words travel in the buttons that turn the page."""

@@ -1,19 +1,19 @@
 """Correct, retract and undo; the answers that a memory reached; and the correction in their threads."""
 
-from bot.desk.leads import correcting, reviewing
-from bot.desk.leads.post_kinds import LeadPost
-from bot.desk.leads.reviewing import Held
-from handlers.access import Role
-from handlers.bot import Bot
-from handlers.interaction import Interaction
+from bot.features import corrections, reviews
+from bot.features.post_kinds import LeadPost
+from bot.features.reviews import Held
 from handlers.leads import home
 from handlers.leads.screens import Screen, names_for, opens, paged
-from handlers.router import Route, Router
-from handlers.views.blocks import Rendered
+from handlers.slack.access import Role
+from handlers.slack.blocks import Rendered
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
+from handlers.slack.text import Json
 from handlers.views.leads import changes as views
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Names, Place
-from handlers.views.text import Json
 from memory.ledger.posts import Post
 from memory.values import Entry, ResolutionDraft
 
@@ -57,24 +57,24 @@ async def correct(asked: Interaction) -> Json:
     source_id, revision = paged(Place.of(asked.metadata).ref)
     desk, reason = asked.bot.desk, asked.form["reason"]
     return await _changed(
-        asked, await correcting.correct(desk, source_id, revision, _words(asked), reason, by=asked.user)
+        asked, await corrections.correct(desk, source_id, revision, _words(asked), reason, by=asked.user)
     )
 
 
 async def retract(asked: Interaction) -> Json:
     source_id = Place.of(asked.metadata).ref
     return await _changed(
-        asked, await correcting.retract(asked.bot.desk, source_id, asked.form["reason"], by=asked.user)
+        asked, await corrections.retract(asked.bot.desk, source_id, asked.form["reason"], by=asked.user)
     )
 
 
 async def add_fix(asked: Interaction) -> Json:
-    fix, is_new = await correcting.add_fix(asked.bot.desk, _words(asked), by=asked.user)
+    fix, is_new = await corrections.add_fix(asked.bot.desk, _words(asked), by=asked.user)
     return views.added_modal(fix, Place.of(asked.metadata), is_new=is_new)
 
 
 async def keep_fix(asked: Interaction) -> None:
-    await correcting.keep_fix(asked.bot.desk, asked.value, by=asked.user)
+    await corrections.keep_fix(asked.bot.desk, asked.value, by=asked.user)
     await home.refresh(asked)
 
 
@@ -83,18 +83,18 @@ async def impact(asked: Interaction, place: Place) -> Json:
 
 
 async def tell_threads(asked: Interaction, place: Place) -> Json:
-    await correcting.tell_threads(asked.bot.desk, asked.value, by=asked.user)
+    await corrections.tell_threads(asked.bot.desk, asked.value, by=asked.user)
     return await _impact(asked, place, asked.value, 0)
 
 
 async def undo(asked: Interaction, _: Place) -> Json:
-    await correcting.undo(asked.bot.desk, asked.value, by=asked.user)
+    await corrections.undo(asked.bot.desk, asked.value, by=asked.user)
     return await _changed(asked, asked.value)
 
 
 async def render_correction(bot: Bot, post: Post) -> Rendered | None:
     async with bot.desk.ledger.read() as tx:
-        told = await reviewing.correction_for(tx, post.ref, post.ticket_id or "")
+        told = await reviews.correction_for(tx, post.ref, post.ticket_id or "")
         return views.correction_message(told, await bot.name_of(tx, told.change.by)) if told else None
 
 
@@ -103,13 +103,13 @@ def _words(asked: Interaction) -> ResolutionDraft:
 
 
 async def _held(asked: Interaction) -> tuple[list[Held], Names]:
-    found = await reviewing.look_at(asked.bot.desk, asked.value.split(","), by=asked.user)
+    found = await reviews.look_at(asked.bot.desk, asked.value.split(","), by=asked.user)
     return found, await names_for(asked.bot, [one.memory.ticket_id for one in found if isinstance(one.memory, Entry)])
 
 
 async def _one_live(asked: Interaction) -> tuple[Held, Names]:
     found, names = await _held(asked)
-    correcting.require_live(found[0].memory if found else None)
+    corrections.require_live(found[0].memory if found else None)
     return found[0], names
 
 
@@ -119,7 +119,7 @@ async def _changed(asked: Interaction, batch: str) -> Json:
 
 
 async def _impact(asked: Interaction, place: Place, batch: str, page: int) -> Json:
-    found = await reviewing.impact(asked.bot.desk, batch, by=asked.user)
+    found = await reviews.impact(asked.bot.desk, batch, by=asked.user)
     ticket_ids = [use.ticket_id for use in found.uses[page * views.PAGE : (page + 1) * views.PAGE]]
     ticket_ids += [found.memory.ticket_id] if isinstance(found.memory, Entry) else []
     return views.impact_modal(found, await names_for(asked.bot, ticket_ids), place, page)

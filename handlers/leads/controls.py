@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from bot.desk.leads import declaring
-from bot.desk.leads.post_kinds import LeadPost
-from handlers.access import Role
-from handlers.bot import Bot
-from handlers.interaction import Interaction
+from bot.features import outages as declaring
+from bot.features.post_kinds import LeadPost
 from handlers.leads import home
-from handlers.router import Command, Route, Router
-from handlers.views.blocks import Rendered, note
+from handlers.slack.access import Role
+from handlers.slack.blocks import Rendered, note
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
+from handlers.slack.text import Json
 from handlers.views.leads import forms
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place, counted
-from handlers.views.text import Json
 from memory.ledger import outages
 from memory.ledger.posts import Post
 from memory.ledger.workspace import Mode

@@ -1,19 +1,19 @@
 """Change customer, and merging two records."""
 
 from bot.desk import Refusal
-from bot.desk.leads import moving
-from bot.desk.leads.post_kinds import LeadPost
-from bot.desk.steering import open_ticket, stored_answer
-from handlers.access import Role
+from bot.features import moves
+from bot.features.post_kinds import LeadPost
+from bot.features.records import open_ticket, stored_answer
 from handlers.actions import Choice
-from handlers.bot import Bot
-from handlers.interaction import Interaction
-from handlers.router import Command, Route, Router
-from handlers.views.blocks import Rendered, note
+from handlers.slack.access import Role
+from handlers.slack.blocks import Rendered, note
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
+from handlers.slack.text import Json
 from handlers.views.leads import forms
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place
-from handlers.views.text import Json
 from memory.ledger import customers
 from memory.ledger.posts import Post
 
@@ -38,7 +38,7 @@ async def ask_whom(asked: Interaction) -> None:
 
 
 async def change(asked: Interaction) -> None:
-    await moving.change_customer(asked.bot.desk, Place.of(asked.metadata).ref, asked.form["customer"], by=asked.user)
+    await moves.change_customer(asked.bot.desk, Place.of(asked.metadata).ref, asked.form["customer"], by=asked.user)
 
 
 async def render_moved(bot: Bot, post: Post) -> Rendered | None:
@@ -54,11 +54,11 @@ async def ask_which(asked: Interaction) -> None:
 
 async def confirm(asked: Interaction) -> Json:
     async with asked.bot.desk.ledger.read() as tx:
-        duplicate, kept = await moving.pair(tx, asked.form["duplicate"], asked.form["kept"])
+        duplicate, kept = await moves.pair(tx, asked.form["duplicate"], asked.form["kept"])
     return forms.merge_confirmation(duplicate, kept, Place.of(asked.metadata))
 
 
 async def merge(asked: Interaction) -> Json:
     duplicate_key, _, kept_key = Place.of(asked.metadata).ref.partition("/")
-    kept = await moving.merge(asked.bot.desk, duplicate_key, kept_key, by=asked.user)
+    kept = await moves.merge(asked.bot.desk, duplicate_key, kept_key, by=asked.user)
     return note("Merged", f"Both records are now {kept.label}.")

@@ -10,13 +10,13 @@ from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 
 from handlers import picker
-from handlers.access import Role
-from handlers.bot import Bot
-from handlers.interaction import Interaction
 from handlers.leads import tabs
 from handlers.leads.screens import paged
-from handlers.router import Route, Router
-from handlers.views.blocks import section
+from handlers.slack.access import Role
+from handlers.slack.blocks import section
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.home import home_view
 from handlers.views.leads.place import Place, Tab

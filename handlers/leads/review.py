@@ -1,18 +1,18 @@
 """Flagging an answer or a memory, and auditing an answer."""
 
-from bot.desk.leads import reviewing
-from bot.desk.steering import stored_answer
-from handlers.access import Role
+from bot.features import reviews
+from bot.features.records import stored_answer
 from handlers.actions import Action, Choice
-from handlers.interaction import Interaction
 from handlers.leads import home
 from handlers.leads.screens import names_for, opens, paged
-from handlers.router import Route, Router
-from handlers.views.blocks import note
+from handlers.slack.access import Role
+from handlers.slack.blocks import note
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
+from handlers.slack.text import Json
 from handlers.views.leads import audit as views
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place
-from handlers.views.text import Json
 from memory.ledger.flags import Verdict
 
 
@@ -25,7 +25,7 @@ def register(router: Router) -> None:
 
 
 async def mark_helpful(asked: Interaction) -> None:
-    await reviewing.flag(asked.bot.desk, asked.value, None, Verdict.HELPFUL, "", by=asked.user)
+    await reviews.flag(asked.bot.desk, asked.value, None, Verdict.HELPFUL, "", by=asked.user)
     await asked.tell("Thanks. This answer is marked helpful.")
 
 
@@ -33,23 +33,23 @@ async def ask_why(asked: Interaction) -> None:
     answer_id, number = _flagged(asked.value)
     async with asked.bot.desk.ledger.read() as tx:
         answer = await stored_answer(tx, answer_id)
-    await asked.show(views.flag_form(answer, reviewing.memory_of(answer, number) if number else None))
+    await asked.show(views.flag_form(answer, reviews.memory_of(answer, number) if number else None))
 
 
 async def flag(asked: Interaction) -> Json:
     answer_id, number = _flagged(Place.of(asked.metadata).ref)
-    await reviewing.flag(asked.bot.desk, answer_id, number, Verdict.WRONG, asked.form["reason"], by=asked.user)
+    await reviews.flag(asked.bot.desk, answer_id, number, Verdict.WRONG, asked.form["reason"], by=asked.user)
     return note("Flagged", "Thanks. It is in the leads' review queue.")
 
 
 async def close_flag(asked: Interaction) -> None:
-    await reviewing.close_flag(asked.bot.desk, asked.value, by=asked.user)
+    await reviews.close_flag(asked.bot.desk, asked.value, by=asked.user)
     await home.refresh(asked)
 
 
 async def audit(asked: Interaction, place: Place) -> Json:
     answer_id, page = paged(asked.value)
-    found = await reviewing.audit_answer(asked.bot.desk, answer_id, by=asked.user)
+    found = await reviews.audit_answer(asked.bot.desk, answer_id, by=asked.user)
     ticket_ids = [found.answer.ticket_id, *(item.ticket_id for item in found.answer.briefing.evidence)]
     return views.audit_modal(found, await names_for(asked.bot, ticket_ids), place, page)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Collection
 
-from handlers.bot import Bot
-from handlers.interaction import Interaction
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.text import Json
 from handlers.views.leads.place import Names, Place
-from handlers.views.text import Json
 from memory.ledger import tickets, worklists
 
 Screen = Callable[[Interaction, Place], Awaitable[Json]]

@@ -4,24 +4,24 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from bot.desk import Refusal
-from bot.desk.leads import assigning
-from bot.desk.leads.post_kinds import LeadPost
-from handlers.access import Role
-from handlers.bot import Bot
-from handlers.interaction import Interaction
+from bot.features import handovers
+from bot.features.post_kinds import LeadPost
 from handlers.leads import home
-from handlers.router import Route, Router
-from handlers.views.blocks import Rendered, modal, section
+from handlers.slack.access import Role
+from handlers.slack.blocks import Rendered, modal, section
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
+from handlers.slack.text import Json, person
 from handlers.views.leads import forms
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place
-from handlers.views.text import Json, person
 from memory.ledger.posts import Post
 
 
 def register(router: Router) -> None:
-    router.actions[LeadAction.ASSIGN_THREAD] = Route(partial(assign, give=assigning.assign_thread), Role.LEAD)
-    router.actions[LeadAction.ASSIGN_PROMISE] = Route(partial(assign, give=assigning.assign_promise), Role.LEAD)
+    router.actions[LeadAction.ASSIGN_THREAD] = Route(partial(assign, give=handovers.assign_thread), Role.LEAD)
+    router.actions[LeadAction.ASSIGN_PROMISE] = Route(partial(assign, give=handovers.assign_promise), Role.LEAD)
     router.actions[LeadAction.HAND_OVER] = Route(ask_whose, Role.LEAD)
     router.forms[LeadAction.HAND_OVER_FORM] = Route(hand_over, Role.LEAD)
     router.posts[LeadPost.HANDOVER] = render_handover
@@ -42,7 +42,7 @@ async def ask_whose(asked: Interaction) -> None:
 async def hand_over(asked: Interaction) -> Json:
     successor = asked.form["successor"]
     await _require_agent(asked.bot, successor)
-    moved = await assigning.hand_over(asked.bot.desk, asked.form["owner"], successor, by=asked.user)
+    moved = await handovers.hand_over(asked.bot.desk, asked.form["owner"], successor, by=asked.user)
     await home.refresh(asked)
     return modal("Handed over", [section(f"{forms.workload(*moved)} went to {person(successor)}.")])
 

@@ -6,15 +6,16 @@ from datetime import datetime, time, timedelta
 from functools import partial
 from typing import TypeVar
 
-from bot.desk.leads import correcting, reviewing
-from handlers.bot import Bot
+from bot.features import corrections as correcting
+from bot.features import reviews
 from handlers.leads.screens import names_for
-from handlers.views.blocks import context, pager
+from handlers.slack.blocks import context, pager
+from handlers.slack.bot import Bot
+from handlers.slack.text import Json
 from handlers.views.leads import figures as figure_views
 from handlers.views.leads import home as views
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place, Tab
-from handlers.views.text import Json
 from memory.ledger import answers, corrections, figures, flags, now, outages, worklists, workspace
 from memory.ledger.figures import Week
 from memory.ledger.worklists import AnswerFilter
@@ -77,7 +78,7 @@ async def _review(page: Page) -> list[Json]:
     today, window = page.bot.desk.today(), page.window(SHORT_PAGE)
     async with page.bot.desk.ledger.read() as tx:
         flagged = page.fitted(await flags.waiting(tx, **window), SHORT_PAGE)
-        items = [await reviewing.flagged_memory(tx, one) for one in flagged]
+        items = [await reviews.flagged_memory(tx, one) for one in flagged]
         failing = await worklists.failing_fixes(tx, now() - FAILURES_COUNT_FOR)
         overdue = page.fitted(await worklists.open_promises(tx, None, due_before=today, **window), SHORT_PAGE)
     failing_here = page.fitted(failing[window["offset"] :], SHORT_PAGE)
@@ -128,7 +129,7 @@ async def _answers(page: Page, *, shadow: bool = False) -> list[Json]:
     names = await names_for(page.bot, [one.ticket_id for one in found], [place.customer])
     rows: list[Json] = []
     for answer in found:
-        key = reviewing.subject_of(answer)
+        key = reviews.subject_of(answer)
         rows += views.shadow_row(answer, key, names) if shadow else [views.answer_row(answer, key, names)]
     title = "What I would have answered" if shadow else "Recent answers"
     return views.listed(title, rows, empty="None.", above=[views.answer_filters(place, names)])

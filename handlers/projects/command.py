@@ -1,13 +1,13 @@
 """`/supportmind project new|list|link|unlink`."""
 
 from bot.desk import Refusal
-from bot.desk.projects import directory
-from handlers.access import Role
-from handlers.bot import Bot
-from handlers.interaction import Interaction
-from handlers.router import Command, Route, Router
+from bot.features.projects import directory
+from handlers.slack.access import Role
+from handlers.slack.blocks import Rendered
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Command, Route, Router
 from handlers.views import projects as views
-from handlers.views.blocks import Rendered
 from handlers.views.projects import ProjectAction
 from memory.ledger import new_id, posts, projects
 from memory.ledger.posts import Post

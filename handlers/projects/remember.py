@@ -1,14 +1,14 @@
 """The message shortcut "Remember this"."""
 
 from bot.desk import Refusal
-from bot.desk.projects import keeping
-from handlers.incoming import message_of
-from handlers.interaction import Interaction
-from handlers.router import Route, Router
+from bot.features.projects import keeping
+from handlers.slack.blocks import note
+from handlers.slack.incoming import message_of
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
+from handlers.slack.text import Json
 from handlers.views import projects as views
-from handlers.views.blocks import note
 from handlers.views.projects import ProjectAction
-from handlers.views.text import Json
 from memory.ledger import projects
 from memory.ledger.rows import clean
 

@@ -1,11 +1,11 @@
 """What follows a message in a project's thread: a model's second look, and the bot's fixed replies."""
 
-from bot.desk.projects import directory, judging, keeping, listening
-from bot.desk.projects.listening import ProjectNotice
-from handlers.bot import Bot
-from handlers.router import Router, Work
+from bot.features.projects import directory, judging, keeping, listening
+from bot.features.projects.listening import ProjectNotice
+from handlers.slack.blocks import Rendered
+from handlers.slack.bot import Bot
+from handlers.slack.router import Router, Work
 from handlers.views import projects as views
-from handlers.views.blocks import Rendered
 from memory.ledger import projects
 from memory.ledger.posts import Post
 

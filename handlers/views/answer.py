@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from handlers.actions import Action, Choice
-from handlers.views import projects
-from handlers.views.blocks import (
+from handlers.slack.blocks import (
     Rendered,
     actions,
     button,
@@ -16,8 +15,9 @@ from handlers.views.blocks import (
     section,
     select,
 )
+from handlers.slack.text import Json, day, dotted, line
+from handlers.views import projects
 from handlers.views.evidence import promise_line, track_record
-from handlers.views.text import Json, day, dotted, line
 from memory.values import Answer, Briefing, Evidence, EvidenceKind, MemoryState, Step, SubjectKind, Ticket
 
 AT_RISK_CONTACTS = 3

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from enum import StrEnum
 
-from handlers.views.blocks import Rendered, context, customer_label, field, modal, section, text_box
-from handlers.views.text import Json, escape, line, link, moment
-from memory.erasure import LABELS, STAYS, Part, Preview, Receipt, doubts
+from handlers.slack.blocks import Rendered, context, customer_label, field, modal, section, text_box
+from handlers.slack.text import Json, escape, line, link, moment
+from memory.privacy.erasure import LABELS, STAYS, Part, Preview, Receipt, doubts
 from memory.values import Customer
 
 TITLE = "Erase a customer"

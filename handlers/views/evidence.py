@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from handlers.views.text import day, line
+from handlers.slack.text import day, line
 from memory.values import Promise, TrackRecord
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import tzinfo
 
 from handlers.actions import Action
-from handlers.views.blocks import DIVIDER, actions, button, context, modal, pager, quoted, section
+from handlers.slack.blocks import DIVIDER, actions, button, context, modal, pager, quoted, section
+from handlers.slack.text import Json, day, dotted, line, link, moment
 from handlers.views.evidence import promise_line, track_record
-from handlers.views.text import Json, day, dotted, line, link, moment
 from memory.values import Answer, Evidence, MemoryState, SubjectKind
 
 TITLE = "Memories"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from bot.desk.posting import Notice
-from handlers.views.blocks import Rendered, context, section
-from handlers.views.text import Json, escape
+from bot.features.notices import Notice
+from handlers.slack.blocks import Rendered, context, section
+from handlers.slack.text import Json, escape
 
 NOTICES = {
     Notice.GREETING: "I'm here. Name a customer and what is wrong, or see `/supportmind help`.",

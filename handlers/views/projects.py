@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from enum import StrEnum
 
-from bot.desk.projects.answering import replaced_words
-from handlers.views.blocks import Rendered, button, context, field, modal, option, quoted, section, select
-from handlers.views.text import Json, day, dotted, escape, fit, line
+from bot.features.projects.evidence import replaced_words
+from handlers.slack.blocks import Rendered, button, context, field, modal, option, quoted, section, select
+from handlers.slack.text import Json, day, dotted, escape, fit, line
 from memory.values import Answer, Entry, Project
 
 MOST_LISTED = 100

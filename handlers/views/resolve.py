@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handlers.actions import Action
-from handlers.views.blocks import (
+from handlers.slack.blocks import (
     Rendered,
     actions,
     button,
@@ -16,7 +16,7 @@ from handlers.views.blocks import (
     select,
     text_box,
 )
-from handlers.views.text import Json, line
+from handlers.slack.text import Json, line
 from memory.values import Fix, Outcome, Resolution, ResolutionDraft, State, Ticket
 
 TITLE = "Resolve"

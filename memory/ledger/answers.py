@@ -2,17 +2,48 @@
 
 import json
 from collections import defaultdict
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Self
 
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from memory.ledger.database import Transaction
+from memory.ledger import jobs
+from memory.ledger.database import Transaction, new_id
+from memory.ledger.jobs import Job
 from memory.ledger.rows import as_value
-from memory.schema import answers, evidence, evidence_sources
-from memory.values import Answer, Evidence, Source, SourceKind, SubjectKind
+from memory.ledger.schema import answers, evidence, evidence_sources
+from memory.values import Answer, Evidence, Source, SourceKind, SubjectKind, Ticket
 
+ANSWER = "answer"
+"""The kind of the job that writes an answer."""
 _BODY = TypeAdapter(Answer)
+
+
+@dataclass(frozen=True)
+class Request:
+    """`ts` is the message to answer; without one, the thread's last question is answered again."""
+
+    answer_id: str
+    ticket_id: str
+    channel: str
+    by: str
+    ts: str | None = None
+    if_evidence: bool = False
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        return cls(**job.payload)
+
+
+async def request(
+    tx: Transaction, ticket: Ticket, *, by: str, ts: str | None = None, if_evidence: bool = False
+) -> None:
+    """Queue an answer. With `if_evidence` it is posted only if it has something that the thread hasn't seen."""
+    asked = Request(
+        f"{ticket.id}-{ts}" if if_evidence else new_id(), ticket.id, ticket.channel or "", by, ts, if_evidence
+    )
+    await jobs.enqueue(tx, ANSWER, asked.answer_id, asdict(asked))
 
 
 async def save(tx: Transaction, answer: Answer) -> bool:

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Select, func, select
 
-from memory.identifiers import id_key
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.rows import as_value
-from memory.schema import attempts, fixes, tickets
+from memory.ledger.schema import attempts, fixes, tickets
 from memory.values import State, Ticket, TrackRecord
+from memory.values.identifiers import id_key
 
 
 @dataclass(frozen=True)

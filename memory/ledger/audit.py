@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
-from memory.schema import audit, subjects, teammates
+from memory.ledger.schema import audit, subjects, teammates
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Integer, Select, cast, exists, func, selec
 
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
-from memory.schema import answers, corrections, entries, evidence, evidence_sources, posts, resolutions
+from memory.ledger.schema import answers, corrections, entries, evidence, evidence_sources, posts, resolutions
 from memory.values import Answer, Entry, SourceKind, State
 
 

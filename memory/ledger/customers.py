@@ -8,11 +8,10 @@ from dataclasses import asdict
 from rapidfuzz import fuzz, process
 from sqlalchemy import ColumnElement, FromClause, exists, select
 
-from memory import identifiers
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value, clean
-from memory.schema import aliases, subjects, tombstones
-from memory.values import Customer, SubjectKind, SubjectState
+from memory.ledger.schema import aliases, subjects, tombstones
+from memory.values import Customer, SubjectKind, SubjectState, identifiers
 
 _LIVE = (subjects.c.kind == SubjectKind.CUSTOMER) & (subjects.c.state == SubjectState.LIVE)
 _IDENTIFYING = ("key", "account_id", "phone", "email", "status_on")

@@ -15,7 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
-from memory import schema
+from memory.ledger import schema
 from memory.migrations import UnknownVersionError, upgrade
 from memory.values import SubjectKind
 

@@ -8,12 +8,11 @@ from enum import StrEnum
 
 from sqlalchemy import ColumnElement, case, exists, func, or_, select
 
-from memory import schema
-from memory.ledger import jobs
+from memory.ledger import jobs, schema
 from memory.ledger.database import Transaction, now
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value
-from memory.schema import documents, subjects
+from memory.ledger.schema import documents, subjects
 from memory.values import SubjectKind, SubjectState
 
 SYNC = "sync"

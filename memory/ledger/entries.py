@@ -6,14 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, select
 
-from memory import schema
-from memory.ledger import documents, mentions
+from memory.ledger import documents, mentions, schema, workspace
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value, clean
-from memory.schema import entries
-from memory.values import Entry, EntryKind, State, Ticket
+from memory.ledger.schema import entries
+from memory.values import Entry, EntryKind, Line, State, Ticket
 
 # Sending a new question to its bank at once would slow down the recall for its answer, which has no use for it.
 _RECALL_FIRST = timedelta(seconds=0.4)
@@ -99,3 +98,8 @@ async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[st
 async def _where(tx: Transaction, condition: ColumnElement[bool]) -> list[Entry]:
     rows = await tx.rows(select(entries).where(condition).order_by(entries.c.at, entries.c.origin))
     return [as_value(Entry, row) for row in rows]
+
+
+async def as_lines(tx: Transaction, said: list[Entry]) -> tuple[Line, ...]:
+    team = await workspace.team(tx, {entry.author for entry in said}) if said else {}
+    return tuple(Line(team[one.author].name if one.author in team else "Agent", one.bank_text) for one in said)

@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, Integer, Select, case, cast, exists, func,
 
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
+from memory.ledger.schema import answers, attempts, evidence, fix_sources, promises, subjects, tickets
 from memory.ledger.worklists import IS_OUR_THREAD
-from memory.schema import answers, attempts, evidence, fix_sources, promises, subjects, tickets
 from memory.values import MemoryState, PromiseState, State, SubjectKind
 
 

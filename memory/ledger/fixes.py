@@ -11,9 +11,9 @@ from memory.ledger.database import Transaction, new_id
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value
-from memory.phrasing import fingerprint
-from memory.schema import fix_sources, fixes
+from memory.ledger.schema import fix_sources, fixes
 from memory.values import Fix, ResolutionDraft, State, Ticket
+from memory.values.phrasing import fingerprint
 
 _LIVE_SOURCE = fix_sources.c.state == State.LIVE
 

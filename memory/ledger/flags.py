@@ -9,7 +9,7 @@ from sqlalchemy import Select, exists, func, select
 
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
-from memory.schema import answers, evidence_sources, flags
+from memory.ledger.schema import answers, evidence_sources, flags
 
 
 class Verdict(StrEnum):

@@ -8,13 +8,13 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import ColumnElement, bindparam, exists, select, true
 
-from memory.identifiers import id_key
 from memory.ledger import entries, fixes, mentions, preferences, resolutions
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.rows import as_value, clean
-from memory.schema import aliases, corrections, promises, subjects, tickets, tombstones
-from memory.schema import preferences as preference_rows
+from memory.ledger.schema import aliases, corrections, promises, subjects, tickets, tombstones
+from memory.ledger.schema import preferences as preference_rows
 from memory.values import Customer, State, SubjectKind, SubjectState, Ticket
+from memory.values.identifiers import id_key
 
 AUTHOR = "import"
 CONTACT_AUTHOR = "import:contact"

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from memory.ledger.database import Transaction
-from memory.schema import installation
+from memory.ledger.schema import installation
 
 
 async def get(tx: Transaction, name: str) -> str:

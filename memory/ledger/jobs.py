@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, case, func, literal, or_, select, union_all
 
 from memory.ledger.database import Transaction, new_id, now
-from memory.schema import jobs
+from memory.ledger.schema import jobs
 
 
 class Priority(IntEnum):

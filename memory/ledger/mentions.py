@@ -8,12 +8,13 @@ from enum import IntEnum
 
 from sqlalchemy import select
 
-from memory import identifiers, naming
 from memory.ledger import customers
 from memory.ledger.database import Transaction
 from memory.ledger.rows import clean
-from memory.naming import Sureness
-from memory.schema import aliases, tickets
+from memory.ledger.schema import aliases, tickets
+from memory.privacy import names as naming
+from memory.privacy.names import Sureness
+from memory.values import identifiers
 
 SOMEONE_ELSE = "[another customer]"
 MOST_CANDIDATES = 10

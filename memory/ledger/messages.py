@@ -8,8 +8,8 @@ from sqlalchemy import exists, select
 from memory.ledger import jobs
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value, clean
-from memory.masking import mask_reply
-from memory.schema import messages, tickets
+from memory.ledger.schema import messages, tickets
+from memory.privacy.masking import mask_reply
 from memory.values import Message
 
 THREAD = "thread"

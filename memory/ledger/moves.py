@@ -5,8 +5,7 @@ from dataclasses import fields, replace
 
 from sqlalchemy import ColumnElement, select
 
-from memory import schema
-from memory.ledger import answers, customers, documents, entries, jobs, mentions, posts, tickets
+from memory.ledger import answers, customers, documents, entries, jobs, mentions, posts, schema, tickets
 from memory.ledger.database import Transaction
 from memory.ledger.documents import DocumentKind
 from memory.values import Answer, Briefing, Customer, Evidence, Reply, State, SubjectState, Ticket

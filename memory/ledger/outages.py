@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from sqlalchemy import func, select
 
-from memory.identifiers import id_key
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
-from memory.schema import answers, outages, subjects
+from memory.ledger.schema import answers, outages, subjects
 from memory.values import Customer, Outage, SubjectKind, SubjectState
+from memory.values.identifiers import id_key
 
 
 async def get(tx: Transaction, outage_id: str) -> Outage | None:

@@ -8,7 +8,7 @@ from memory.ledger import jobs
 from memory.ledger.database import Transaction, now
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value
-from memory.schema import posts
+from memory.ledger.schema import posts
 from memory.values import Ticket
 
 POST = "post"

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, RowMapping, select
 from memory.ledger import mentions
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.rows import as_value, clean
-from memory.schema import preferences
+from memory.ledger.schema import preferences
 from memory.values import Preference, State, Style
 
 _LIVE = preferences.c.state == State.LIVE
@@ -92,3 +92,13 @@ def _fields(style: Style) -> dict[str, object]:
 
 def _value(row: RowMapping) -> Preference:
     return Preference(row["id"], row["subject_key"], row["text"], as_value(Style, row))
+
+
+def style_for(kept: list[Preference]) -> Style:
+    """The strictest step limit, and the newest language."""
+    styles = [preference.style for preference in kept]
+    return Style(
+        min((style.max_steps for style in styles if style.max_steps), default=None),
+        any(style.plain_words for style in styles),
+        next((style.language for style in reversed(styles) if style.language), ""),
+    )

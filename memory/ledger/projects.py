@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, Select, exists, func, select
 from memory.ledger import audit, tickets
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.rows import as_value
-from memory.schema import aliases, channels, entries, subjects
-from memory.schema import tickets as ticket_rows
+from memory.ledger.schema import aliases, channels, entries, subjects
+from memory.ledger.schema import tickets as ticket_rows
 from memory.values import Entry, EntryKind, Project, State, SubjectKind, SubjectState, Ticket
 
 MOST_PARTS = 30

@@ -6,12 +6,12 @@ from datetime import date
 
 from sqlalchemy import ColumnElement, or_, select
 
-from memory.identifiers import name_words
 from memory.ledger import mentions, workspace
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value, clean
-from memory.schema import promises
+from memory.ledger.schema import promises
 from memory.values import Promise, PromiseState, Teammate
+from memory.values.identifiers import name_words
 
 _OPEN = promises.c.state == PromiseState.OPEN
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, exists, func, select
 
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
-from memory.schema import entries, fix_sources, fixes, resolutions, tickets
+from memory.ledger.schema import entries, fix_sources, fixes, resolutions, tickets
 from memory.values import EntryKind, Outcome, State
 
 

@@ -1,12 +1,15 @@
 """Which of a customer's tickets were found to be about the same problem."""
 
 from collections.abc import Collection
+from datetime import timedelta
 
 from sqlalchemy import select
 
 from memory.ledger.database import Transaction
-from memory.schema import answers, evidence
+from memory.ledger.schema import answers, evidence
 from memory.values import EvidenceKind, SubjectKind
+
+REPEAT_WINDOW = timedelta(days=90)
 
 
 async def among(tx: Transaction, ticket_ids: Collection[str]) -> set[tuple[str, str]]:

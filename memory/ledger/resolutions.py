@@ -9,7 +9,7 @@ from memory.ledger import entries, fixes, tickets
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value, clean
-from memory.schema import resolutions
+from memory.ledger.schema import resolutions
 from memory.values import EntryKind, Outcome, Resolution, ResolutionDraft, Ticket
 
 ORIGIN = "resolution"

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 from sqlalchemy import RowMapping
 
-from memory.masking import mask_secrets
+from memory.privacy.masking import mask_secrets
 
 Value = TypeVar("Value")
 

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
 
-from memory.identifiers import id_key
 from memory.ledger import audit, entries, fixes, installation
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.rows import as_value
-from memory.schema import preferences, promises, tickets
+from memory.ledger.schema import preferences, promises, tickets
 from memory.values import Ticket
+from memory.values.identifiers import id_key
 
 
 async def get(tx: Transaction, ticket_id: str | None) -> Ticket | None:

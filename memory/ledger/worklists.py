@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select, t
 
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
-from memory.schema import answers, attempts, corrections, entries, fixes, promises, subjects, tickets
+from memory.ledger.schema import answers, attempts, corrections, entries, fixes, promises, subjects, tickets
 from memory.values import Customer, EntryKind, Promise, PromiseState, State, SubjectKind, SubjectState, Ticket
 
 IS_OUR_THREAD = (tickets.c.channel > "") & (tickets.c.import_digest == "")

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
-from memory.schema import channels, teammates
+from memory.ledger.schema import channels, teammates
 from memory.values import Teammate
 
 

@@ -9,11 +9,11 @@ import aiohttp
 import asyncpg
 from aiohttp import web
 
-from memory.banks import Banks
+from memory.jobs.sync import catch_up
 from memory.ledger import Ledger, customers, entries, fixes, new_id, resolutions, tickets
 from memory.ledger.jobs import Priority
-from memory.recall import recall
-from memory.sync import catch_up
+from memory.search.banks import Banks
+from memory.search.recall import recall
 from memory.values import Customer, EntryKind, ResolutionDraft, Ticket
 
 

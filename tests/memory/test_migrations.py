@@ -6,8 +6,8 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from memory.ledger import Ledger, LedgerError
+from memory.ledger.schema import metadata
 from memory.migrations import VERSION_TABLE
-from memory.schema import metadata
 
 
 def differences(connection):

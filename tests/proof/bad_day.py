@@ -32,9 +32,9 @@ from bot.sandbox import RefusedError, Sandbox
 from bot.sandboxed import in_sandbox
 from bot.settings import Settings
 from bot.wiring import open_desk
-from memory import schema
 from memory.embedded import ServerOptions, embedded_hindsight, processes
-from memory.sync import catch_up
+from memory.jobs.sync import catch_up
+from memory.ledger import schema
 from seed.loading import import_customers, import_tickets
 from tests.support.groq import GroqStandIn, Refusal
 from tests.support.team import bot_process, idle

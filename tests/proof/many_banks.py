@@ -19,9 +19,9 @@ from bot.cli.running import progress, stages
 from bot.measure import invented
 from bot.measure.scratch import scratch_desk, scratch_home
 from bot.settings import Settings
+from memory.jobs.sync import catch_up
 from memory.ledger import customers
-from memory.recall import recall
-from memory.sync import catch_up
+from memory.search.recall import recall
 from memory.values import MemoryState
 from seed.loading import import_customers, import_tickets
 

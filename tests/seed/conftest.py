@@ -3,8 +3,7 @@ import csv
 import pytest
 from sqlalchemy import select
 
-from memory import schema
-from memory.ledger import Ledger, customers, entries, promises, tickets
+from memory.ledger import Ledger, customers, entries, promises, schema, tickets
 from seed.loading import import_customers, import_tickets
 from seed.rows import Reading
 

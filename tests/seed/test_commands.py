@@ -6,7 +6,7 @@ import json
 import pytest
 
 from bot.wiring import open_ledger
-from memory import schema
+from memory.ledger import schema
 from tests.seed.conftest import Importer
 from tests.seed.test_loading import ASHA, SLOW
 from tests.seed.test_slack_export import CURED, OPENING, STEP, export

@@ -7,8 +7,7 @@ from datetime import date
 
 import pytest
 
-from memory import schema
-from memory.ledger import entries, fixes, moves, now, preferences, promises, resolutions, tickets
+from memory.ledger import entries, fixes, moves, now, preferences, promises, resolutions, schema, tickets
 from memory.ledger.jobs import Priority
 from memory.values import PromiseState, ResolutionDraft, State
 from seed import demo

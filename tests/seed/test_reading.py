@@ -16,7 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.desk.closings import Closing, closing
+from bot.understand.closings import Closing, closing
 from seed import dates
 from seed.faults import BadFile, BadRow, Unusable
 from seed.rows import CustomerRows, Reading, TicketRows

@@ -5,8 +5,7 @@ import zipfile
 
 import pytest
 
-from memory import schema
-from memory.ledger import now, tickets
+from memory.ledger import now, schema, tickets
 from seed import slack_export
 from seed.faults import BadFile
 from seed.loading import import_slack

@@ -5,7 +5,7 @@ import asyncio
 import aiohttp
 import pytest
 
-from bot.desk import replying
+from bot.conversation import replies
 from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, serving
 from memory.ledger import customers, new_id, now, tickets
@@ -39,7 +39,7 @@ async def test_a_long_answer_is_cut_keeps_its_buttons_and_can_be_updated(new_tea
     memories = tuple(Evidence(SubjectKind.CUSTOMER, f"memory {n}: {text}", now(), (), number=n) for n in range(1, 121))
     briefing = Briefing("q", now().date(), await new_team.customer("SN-1004"), history=memories, tried=(text,) * 6)
     wording = Reply((Step(text, (1,)),) * 5, text, "a-model")
-    await replying.deliver(new_team.desk, ticket, Answer(new_id(), now(), briefing, wording, ticket.id))
+    await replies.deliver(new_team.desk, ticket, Answer(new_id(), now(), briefing, wording, ticket.id))
 
     long = await thread.next_reply()
     assert long.buttons == ["Resolve", "Show memories"] and "…" in long.text and len(long.text) < 6000

@@ -12,9 +12,8 @@ from sqlalchemy import select
 
 import seed.demo
 from bot.settings import Settings
-from handlers.bot import Bot
-from memory import schema
-from memory.ledger import customers, jobs
+from handlers.slack.bot import Bot
+from memory.ledger import customers, jobs, schema
 from tests.support.workspace import Workspace
 
 DEMO = Path(seed.demo.__file__).parent

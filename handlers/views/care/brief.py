@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
-from bot.desk.briefing import Brief, Impression
+from bot.features.briefs import Brief, Impression
+from handlers.slack.blocks import DIVIDER, actions, button, context, modal, section
+from handlers.slack.text import Json, day, dotted, line
 from handlers.views.answer import AT_RISK_CONTACTS
-from handlers.views.blocks import DIVIDER, actions, button, context, modal, section
 from handlers.views.care.actions import Care
 from handlers.views.care.record import who
 from handlers.views.evidence import promise_line
-from handlers.views.text import Json, day, dotted, line
 
 TITLE = "Customer brief"
 MOST_SHOWN = 3

@@ -1,8 +1,8 @@
 """A message for the customer, in a box from which it can be copied whole."""
 
-from handlers.views.blocks import context, field, modal, text_box
+from handlers.slack.blocks import context, field, modal, text_box
+from handlers.slack.text import Json, dotted, line, plain
 from handlers.views.care.actions import Care
-from handlers.views.text import Json, dotted, line, plain
 from memory.values import Draft
 
 TITLE = "Draft for the customer"

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from datetime import date
 
-from bot.desk.noticing import Noted
-from bot.desk.suggesting import Offer
-from bot.desk.verdicts import Verdict
+from bot.features.suggestions import Offer
+from bot.features.verdicts import Verdict
+from bot.understand.notes import Noted
 from handlers.actions import Action
-from handlers.views.blocks import Rendered, actions, button, context, section
+from handlers.slack.blocks import Rendered, actions, button, context, section
+from handlers.slack.text import Json, day, line, link
 from handlers.views.care.actions import Care
 from handlers.views.care.record import LONGEST, promise_blocks, who
 from handlers.views.evidence import promise_line, track_record
-from handlers.views.text import Json, day, line, link
 from memory.values import Customer, Promise, PromiseState, Teammate
 
 

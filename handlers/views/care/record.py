@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from handlers.views.blocks import (
+from handlers.slack.blocks import (
     DIVIDER,
     actions,
     button,
@@ -18,9 +18,9 @@ from handlers.views.blocks import (
     text_box,
     user_box,
 )
+from handlers.slack.text import Json, dotted, is_user_id, line
 from handlers.views.care.actions import Care
 from handlers.views.evidence import promise_line
-from handlers.views.text import Json, dotted, is_user_id, line
 from memory.values import Customer, Preference, Promise, PromiseState, Style, Teammate
 
 TITLE = "Promises and preferences"

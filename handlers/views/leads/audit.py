@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
-from bot.desk.leads.reviewing import Audit, Since
-from handlers.views.answer import answer_blocks
-from handlers.views.blocks import (
+from bot.features.reviews import Audit, Since
+from handlers.slack.blocks import (
     DIVIDER,
     actions,
     button,
@@ -18,11 +17,12 @@ from handlers.views.blocks import (
     section,
     text_box,
 )
+from handlers.slack.text import Json, day, dotted, fit, line, moment, person
+from handlers.views.answer import answer_blocks
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.changes import change_buttons, change_line
 from handlers.views.leads.place import Names, Place
 from handlers.views.memories import memory_blocks
-from handlers.views.text import Json, day, dotted, fit, line, moment, person
 from memory.ledger.flags import Flag, Verdict
 from memory.values import Answer, Evidence
 

@@ -1,13 +1,13 @@
 """Search results from one bank, and a reflection with its sources."""
 
-from bot.desk.leads.browsing import PLAYBOOK, Found
-from handlers.views.blocks import DIVIDER, actions, button, context, header, modal, pager, quoted, section
+from bot.features.memories import PLAYBOOK, Found
+from handlers.slack.blocks import DIVIDER, actions, button, context, header, modal, pager, quoted, section
+from handlers.slack.text import Json, day, dotted, fit, line
 from handlers.views.evidence import track_record
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.changes import PLAYBOOK_TITLE, PLAYBOOK_VERBS, VERBS, change_buttons
 from handlers.views.leads.place import Names, Place
-from handlers.views.text import Json, day, dotted, fit, line
-from memory.reflection import Reflection
+from memory.search.reflection import Reflection
 from memory.values import Evidence, EvidenceKind, MemoryState
 
 MOST_SOURCES = 20

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from bot.desk.leads.correcting import Memory
-from bot.desk.leads.reviewing import Erratum, Held, Impact
-from handlers.views.blocks import (
+from bot.features.corrections import Memory
+from bot.features.reviews import Erratum, Held, Impact
+from handlers.slack.blocks import (
     DIVIDER,
     INPUT_LIMIT,
     Rendered,
@@ -19,9 +19,9 @@ from handlers.views.blocks import (
     section,
     text_box,
 )
+from handlers.slack.text import Json, day, dotted, fit, line, moment, person
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Names, Place, counted
-from handlers.views.text import Json, day, dotted, fit, line, moment, person
 from memory.ledger.corrections import Change, Correction, Use
 from memory.values import Evidence, Fix, State
 

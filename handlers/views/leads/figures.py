@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from handlers.views.blocks import context, header, section
+from handlers.slack.blocks import context, header, section
+from handlers.slack.text import Json, day, dotted, line, mrkdwn
 from handlers.views.leads.home import spoken
 from handlers.views.leads.place import Names
-from handlers.views.text import Json, day, dotted, line, mrkdwn
 from memory.ledger.figures import Figures, Gap
 
 

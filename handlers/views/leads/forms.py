@@ -2,10 +2,10 @@
 
 from datetime import tzinfo
 
-from handlers.views.blocks import Rendered, context, customer_label, customer_search, field, section, text_box, user_box
+from handlers.slack.blocks import Rendered, context, customer_label, customer_search, field, section, text_box, user_box
+from handlers.slack.text import Json, dotted, line, moment
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place, counted
-from handlers.views.text import Json, dotted, line, moment
 from memory.values import Customer, Outage
 
 

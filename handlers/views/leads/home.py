@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
-from bot.desk.leads.correcting import Memory
-from handlers.views.answer import answer_blocks
-from handlers.views.blocks import (
+from bot.features.corrections import Memory
+from handlers.slack.blocks import (
     DIVIDER,
     MOST_VIEW_BLOCKS,
     actions,
@@ -19,12 +18,13 @@ from handlers.views.blocks import (
     select,
     user_box,
 )
+from handlers.slack.text import Json, dotted, fit, is_user_id, line, moment, person, plain
+from handlers.views.answer import answer_blocks
 from handlers.views.care.actions import Care
 from handlers.views.evidence import promise_line
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.changes import change_buttons, change_line
 from handlers.views.leads.place import Names, Place, Tab, counted
-from handlers.views.text import Json, dotted, fit, is_user_id, line, moment, person, plain
 from memory.ledger.corrections import Correction
 from memory.ledger.flags import Flag
 from memory.ledger.worklists import FailingFix, OpenThread

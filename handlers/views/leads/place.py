@@ -8,8 +8,8 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from handlers.views.blocks import actions, button, modal
-from handlers.views.text import Json, dotted, line, link
+from handlers.slack.blocks import actions, button, modal
+from handlers.slack.text import Json, dotted, line, link
 from memory.values import Ticket
 
 

@@ -1,0 +1,1 @@
+"""Following a thread, deciding what to do about each message, and answering."""

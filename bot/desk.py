@@ -1,0 +1,29 @@
+"""What every desk function works with."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from bot.writer import Writer
+from memory.ledger import Ledger
+from memory.search.banks import Banks
+
+
+class Refusal(Exception):
+    """The request can't be carried out. The message is for the person who made it; `field` names the input at fault."""
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@dataclass(frozen=True)
+class Desk:
+    ledger: Ledger
+    banks: Banks
+    writer: Writer
+    timezone: ZoneInfo
+
+    def today(self) -> date:
+        """In the team's time zone."""
+        return datetime.now(self.timezone).date()

@@ -1,1 +1,0 @@
-"""What a lead does: review, correct, reassign, declare outages and read the figures."""

@@ -1,1 +1,0 @@
-"""Projects: a second kind of subject, whose decisions and outcomes outlast the thread."""

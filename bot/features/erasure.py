@@ -1,0 +1,42 @@
+"""Erasing a customer: who is meant, what would go, and the request itself."""
+
+from datetime import timedelta
+
+from bot.desk import Refusal
+from bot.understand.identity import one_customer
+from memory.ledger import Ledger, customers
+from memory.privacy import erasure
+from memory.privacy.erasure import Preview, Receipt
+from memory.values import Customer, identifiers
+
+
+async def meant(ledger: Ledger, text: str) -> Customer | Receipt:
+    """The customer whom `text` names beyond doubt, or the erasure that they have already had.
+
+    There is no undo, so part of a name is refused even if only one customer bears it. Erasing a namesake would
+    otherwise be a repeated command away.
+    """
+    async with ledger.read() as tx:
+        receipt = await erasure.earlier(tx, text) if text.strip() else None
+        if receipt and not await customers.by_account_id(tx, text):
+            if living := await customers.named(tx, text):
+                raise Refusal(f"An erased customer had that too. To erase {living[0].label}, give their account ID.")
+            return receipt
+        customer = await one_customer(tx, text)
+        by_name = not (await customers.by_account_id(tx, text) or "@" in text or any(map(str.isdigit, text)))
+    if by_name and sorted(identifiers.name_words(text)) != sorted(identifiers.name_words(customer.name)):
+        raise Refusal(f"Part of a name isn't enough for an erasure. If you mean {customer.label}, give the account ID.")
+    return customer
+
+
+async def preview(ledger: Ledger, customer: Customer) -> Preview:
+    async with ledger.read() as tx:
+        return await erasure.preview(tx, customer.key)
+
+
+async def erase(ledger: Ledger, key: str, *, by: str, tell: str = "", head_start: timedelta = timedelta()) -> None:
+    """Once this returns, nothing finds the customer, and the rest follows whatever happens to this process."""
+    async with ledger.write() as tx:
+        if await customers.get(tx, key) is None:
+            raise Refusal("That customer has just been erased, or merged into another. Look them up again.")
+        await erasure.begin(tx, key, by=by, tell=tell, head_start=head_start)

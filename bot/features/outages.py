@@ -1,0 +1,59 @@
+"""What a lead declares for everyone: an outage, or that the bot is paused or in shadow in a channel."""
+
+from rapidfuzz import process
+
+from bot.desk import Desk, Refusal
+from bot.features.post_kinds import LeadPost
+from memory.ledger import audit, mentions, new_id, now, outages, posts, tickets, workspace
+from memory.ledger.jobs import Priority
+from memory.ledger.workspace import Mode
+from memory.values import Outage
+from memory.values.identifiers import id_key
+
+
+async def declare_outage(desk: Desk, place: str, note: str, *, by: str) -> tuple[Outage, int]:
+    """Returns the outage and how many customers it covers. A place where no customer lives is taken for a typo."""
+    async with desk.ledger.read() as tx:
+        known = await outages.known_places(tx)
+    if (key := id_key(place)) not in known:
+        near = process.extractOne(key, list(known), score_cutoff=70)
+        hint = f"Did you mean “{known[near[0]][0]}”?" if near else "Spell it as their records do."
+        raise Refusal(f"No customer's city or area is “{place[:80]}”. {hint}", field="place")
+    place, covered = known[key]
+    async with desk.ledger.write() as tx:
+        if any(id_key(one.place) == key for one in await outages.active(tx)):
+            raise Refusal(f"An outage is already declared in {place}.", field="place")
+        outage = Outage(new_id(), place, await mentions.scrub(tx, note), by, now())
+        await outages.declare(tx, outage)
+        await audit.record(tx, by, "outage.declared", outage.id)
+    return outage, covered
+
+
+async def clear_outage(desk: Desk, outage_id: str, *, by: str) -> int:
+    """Returns how many threads are told. Their posts queue behind live answers."""
+    async with desk.ledger.write() as tx:
+        outage = await outages.get(tx, outage_id)
+        if outage is None or outage.cleared_at:
+            raise Refusal("This outage has already been cleared.")
+        told = await tickets.many(tx, await outages.clear(tx, outage, by=by))
+        for ticket in told.values():
+            await posts.reply(tx, ticket, LeadPost.OUTAGE_OVER, outage.id, Priority.BACKGROUND)
+        await audit.record(tx, by, "outage.cleared", outage.id, detail=f"{len(told)} threads")
+    return len(told)
+
+
+async def outage_in(desk: Desk, place: str) -> Outage:
+    """The declared outage that a lead means. With only one, it needn't be named."""
+    async with desk.ledger.read() as tx:
+        active = await outages.active(tx)
+    meant = [one for one in active if not place or id_key(one.place) == id_key(place)]
+    if len(meant) == 1:
+        return meant[0]
+    listed = "; ".join(one.place for one in active)
+    raise Refusal(f"Name one of the declared outages: {listed}." if active else "No outage is declared.")
+
+
+async def set_mode(desk: Desk, channel_id: str, mode: Mode, *, by: str) -> None:
+    async with desk.ledger.write() as tx:
+        await workspace.change_channel(tx, channel_id, mode=mode)
+        await audit.record(tx, by, "channel.mode_set", channel_id, detail=mode)

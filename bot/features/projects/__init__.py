@@ -1,0 +1,1 @@
+"""Projects: a kind of subject whose decisions and outcomes outlast the thread."""

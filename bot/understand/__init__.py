@@ -1,0 +1,1 @@
+"""All that knows how people write: who is meant, the kinds of message, dates and steps."""

@@ -1,0 +1,1 @@
+"""What a project's messages decide, and which decision replaces which."""

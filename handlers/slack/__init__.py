@@ -1,0 +1,1 @@
+"""What every feature needs of Slack: transport, intake, routing, access, posting, text and blocks."""

@@ -1,0 +1,41 @@
+"""What every handler works with."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.desk import Desk
+from handlers.slack.access import Access
+from memory.ledger import Transaction, tickets, workspace
+from memory.values import Answer, Ticket
+
+
+@dataclass(frozen=True)
+class Bot:
+    """The IDs and `team_url` are what Slack's `auth.test` said at start. `on_answer` is told of each new answer."""
+
+    desk: Desk
+    client: AsyncWebClient
+    access: Access
+    user_id: str
+    bot_id: str
+    team_id: str
+    enterprise_id: str | None
+    team_url: str
+    on_answer: Callable[[Answer], None]
+
+    def thread_url(self, ticket: Ticket) -> str | None:
+        if not (ticket.channel and ticket.thread_ts):
+            return None
+        return f"{self.team_url.rstrip('/')}/archives/{ticket.channel}/p{ticket.thread_ts.replace('.', '')}"
+
+    async def thread_urls(self, tx: Transaction, ticket_ids: Collection[str | None]) -> dict[str, str]:
+        """By ticket ID, for those that are Slack threads."""
+        found = await tickets.many(tx, list(filter(None, ticket_ids)))
+        return {ticket.id: url for ticket in found.values() if (url := self.thread_url(ticket))}
+
+    async def name_of(self, tx: Transaction, user: str) -> str:
+        """For saying who did something without pinging them."""
+        known = await workspace.team(tx, [user])
+        return known[user].name if known else "a teammate"

@@ -1,0 +1,166 @@
+"""The job that brings Slack up to a post in the ledger: sends it once, updates it, or deletes it."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from aiohttp import ClientError
+from slack_sdk.errors import SlackApiError
+
+from bot.features.notices import Notice, PostKind
+from handlers.slack.blocks import Rendered, section
+from handlers.slack.bot import Bot
+from handlers.slack.router import Renderer, Router, Work
+from handlers.slack.text import Json, escape, is_user_id
+from handlers.views.notices import notice_message
+from memory.jobs.worker import NotNowError
+from memory.ledger import posts, workspace
+from memory.ledger.jobs import Job
+from memory.ledger.posts import Post
+
+log = logging.getLogger(__name__)
+
+UNKNOWN_FATE_SECONDS = 2
+_GONE = {
+    "channel_not_found", "not_in_channel", "is_archived", "message_not_found", "thread_not_found", "user_not_found",
+    "user_not_in_channel", "cant_update_message", "cant_delete_message", "edit_window_closed", "cannot_dm_bot",
+    "cannot_reply_to_message", "restricted_action", "user_disabled",
+}  # fmt: skip
+_MALFORMED = {"invalid_blocks", "invalid_blocks_format", "msg_too_long", "msg_blocks_too_long"}
+
+
+def register(router: Router) -> None:
+    router.jobs[posts.POST] = Work(Poster(router.posts).run, live=256, background=2)
+    router.posts[PostKind.NOTICE] = render_notice
+
+
+async def render_notice(_: Bot, post: Post) -> Rendered:
+    notice, _slash, asker = post.ref.partition("/")
+    return notice_message(Notice(notice), asker if is_user_id(asker) else None)
+
+
+class Poster:
+    def __init__(self, renderers: Mapping[str, Renderer]) -> None:
+        self._renderers = renderers
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def run(self, bot: Bot, job: Job) -> None:
+        async with bot.desk.ledger.read() as tx:
+            post = await posts.get(tx, job.ref)
+        if post is None:
+            return
+        try:
+            await self._settle(bot, post, fate_unknown=job.attempts > 1 and post.ts is None)
+        except (ClientError, TimeoutError) as error:
+            raise NotNowError("Slack can't be reached", max(UNKNOWN_FATE_SECONDS, min(job.attempts, 15))) from error
+        except SlackApiError as error:
+            reason = str(error.response.get("error"))
+            if reason not in _GONE:
+                raise NotNowError(f"Slack said {reason}", _retry_after(error)) from error
+            log.warning("post %s can't be delivered: %s", post.id, reason)
+            if reason == "message_not_found":
+                await _mark(bot, post, None, gone=True)
+
+    async def _settle(self, bot: Bot, post: Post, *, fate_unknown: bool) -> None:
+        if is_user_id(post.channel):
+            direct = await bot.client.conversations_open(users=post.channel)
+            post = replace(post, channel=direct["channel"]["id"])
+        if fate_unknown and (ts := await _find(bot, post)):
+            post = replace(post, ts=ts)
+            await _mark(bot, post, ts)
+        rendered = await self._render(bot, post)
+        if rendered is None:
+            if post.ts:
+                await bot.client.chat_delete(channel=post.channel, ts=post.ts)
+                await _mark(bot, post, None)
+        elif rendered.only_for:
+            await bot.client.chat_postEphemeral(
+                channel=post.channel, user=rendered.only_for, **_content(post, rendered)
+            )
+        elif post.ts:
+            await bot.client.chat_update(channel=post.channel, ts=post.ts, parse="none", **_content(post, rendered))
+        else:
+            await _mark(bot, post, await self._send(bot, post, rendered))
+
+    async def _render(self, bot: Bot, post: Post) -> Rendered | None:
+        if post.withdrawn:
+            return None
+        if post.kind != PostKind.NOTICE and post.ts is None:
+            async with bot.desk.ledger.read() as tx:
+                shared = (await workspace.channel(tx, post.channel)).shared
+            if shared and await bot.access.is_shared(post.channel):
+                return notice_message(Notice.SHARED_CHANNEL, None)
+        return await self._renderers[post.kind](bot, post)
+
+    async def _send(self, bot: Bot, post: Post, rendered: Rendered) -> str:
+        """Slack takes about one post a second in a channel, so posts queue for their turn, which keeps their order."""
+        async with self._turns[post.channel]:
+            while True:
+                try:
+                    sent = await bot.client.chat_postMessage(
+                        channel=post.channel,
+                        thread_ts=post.thread_ts,
+                        unfurl_links=False,
+                        unfurl_media=False,
+                        **_content(post, rendered),
+                    )
+                except SlackApiError as error:
+                    if error.response.get("error") in _MALFORMED and rendered is not _APOLOGY:
+                        log.exception("Slack refused the layout of post %s", post.id)
+                        rendered = _APOLOGY
+                    elif seconds := _retry_after(error):
+                        await asyncio.sleep(seconds)
+                    else:
+                        raise
+                else:
+                    return str(sent["ts"])
+
+
+_APOLOGY = Rendered(
+    "I couldn't post my reply", [section("I have a reply, but Slack refused its layout. Please tell an admin.")]
+)
+
+
+def _content(post: Post, rendered: Rendered) -> Json:
+    """The first block carries the post's ID, by which `_find` knows it again."""
+    first, *rest = rendered.blocks
+    return {"text": escape(rendered.text, 300), "blocks": [first | {"block_id": post.id}, *rest]}
+
+
+async def _find(bot: Bot, post: Post) -> str | None:
+    """Where Slack has the post, if an attempt whose end we never saw got through."""
+    try:
+        if post.thread_ts:
+            pages = await bot.client.conversations_replies(channel=post.channel, ts=post.thread_ts, limit=200)
+        else:
+            pages = await bot.client.conversations_history(channel=post.channel, limit=200)
+        async for page in pages:
+            for message in page["messages"]:
+                if (
+                    message.get("bot_id") == bot.bot_id
+                    and (message.get("blocks") or [{}])[0].get("block_id") == post.id
+                ):
+                    return str(message["ts"])
+            if not post.thread_ts:
+                break
+    except SlackApiError as error:
+        if error.response.get("error") not in ("missing_scope", "not_allowed_token_type", "thread_not_found"):
+            raise
+        log.warning("can't look for post %s, so it may be sent twice: %s", post.id, error.response.get("error"))
+    return None
+
+
+async def _mark(bot: Bot, post: Post, ts: str | None, *, gone: bool = False) -> None:
+    async with bot.desk.ledger.write() as tx:
+        await posts.mark(tx, post.id, channel=post.channel, ts=ts)
+        if gone and not post.withdrawn:  # someone deleted it in Slack, so it isn't sent anew
+            await posts.withdraw(tx, post.id)
+
+
+def _retry_after(error: SlackApiError) -> float | None:
+    if error.response.status_code != 429:
+        return None
+    headers = {name.lower(): value for name, value in error.response.headers.items()}
+    return max(float(headers.get("retry-after", 1)), 0.1)

@@ -1,0 +1,152 @@
+"""Taking a customer out of the ledger: searched for without the write lock, changed in short turns, safe to repeat."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+from sqlalchemy import select
+
+from memory.ledger import Ledger, Transaction, documents, jobs, now
+from memory.ledger.schema import subjects, tickets
+from memory.privacy.erasure import belongings, frozen, mentioned, playbook, receipt, tombstones
+from memory.privacy.erasure.person import Person, aliases_of, load, records_of
+from memory.privacy.erasure.receipt import Part
+from memory.values import SubjectState
+
+Item = TypeVar("Item")
+
+MOST_ROUNDS = 4
+_ROWS_A_TURN = 20
+_PAUSE_SECONDS = 0.03  # Long enough for another process that waits for SQLite's lock to get it.
+
+
+@dataclass(frozen=True)
+class Turns:
+    """Where the work gets its transactions."""
+
+    read: Callable[[], AbstractAsyncContextManager[Transaction]]
+    write: Callable[[], AbstractAsyncContextManager[Transaction]]
+
+    @classmethod
+    def at(cls, ledger: Ledger) -> Self:
+        @asynccontextmanager
+        async def write() -> AsyncIterator[Transaction]:
+            async with ledger.write() as tx:
+                yield tx
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+        return cls(ledger.read, write)
+
+    @classmethod
+    def within(cls, tx: Transaction) -> Self:
+        return cls(lambda: nullcontext(tx), lambda: nullcontext(tx))
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What an erasure would do, as of now."""
+
+    counts: dict[Part, int]
+    doubtful: int
+
+
+async def preview(tx: Transaction, key: str) -> Preview:
+    person = await load(tx, key)
+    places, doubtful = await mentioned.find(tx, person)
+    counts = {
+        Part.RECORDS: len(person.records),
+        **await belongings.count(tx, person, await belongings.loose_threads(tx, person)),
+        Part.MENTIONS: sum(len(keys) for _, keys in places),
+        Part.OTHERS_ANSWERS: len(await frozen.drew_on(tx, person)),
+        Part.FIXES: len(await playbook.taught(tx, person)),
+    }
+    return Preview(counts, doubtful)
+
+
+async def shut_out(tx: Transaction, key: str) -> int:
+    """From this commit on nothing finds, recalls, imports or stores them. Returns how many records they had."""
+    records = await records_of(tx, key)
+    keys = {key, *(record.key for record in records)}
+    await tx.run(subjects.update().where(subjects.c.key.in_(keys)).values(state=SubjectState.ERASED))
+    unique = [alias for alias in await aliases_of(tx, records) if alias.startswith(("id:", "mail:", "tel:"))]
+    await tombstones.lay(tx, key, [*unique, *map(tombstones.of_record, keys)])
+    await belongings.lay_tombstones(tx, key, tickets.c.subject_key.in_(keys))
+    for one in keys:
+        await jobs.enqueue(tx, documents.SYNC, one)
+    return len(records)
+
+
+async def scrub(turns: Turns, key: str) -> bool:
+    """Repeat until a whole search finds nothing; only then is the name dropped. False if new mentions kept coming."""
+    for _ in range(MOST_ROUNDS):
+        person, changed = await _claim_strays(turns, key)
+        changed |= await _clear_others(turns, person)
+        changed |= await _clear_own(turns, person)
+        if changed:
+            continue
+        async with turns.write() as tx:
+            await belongings.drop_the_rest(tx, person)
+            await belongings.drop_identity(tx, person)
+            await receipt.note(tx, key, scrubbed_at=now())
+        return True
+    return False
+
+
+async def _claim_strays(turns: Turns, key: str) -> tuple[Person, bool]:
+    async with turns.read() as tx:
+        person = await load(tx, key)
+        threads = await belongings.loose_threads(tx, person)
+        copies = await belongings.copies(tx, person, threads)
+    if not (threads or copies):
+        return person, False
+    if copies:
+        async with turns.write() as tx:
+            await belongings.claim_copies(tx, person, copies)
+    for some in _batches(threads):
+        async with turns.write() as tx:
+            await belongings.claim_threads(tx, person, some)
+    async with turns.read() as tx:
+        return await load(tx, key), True
+
+
+async def _clear_others(turns: Turns, person: Person) -> bool:
+    """The playbook goes first, so that no answer written meanwhile can take their words from it."""
+    async with turns.read() as tx:
+        fix_ids = await playbook.taught(tx, person)
+    for some in _batches(fix_ids):
+        async with turns.write() as tx:
+            await playbook.unlink(tx, person, some)
+    async with turns.read() as tx:
+        answer_ids = await frozen.drew_on(tx, person)
+    for some in _batches(answer_ids):
+        async with turns.write() as tx:
+            await frozen.take_out(tx, person, some)
+    async with turns.read() as tx:
+        places, doubtful = await mentioned.find(tx, person)
+    for place, keys in places:
+        for rows in _batches(keys):
+            async with turns.write() as tx:
+                await mentioned.mask(tx, person, place, rows)
+    if person.aliases:
+        async with turns.write() as tx:
+            await receipt.note(tx, person.key, doubtful=doubtful)
+    return bool(fix_ids or answer_ids or places)
+
+
+async def _clear_own(turns: Turns, person: Person) -> bool:
+    for some in _batches(sorted(person.ticket_ids)):
+        async with turns.write() as tx:
+            still = select(tickets.c.id).where(tickets.c.id.in_(some), tickets.c.subject_key.in_(person.keys))
+            ticket_ids = await tx.column(still)
+            await playbook.unlink(tx, person, await playbook.taught(tx, person))  # a Resolve that came meanwhile
+            await playbook.unlink_attempts(tx, ticket_ids)
+            await belongings.drop_tickets(tx, person, ticket_ids)
+    async with turns.write() as tx:
+        await belongings.drop_the_rest(tx, person)
+    return bool(person.ticket_ids)
+
+
+def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + _ROWS_A_TURN] for start in range(0, len(items), _ROWS_A_TURN))

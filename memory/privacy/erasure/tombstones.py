@@ -1,0 +1,41 @@
+"""What is kept of the erased so that they stay erased: keyed hashes, from which nothing can be read back."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import func, select
+
+from memory.ledger import Transaction, customers, schema
+from memory.ledger.schema import subjects, tickets
+from memory.values import Answer, SubjectState
+
+
+def of_thread(channel: str, thread_ts: str) -> str:
+    return f"thread:{channel}/{thread_ts}"
+
+
+def of_record(record_id: str) -> str:
+    """A subject's key or a ticket's ID, by which a restore knows it again."""
+    return f"record:{record_id}"
+
+
+async def lay(tx: Transaction, key: str, values: Iterable[str]) -> None:
+    insert = tx.insert(schema.tombstones)
+    await tx.run(
+        insert.on_conflict_do_update(index_elements=["digest"], set_={"subject_key": insert.excluded.subject_key}),
+        [{"digest": customers.tombstone(tx, value), "subject_key": key} for value in set(values)],
+    )
+
+
+async def is_erased_thread(tx: Transaction, channel: str, thread_ts: str) -> bool:
+    """Nothing that is said there may be stored."""
+    return bool(await customers.erased(tx, [of_thread(channel, thread_ts)]))
+
+
+async def overtook(tx: Transaction, answer: Answer) -> bool:
+    """Whether someone whom this answer draws on was erased while it was being written."""
+    briefing = answer.briefing
+    cited = {item.ticket_id for item in briefing.evidence if item.ticket_id}
+    owners = await tx.column(select(tickets.c.subject_key).where(tickets.c.id.in_(cited)))
+    named = [one.key for one in (*answer.candidates, briefing.customer) if one]
+    erased = select(func.count()).where(subjects.c.key.in_([*owners, *named]), subjects.c.state == SubjectState.ERASED)
+    return len(owners) < len(cited) or bool(await tx.value(erased))

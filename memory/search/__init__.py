@@ -1,0 +1,1 @@
+"""Hindsight's banks, recall from them, and the check of what comes back against the ledger."""

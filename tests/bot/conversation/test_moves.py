@@ -1,0 +1,127 @@
+import pytest
+
+from bot.conversation.moves import Move, Situation, decide
+from bot.understand import cues
+from memory.values import Message
+
+IF_EVIDENCE = Move.ANSWER_IF_EVIDENCE
+
+
+def message(text, ts):
+    mentioned = text.startswith("@bot")
+    text = text.removeprefix("@bot").strip()
+    return Message("C1", ts, "1", "U1", text, ts, mentions_bot=mentioned, mentions_people="@teammate" in text)
+
+
+@pytest.mark.parametrize(
+    ("text", "names_customer", "move"),
+    [
+        ("gm", False, Move.NOTHING),
+        ("Good morning team :sunny:", False, Move.NOTHING),
+        ("who's on L2?", False, Move.NOTHING),
+        ("anyone free for lunch?", False, Move.NOTHING),
+        ("thanks all!", False, Move.NOTHING),
+        ("@teammate is the router swap done?", False, Move.NOTHING),
+        ("@teammate can you take Asha Nair?", True, Move.REMEMBER),
+        ("Asha Nair: no internet, cc @teammate", True, Move.ANSWER),
+        ("Asha Nair: no internet", True, Move.ANSWER),
+        ("anyone seen LOS blinking red?", False, IF_EVIDENCE),
+        ("@bot who's on L2?", False, Move.ANSWER),
+        ("@bot", False, Move.GREET),
+        ("my laptop needs a restart, back in 5", False, Move.NOTHING),
+        ("video call at 4 with the vendor", False, Move.NOTHING),
+        ("wifi in the office is slow today", False, Move.NOTHING),
+        ("office VPN drops, back in 5 seconds each time", False, IF_EVIDENCE),
+        ("@bot what can you do?", False, Move.GREET),
+        ("@bot help, LOS is red", False, Move.ANSWER),
+        ("@bot thanks", False, Move.GREET),
+        ("@bot ఇంటర్నెట్ రావడం లేదు", False, Move.ANSWER),
+    ],
+)
+def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
+    assert decide(Situation(message(text, "1"), names_customer)) is move
+
+
+@pytest.mark.parametrize(
+    ("text", "alone", "waiting"),
+    [
+        ("what else can I try?", Move.ANSWER, Move.REMEMBER),
+        ("and if that fails", IF_EVIDENCE, Move.REMEMBER),
+        ("restarted it, still slow", Move.ANSWER, Move.REMEMBER),
+        ("that didn’t work", Move.ANSWER, Move.REMEMBER),
+        ("not working now", Move.ANSWER, Move.REMEMBER),
+        ("is it working now?", Move.ANSWER, Move.REMEMBER),
+        ("the LOS light is red as well", IF_EVIDENCE, Move.REMEMBER),
+        ("changed DNS to 8.8.8.8", Move.REMEMBER, Move.REMEMBER),
+        ("I'll tell you once it is fixed", Move.REMEMBER, Move.REMEMBER),
+        ("Working now", Move.OFFER_RESOLVE, Move.REMEMBER),
+        (":white_check_mark:", Move.OFFER_RESOLVE, Move.REMEMBER),
+        ("a restart didn't help, but new firmware fixed it", Move.OFFER_RESOLVE, Move.REMEMBER),
+        ("thanks! what about the bill?", Move.ANSWER, Move.REMEMBER),
+        ("thanks, still slow though", Move.ANSWER, Move.REMEMBER),
+        ("he called during lunch, still slow", Move.ANSWER, Move.REMEMBER),
+        ("who is the account owner?", Move.ANSWER, Move.REMEMBER),
+        ("who's on L2?", Move.REMEMBER, Move.REMEMBER),
+        ("anyone free for lunch?", Move.REMEMBER, Move.REMEMBER),
+        ("explain step 2", Move.ANSWER, Move.REMEMBER),
+        ("suggested a mesh extender", Move.REMEMBER, Move.REMEMBER),
+        ("more ideas pls", Move.ANSWER, Move.REMEMBER),
+        ("aur kya try karu", Move.ANSWER, Move.REMEMBER),
+        ("nope, same", Move.ANSWER, Move.REMEMBER),
+        ("tried all that", Move.ANSWER, Move.REMEMBER),
+        ("nahi hua", Move.ANSWER, Move.REMEMBER),
+        ("still waiting for him to call back", Move.REMEMBER, Move.REMEMBER),
+        ("no response from cx", Move.REMEMBER, Move.REMEMBER),
+        ("checked the line, it's fine", Move.REMEMBER, Move.REMEMBER),
+        ("cx confirmed working", Move.OFFER_RESOLVE, Move.REMEMBER),
+        ("customer confirmed the internet is back", Move.OFFER_RESOLVE, Move.REMEMBER),
+        ("he's back online", Move.OFFER_RESOLVE, Move.REMEMBER),
+        ("ab chal raha hai", Move.OFFER_RESOLVE, Move.REMEMBER),
+        ("stop replying", Move.GO_QUIET, Move.GO_QUIET),
+        ("ok thanks", Move.REMEMBER, Move.REMEMBER),
+        ("@teammate any idea?", Move.REMEMBER, Move.REMEMBER),
+        ("quiet", Move.GO_QUIET, Move.GO_QUIET),
+        ("the line is quiet, why?", Move.ANSWER, Move.REMEMBER),
+        ("@bot", Move.ANSWER, Move.ANSWER),
+        ("@bot what now", Move.ANSWER, Move.ANSWER),
+        ("@bot working now", Move.OFFER_RESOLVE, Move.OFFER_RESOLVE),
+    ],
+)
+def test_what_the_bot_does_with_a_reply(text, alone, waiting):
+    moves = [
+        decide(Situation(message(text, "2"), has_ticket=True, has_answered=True, waiting=w)) for w in (False, True)
+    ]
+    assert moves == [alone, waiting]
+
+
+@pytest.mark.parametrize(
+    ("text", "opening", "steps"),
+    [
+        ("a power cut reset the router", True, []),
+        ("no internet, already restarted the router", True, ["already restarted the router"]),
+        ("moved him to 5 GHz, no luck", False, ["moved him to 5 GHz"]),
+        ("should I try updating the firmware?", False, []),
+        ("rebooted rtr no use", False, ["rebooted rtr"]),
+        ("asked her to restart", False, ["asked her to restart"]),
+        ("tried that, didn't work", False, []),
+    ],
+)
+def test_only_reported_steps_count_as_tried(text, opening, steps):
+    assert cues.steps_tried(text, opening=opening) == steps
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fixed",
+        "Done.",
+        "closed",
+        "fixed it, thanks a lot",
+        "step 2 worked",
+        "working now, thanks",
+        ":white_check_mark:",
+        "",
+    ],
+)
+def test_a_bare_verdict_is_not_a_fix(text):
+    assert not cues.is_a_fix(text)

@@ -1,0 +1,84 @@
+"""Every action of the lead's desk checks the role on the server."""
+
+from dataclasses import replace
+
+from handlers import leads
+from handlers.actions import Action, Choice
+from handlers.slack import access
+from handlers.slack.blocks import actions, button, customer_search, field, modal, option, select, text_box
+from handlers.slack.router import Router
+from handlers.views.leads.actions import LeadAction
+from tests.support.leads import TAUGHT, WRONG_FIX, import_history, opened
+from tests.support.workspace import Form, Message, Workspace
+
+FOR_AGENTS = {
+    *(Choice.HELPFUL, Choice.WRONG, Choice.CHANGE_CUSTOMER, Action.FLAG_MEMORY),
+    *(LeadAction.TAB, LeadAction.BROWSE, LeadAction.FLAG_FORM, LeadAction.CHANGE_CUSTOMER_FORM),
+    *("memories", "playbook", "reflect"),
+}
+
+
+async def test_every_button_form_and_command_is_refused_below_its_role_and_says_who_can(first_day, sandbox):
+    desk, agent, outsider = Router(), Workspace.agent, Workspace.second_agent
+    leads.register(desk)
+    groups = {"supportmind_agents": [agent], "supportmind_leads": [Workspace.lead]}
+    async with first_day(**{name: (sandbox.add_usergroup(name, who),) for name, who in groups.items()}) as team:
+        slack, client = team.slack, team.bot.client
+        await team.idle()
+        trail = await team.rows("audit")
+
+        def refused(name):
+            return (outsider, "agents, leads and admins") if name in FOR_AGENTS else (agent, "leads and admins")
+
+        async def shown(*elements):
+            posted = await client.chat_postMessage(channel=slack.support, text="-", blocks=[actions(*elements)])
+            return Message(slack, slack.store.posts[posted["ts"]])
+
+        for name in [*desk.actions, *desk.choices, *desk.commands]:
+            user, who = refused(name)
+            if name in desk.commands:
+                await slack.command(f"/supportmind {name}", by=user)
+            elif name in desk.choices:
+                await (await shown(select("More", Action.MENU, [option("Go", f"{name}/1")]))).choose("Go", by=user)
+            else:
+                await (await shown(button("Go", name))).click("Go", by=user)
+            assert (await slack.ephemeral(user)).text == f"Only {who} can do this. Ask Meera Nair.", name
+
+        for name in desk.forms:
+            user, who = refused(name)
+            view = modal("Form", [field("text", "Text", text_box("words"))], form=name)
+            await client.views_open(trigger_id=sandbox.interactions._trigger(user), view=view)
+            form = Form(slack, slack.store.modals[user][-1])
+            assert await form.submit() == {"Text": f"Only {who} can do this. Ask Meera Nair."}, name
+            await form.close()
+
+        picker = await shown(customer_search(LeadAction.FILTER_CUSTOMER))
+        assert await picker.search("Ravi", by=agent) == [] and await picker.search("Ravi", by=slack.lead)
+        assert "Only agents, leads and admins" in (await slack.home(outsider)).text
+        await team.idle()
+        assert await team.rows("audit") == trail
+        assert {*desk.actions, *desk.forms} >= set(LeadAction)
+
+
+async def test_someone_who_leaves_the_leads_group_loses_the_desk_that_is_still_on_their_screen(
+    first_day, sandbox, monkeypatch
+):
+    monkeypatch.setattr(access, "GROUP_SECONDS", 0)
+    group = sandbox.add_usergroup("leads", [Workspace.lead, Workspace.second_agent])
+    async with first_day(supportmind_leads=(group,)) as team:
+        slack, leaver = team.slack, team.slack.second_agent
+        await import_history(team, TAUGHT)
+        assert "Figures" in (await slack.home(slack.admin)).buttons
+        home = await slack.home(leaver, "Nothing to review")
+        form = await opened(slack, "playbook", WRONG_FIX, by=leaver)
+        await form.click("Retire")
+        await form.until("You can undo this")
+
+        groups = sandbox.store.directory.groups
+        groups[group] = replace(groups[group], members=(slack.lead,))
+        assert await form.submit({"Reason": "Old"}) == {"Reason": "Only leads and admins can do this. Ask Meera Nair."}
+        await form.close()
+        await home.click("Figures")
+        await slack.modal(leaver, "Only leads and admins can do this")
+        assert (await slack.home(leaver, "My open threads")).buttons == []
+        assert (await opened(slack, "playbook", WRONG_FIX, by=leaver)).buttons == []
