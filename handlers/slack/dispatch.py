@@ -107,7 +107,15 @@ class Dispatcher:
             await bot.access.require_channel(asked.channel)
         if route.role > Role.NOBODY:
             await bot.access.require(asked.user, route.role)
-        return await route.handle(asked)
+        is_stale = asked.surface == "home"  # even if the click is refused: what it was on may be gone
+        try:
+            result = await route.handle(asked)
+            is_stale = True
+        finally:
+            if route.changes_home and is_stale:
+                for refresh in self._router.on_home_change:
+                    await refresh(asked)
+        return result
 
     async def _is_in_our_organisation(self, user: str) -> bool:
         """On Enterprise Grid a colleague's home workspace may not be the bot's."""

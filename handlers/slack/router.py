@@ -20,11 +20,15 @@ Listener = Callable[[Bot, Mapping[str, Any]], Awaitable[None]]
 
 @dataclass(frozen=True)
 class Route(Generic[Result]):
-    """A handler raises `Refusal` to tell the person why not. `anywhere` lifts the limit to the bot's own channels."""
+    """A handler raises `Refusal` to tell the person why not. `anywhere` lifts the limit to the bot's own channels.
+
+    With `changes_home`, App Home is published again afterwards, if that is where the person began.
+    """
 
     handle: Callable[[Interaction], Awaitable[Result]]
     role: Role = Role.AGENT
     anywhere: bool = False
+    changes_home: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,4 +72,6 @@ class Router:
     """Run after the event is acknowledged."""
     posts: Once[Renderer] = field(default_factory=Once)
     """By a post's kind. A renderer that returns None has the post deleted, or never sent."""
+    on_home_change: list[Callable[[Interaction], Awaitable[None]]] = field(default_factory=list)
+    """Run after a route that `changes_home`. App Home imports the features, so they can't call it themselves."""
     jobs: Once[Work] = field(default_factory=Once)
