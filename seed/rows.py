@@ -15,6 +15,7 @@ from bot.understand.closings import Closing, closing
 from memory.privacy.masking import mask_reply
 from memory.values import PromiseState
 from memory.values.identifiers import id_key
+from memory.values.sentences import sentences
 from seed import cells, dates, layouts
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.files import File, Record
@@ -299,7 +300,7 @@ class TicketRows(Rows[TicketRow]):
 def _last_word(conversation: Sequence[Said]) -> str:
     """The agent's last message that says how it ended. Courtesies and questions after it are passed over."""
     for said in reversed(conversation):
-        statements = re.sub(r"[^.!?\n]*\?", "", said.text[:2000]) if said.author == "agent" else ""
-        if closing(statements, least_words=3) is not Closing.NOTHING_SAID:
+        statements = "\n".join(one for one in sentences(said.text[:2000]) if not one.endswith("?"))
+        if said.author == "agent" and closing(statements, least_words=3) is not Closing.NOTHING_SAID:
             return said.text
     return ""

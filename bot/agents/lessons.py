@@ -11,6 +11,7 @@ from bot.writer.prompts import quoted
 from memory.ledger.rows import clean
 from memory.privacy.masking import MASK
 from memory.values import EntryKind
+from memory.values.sentences import sentences
 
 _LONGEST_STATEMENT = 2_000
 _TOOL_CALL = "Tool call "
@@ -63,9 +64,9 @@ def from_tool(name: str, arguments: object, result: str, error: str | None, reca
 
 def _is_inquiry(request: str) -> bool:
     """It only asks, and gives the agent nothing to decide."""
-    sentences = filter(str.strip, re.split(r"(?<=[.!?])\s+", request[:4000]))
     return all(
-        statements.asks(one) or re.match(r"\W*(?:remind|recap|summar|tell me)", one, re.IGNORECASE) for one in sentences
+        statements.asks(one) or re.match(r"\W*(?:remind|recap|summar|tell me)", one, re.IGNORECASE)
+        for one in sentences(request[:4000])
     )
 
 

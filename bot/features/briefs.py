@@ -13,7 +13,6 @@ from bot.writer.citations import invents_promise
 from bot.writer.figures import invented
 from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
-from bot.writer.words import sentences
 from memory.ledger import Transaction, attempts, now, outages, preferences, promises, recallable, repeats
 from memory.ledger.attempts import Attempt
 from memory.ledger.recallable import LiveEntry
@@ -23,6 +22,7 @@ from memory.search.banks import MemoryUnreachable
 from memory.search.reflection import CannotReflect
 from memory.values import Customer, Evidence, Outage, Preference, Promise
 from memory.values.phrasing import key_words
+from memory.values.sentences import sentences
 
 MOST_TICKETS = 60
 _MOST_SUBJECTS = 8

@@ -7,10 +7,11 @@ from enum import StrEnum
 
 from bot.writer.figures import invented
 from bot.writer.orders import asks_for_secret, split_orders, without_orders
-from bot.writer.words import clip, repeats, sentences, share, stems, tidy
+from bot.writer.words import clip, repeats, share, stems, tidy
 from memory.privacy.masking import mask_secrets
 from memory.values import Briefing, Evidence, Promise, Removal, Reply, Step, SubjectKind
 from memory.values.phrasing import same_step
+from memory.values.sentences import sentences
 
 LONGEST_STEP = 400
 LONGEST_SUMMARY = 500

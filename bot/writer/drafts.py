@@ -13,9 +13,10 @@ from bot.writer.citations import OTHER_CUSTOMERS, invents_promise
 from bot.writer.figures import invented
 from bot.writer.orders import asks_for_secret, without_orders
 from bot.writer.prompts import DATA_NOT_ORDERS, Prompt, fitted, quoted, style_rules
-from bot.writer.words import sentences, share, stems, tidy
+from bot.writer.words import share, stems, tidy
 from memory.privacy.masking import MASK, mask_secrets
 from memory.values import Briefing, Reply, Step, Style
+from memory.values.sentences import sentences
 
 _ACTION_WORDS = """
 add adjust allow avoid bring carry change check choose clean clear click close confirm connect correct create delete

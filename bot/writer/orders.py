@@ -2,7 +2,8 @@
 
 import re
 
-from bot.writer.words import sentences, tidy
+from bot.writer.words import tidy
+from memory.values.sentences import sentences
 
 _MOST_READ = 4000  # characters; far more than any prompt or step quotes of one text
 _MACHINE = r"(?:ai|llm|assistant|chat ?bot|bot|language model|supportmind)"

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from memory.values.phrasing import key_words
+from memory.values.sentences import sentences
 
 # A model's prose has more small words than an agent's notes.
 _PROSE = """
@@ -16,7 +17,6 @@ _VERBS = frozenset(key_words("move join connect enable turn activate shift"))
 _UNDOES = frozenset(key_words("disable disconnect remove forget"))
 _ANY_THING = frozenset(key_words("router modem wifi network cable device phone laptop pc tv"))
 _OFF_AND_ON = re.compile(r"\b(?:power[ -]?cycl\w+|(?:turn|switch)\w* ((?:\w+ ){0,2})off and (?:back )?on)\b")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?।])(?<!\b[Rr]s\.)(?<!\be\.g\.)(?<!\bi\.e\.)\s+|\s*\n\s*")
 _VERDICT = re.compile(
     r"\b(?:no (?:change|luck|help|effect|use)|did(?:n't| not) (?:help|work)|twice|(?:but|still) .*)", re.IGNORECASE
 )
@@ -29,10 +29,6 @@ def tidy(text: str) -> str:
     text = re.sub(r"[\u200b\u2060\ufeff\u00ad\u202a-\u202e\ud800-\udfff\x00-\x08]", "", text)
     text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
     return re.sub(r"[^\S\n]+", " ", text).strip()
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_BREAK.split(text.strip()) if sentence]
 
 
 def clip(text: str, limit: int) -> str:

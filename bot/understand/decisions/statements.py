@@ -9,12 +9,12 @@ from bot.understand import cues
 from bot.understand.decisions.synonyms import usual
 from memory.ledger.projects import MOST_PARTS
 from memory.values import EntryKind
+from memory.values.sentences import sentence_spans, sentences
 
 CHOICES = (EntryKind.DECISION, EntryKind.CONFIGURATION)
 """The kinds that a later one can replace."""
 
 _LONGEST_SENTENCE = 600
-_BREAK = re.compile(r"(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<!^\d\.)(?<=[.!?])\s+|\s*\n\s*", re.MULTILINE)
 _NOT_THEIR_WORDS = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -169,8 +169,7 @@ def durable(text: str) -> list[Statement]:
     They are kept apart so that one can be replaced while the others stand.
     """
     said = _NOT_THEIR_WORDS.sub("", text)
-    edges = [0, *(edge for gap in _BREAK.finditer(said) for edge in gap.span()), len(said)]
-    spans = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+    spans = sentence_spans(said)
     starts: list[tuple[int, EntryKind]] = []
     for (start, _), kind in zip(spans, _kinds([said[slice(*span)] for span in spans]), strict=True):
         if kind is None:
@@ -185,10 +184,10 @@ def durable(text: str) -> list[Statement]:
     return [Statement(kind, said[start:end].strip()) for (start, kind), end in zip(starts, ends, strict=False)]
 
 
-def _kinds(sentences: Sequence[str]) -> Iterator[EntryKind | None]:
+def _kinds(parts: Sequence[str]) -> Iterator[EntryKind | None]:
     """A list's heading speaks for its items: under "Decisions:" they are decided, under "Options:" they aren't."""
     heading = ""
-    for sentence, following in zip_longest(sentences, sentences[1:], fillvalue=""):
+    for sentence, following in zip_longest(parts, parts[1:], fillvalue=""):
         if not _BULLET.match(sentence):
             heading = plain(sentence) if sentence.rstrip("*_").endswith(":") else ""
         elif _UNSURE.search(heading):
@@ -233,9 +232,9 @@ def kind_of(sentence: str, following: str = "") -> EntryKind | None:
 
 def deciding_sentence(text: str) -> str:
     """The sentence of a statement that holds its choice, in the usual words."""
-    sentences = [_REQUEST_AFTER.sub("", plain(one)) for one in _BREAK.split(text[:4000]) if one.strip()] or [""]
-    kinds = zip(sentences, _kinds(sentences), strict=True)
-    return usual(next((one for one, kind in kinds if kind in CHOICES), sentences[0]))
+    parts = [_REQUEST_AFTER.sub("", plain(one)) for one in sentences(text[:4000])] or [""]
+    kinds = zip(parts, _kinds(parts), strict=True)
+    return usual(next((one for one, kind in kinds if kind in CHOICES), parts[0]))
 
 
 def is_an_order(text: str) -> bool:
