@@ -1,58 +1,119 @@
-"""An answer's post, Show memories, and Memory off and on."""
+"""An answer's post: the card with its buttons and menu, Show memories, and Memory off and on."""
 
+from collections.abc import Mapping
+from datetime import tzinfo
 from functools import partial
 
-from bot.features import customers
+from bot.features import answers
 from bot.features.notices import PostKind
-from bot.features.records import stored_answer
-from handlers.actions import Action, Choice
-from handlers.slack.blocks import Rendered
+from handlers import briefs, customers, drafts, promises, resolutions, verdicts
+from handlers.card import answer_blocks, memory_blocks
+from handlers.leads import review
+from handlers.slack.blocks import DIVIDER, Rendered, actions, button, context, modal, option, pager, section, select
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
-from handlers.slack.router import Route, Router
-from handlers.slack.text import Json
-from handlers.views import memories
-from handlers.views.answer import answer_message
-from memory.ledger import answers, audit, tickets
+from handlers.slack.router import MENU, Route, Router
+from handlers.slack.text import Json, line, moment
 from memory.ledger.posts import Post
+from memory.values import Answer, MemoryState, Ticket
+
+SHOW_MEMORIES = "answer.memories"
+MEMORIES_PAGE = "answer.memories.page"
+MEMORY_OFF_CHOICE = "memory_off"
+MEMORY_ON_CHOICE = "memory_on"
+
+TITLE = "Memories"
+PAGE = 12
+_EMPTY = {
+    MemoryState.OK: "Memory was searched, and had nothing relevant.",
+    MemoryState.OFF: "Memory was off for this answer.",
+    MemoryState.UNREACHABLE: "Memory was unreachable when this answer was written.",
+}
 
 
 def register(router: Router) -> None:
     router.posts[PostKind.ANSWER] = render
-    router.actions[Action.SHOW_MEMORIES] = Route(show_memories)
-    router.actions[Action.MEMORIES_PAGE] = Route(turn_page)
-    router.choices[Choice.MEMORY_OFF] = Route(partial(switch_memory, on=False))
-    router.choices[Choice.MEMORY_ON] = Route(partial(switch_memory, on=True))
+    router.actions[SHOW_MEMORIES] = Route(show_memories)
+    router.actions[MEMORIES_PAGE] = Route(turn_page)
+    router.choices[MEMORY_OFF_CHOICE] = Route(partial(switch_memory, on=False))
+    router.choices[MEMORY_ON_CHOICE] = Route(partial(switch_memory, on=True))
 
 
 async def render(bot: Bot, post: Post) -> Rendered | None:
-    async with bot.desk.ledger.read() as tx:
-        answer, ticket = await answers.get(tx, post.ref), await tickets.get(tx, post.ticket_id)
-    return answer_message(answer, ticket, bot.desk.timezone) if answer and ticket else None
+    found = await answers.with_ticket(bot.desk, post)
+    return answer_message(*found, bot.desk.timezone) if found else None
 
 
 async def show_memories(asked: Interaction) -> None:
-    await asked.loading(memories.TITLE)
-    await asked.show(await _memories(asked, asked.value, 0))
+    await asked.loading(TITLE)
+    await asked.show(await _load_memories(asked, asked.value, 0))
 
 
 async def turn_page(asked: Interaction) -> None:
     answer_id, _, page = asked.value.partition("/")
-    await asked.replace(await _memories(asked, answer_id, int(page)))
+    await asked.replace(await _load_memories(asked, answer_id, int(page)))
 
 
 async def switch_memory(asked: Interaction, *, on: bool) -> None:
-    desk = asked.bot.desk
-    async with desk.ledger.read() as tx:
-        answer = await stored_answer(tx, asked.value)
-    await customers.switch_memory(desk, answer.ticket_id or "", on=on, by=asked.user)
+    await answers.switch_memory(asked.bot.desk, asked.value, on=on, by=asked.user)
 
 
-async def _memories(asked: Interaction, answer_id: str, page: int) -> Json:
+async def _load_memories(asked: Interaction, answer_id: str, page: int) -> Json:
     bot = asked.bot
-    async with bot.desk.ledger.write() as tx:
-        answer = await stored_answer(tx, answer_id)
-        links = await bot.thread_urls(tx, [item.ticket_id for item in answer.briefing.evidence])
-        subject = answer.briefing.customer or answer.briefing.project
-        await audit.record(tx, asked.user, "memories.viewed", answer.id, subject_key=subject.key if subject else None)
-    return memories.memories_modal(answer, links, bot.desk.timezone, page)
+    answer, sources = await answers.view_memories(bot.desk, answer_id, by=asked.user)
+    links = {ticket.id: url for ticket in sources if (url := bot.thread_url(ticket))}
+    return memories_modal(answer, links, bot.desk.timezone, page)
+
+
+def answer_message(answer: Answer, ticket: Ticket, zone: tzinfo) -> Rendered:
+    blocks = answer_blocks(answer, zone)
+    if ticket.subject_key is None:
+        blocks += customers.picker_blocks(ticket, answer.candidates)
+    buttons = [button("Show memories", SHOW_MEMORIES, answer.id), _menu(answer, ticket)]
+    if ticket.resolved_at is None and answer.briefing.project is None:
+        buttons.insert(0, button("Resolve", resolutions.RESOLVE, ticket.id, "primary"))
+    briefing = answer.briefing
+    about = (
+        briefing.customer.label if briefing.customer else briefing.project.name if briefing.project else "the playbook"
+    )
+    return Rendered(f"What we know: {about}", [*blocks, actions(*buttons)])
+
+
+def _menu(answer: Answer, ticket: Ticket) -> Json:
+    briefing = answer.briefing
+    entries: list[tuple[str, str]] = []
+    for item in briefing.evidence:
+        if item.fix_id and item.related:
+            for label, choice in (("Worked", verdicts.WORKED_CHOICE), ("Didn't work", verdicts.FAILED_CHOICE)):
+                entries.append((f"{label}: [{item.number}] {item.fix}", f"{choice}/{answer.id}/{item.number}"))
+    choices = {} if briefing.project else {"Draft for the customer": drafts.DRAFT_CHOICE}
+    if briefing.customer:
+        choices |= {"Customer brief": briefs.BRIEF_CHOICE, "Promises and preferences": promises.LIST_CHOICE}
+        choices["Change customer"] = customers.CHANGE_CHOICE
+    choices |= {"Memory off": MEMORY_OFF_CHOICE} if ticket.memory_on else {"Memory on": MEMORY_ON_CHOICE}
+    choices |= {
+        "Mark helpful": review.HELPFUL_CHOICE,
+        "Mark wrong": review.WRONG_CHOICE,
+        "Audit this answer (leads)": review.AUDIT_CHOICE,
+    }
+    entries = [(label, f"{choice}/{answer.id}") for label, choice in choices.items()] + entries[:20]
+    return select("More…", MENU, [option(" ".join(label.split()), value) for label, value in entries])
+
+
+def memories_modal(answer: Answer, links: Mapping[str, str], zone: tzinfo, page: int = 0) -> Json:
+    """`links` has the thread's address for each source ticket that has one."""
+    briefing = answer.briefing
+    blocks = [context(f"The evidence as it was on {moment(answer.at, zone)}, when this answer was written.")]
+    if not briefing.evidence:
+        blocks.append(section(_EMPTY[briefing.memory]))
+    for item in briefing.evidence[page * PAGE : (page + 1) * PAGE]:
+        ref = f"{answer.id}/{item.number}"
+        buttons = [button("Worked", verdicts.FIX_WORKED, ref), button("Didn't work", verdicts.FIX_FAILED, ref)]
+        flag = button("Flag", review.FLAG_MEMORY, ref)
+        blocks += [DIVIDER, *memory_blocks(item, links, zone), actions(*(buttons if item.fix_id else []), flag)]
+    kept = [f"Promise: {promises.promise_line(one, briefing.today)}" for one in briefing.promises]
+    kept += [f"Preference: {line(one.text)}" for one in briefing.preferences]
+    if kept and page == 0:
+        blocks += [DIVIDER, section("\n".join(["*From the customer's record, on every answer*", *kept]))]
+    has_more = len(briefing.evidence) > (page + 1) * PAGE
+    return modal(TITLE, blocks + pager(MEMORIES_PAGE, answer.id, page, has_more=has_more))

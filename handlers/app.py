@@ -13,19 +13,21 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.desk import Desk
 from handlers import (
     answers,
-    care,
+    briefs,
+    customers,
+    drafts,
     erasure,
     help,  # noqa: A004
     leads,
-    picker,
+    notices,
     projects,
-    resolve,
+    promises,
+    resolutions,
+    suggestions,
     threads,
+    verdicts,
 )
-from handlers.slack import (
-    posting,
-    team,
-)
+from handlers.slack import posting, team
 from handlers.slack.access import Access, Role
 from handlers.slack.bot import Bot
 from handlers.slack.dispatch import Dispatcher
@@ -36,6 +38,11 @@ from memory.ledger import jobs
 from memory.values import Answer
 
 SLACK_SECONDS = 15
+MODULES = (
+    *(posting, team, threads, notices, answers, customers, resolutions, verdicts, drafts, suggestions),
+    *(briefs, promises, leads, projects, erasure, help),
+)
+"""`/supportmind help` lists the commands in this order."""
 
 
 class SlackUnreachable(Exception):
@@ -48,7 +55,7 @@ class SlackRefusedToken(Exception):
 
 def routes() -> Router:
     router = Router()
-    for module in (threads, posting, answers, picker, resolve, team, care, leads, projects, erasure, help):
+    for module in MODULES:
         module.register(router)
     return router
 

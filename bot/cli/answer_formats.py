@@ -5,7 +5,7 @@ import re
 from datetime import tzinfo
 from typing import Any
 
-from handlers.views.answer import answer_blocks
+from handlers.card import answer_blocks
 from memory.values import Answer, Customer, Evidence
 
 

@@ -13,7 +13,7 @@ from bot.writer.citations import invents_promise
 from bot.writer.figures import invented
 from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
-from memory.ledger import Transaction, attempts, now, outages, preferences, promises, recallable, repeats
+from memory.ledger import Transaction, attempts, audit, now, outages, preferences, promises, recallable, repeats
 from memory.ledger.attempts import Attempt
 from memory.ledger.recallable import LiveEntry
 from memory.ledger.repeats import REPEAT_WINDOW
@@ -69,6 +69,13 @@ class Impression:
 
     lines: tuple[str, ...] = ()
     missing: str = ""
+
+
+async def view(desk: Desk, customer_key: str, *, by: str) -> Brief:
+    """The brief, with an audit entry that says who saw it."""
+    async with desk.ledger.write() as tx:
+        await audit.record(tx, by, "brief.viewed", customer_key, subject_key=customer_key)
+    return await from_ledger(desk, customer_key)
 
 
 async def from_ledger(desk: Desk, customer_key: str) -> Brief:

@@ -1,11 +1,35 @@
-"""What an agent can change about a thread: whom it is about, and whether memory is used."""
+"""Finding a customer, adding one, and saying whom a thread is about."""
 
 from dataclasses import replace
 
 from bot.desk import Desk, Refusal
-from bot.features.records import open_ticket
+from bot.features.records import listed_customer, open_ticket, stored_answer
+from bot.understand.identity import one_customer
 from memory.ledger import Transaction, answers, audit, customers, new_id, posts, tickets
 from memory.values import Customer, Ticket, identifiers
+
+
+async def search(desk: Desk, typed: str) -> list[Customer]:
+    async with desk.ledger.read() as tx:
+        return await customers.search(tx, typed)
+
+
+async def by_key(desk: Desk, key: str) -> Customer:
+    async with desk.ledger.read() as tx:
+        return await listed_customer(tx, key)
+
+
+async def named(desk: Desk, text: str) -> Customer:
+    """The one customer that a command names, or a `Refusal`."""
+    async with desk.ledger.read() as tx:
+        return await one_customer(tx, text)
+
+
+async def of_answer(desk: Desk, answer_id: str) -> Customer:
+    """The thread's customer of today, who may not be the one that an old answer names."""
+    async with desk.ledger.read() as tx:
+        ticket = await open_ticket(tx, (await stored_answer(tx, answer_id)).ticket_id)
+        return await listed_customer(tx, ticket.subject_key)
 
 
 async def pick_customer(desk: Desk, ticket_id: str, customer_key: str, *, by: str) -> None:
@@ -21,23 +45,11 @@ async def add_customer(desk: Desk, ticket_id: str, details: Customer, *, by: str
     """Add the customer whom an agent described, and link the thread to them. Nothing else creates one in Slack."""
     async with desk.ledger.write() as tx:
         ticket = await open_ticket(tx, ticket_id)
-        await _check(tx, details)
+        await _validate(tx, details)
         customer = replace(details, key=new_id())
         await customers.save(tx, customer, by=by)
         await audit.record(tx, by, "customer.added", customer.key, subject_key=customer.key)
         await _link(tx, ticket, customer.key, by)
-
-
-async def switch_memory(desk: Desk, ticket_id: str, *, on: bool, by: str) -> None:
-    """Switch the thread, and answer its question again."""
-    async with desk.ledger.write() as tx:
-        ticket = await open_ticket(tx, ticket_id)
-        if ticket.memory_on == on:
-            raise Refusal(f"Memory is already {'on' if on else 'off'} in this thread.")
-        ticket = await tickets.change(tx, ticket, memory_on=on)
-        await audit.record(tx, by, f"ticket.memory_{'on' if on else 'off'}", ticket.id, subject_key=ticket.subject_key)
-        await answers.request(tx, ticket, by=by)
-        await posts.refresh(tx, ticket_id=ticket.id)
 
 
 async def _link(tx: Transaction, ticket: Ticket, customer_key: str, by: str) -> None:
@@ -49,7 +61,7 @@ async def _link(tx: Transaction, ticket: Ticket, customer_key: str, by: str) -> 
     await posts.refresh(tx, ticket_id=ticket.id)
 
 
-async def _check(tx: Transaction, details: Customer) -> None:
+async def _validate(tx: Transaction, details: Customer) -> None:
     if not any(map(str.isalnum, details.account_id)):
         raise Refusal("An account ID needs a letter or a digit.", field="account_id")
     if known := await customers.by_account_id(tx, details.account_id):

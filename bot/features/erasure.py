@@ -1,13 +1,23 @@
 """Erasing a customer: who is meant, what would go, and the request itself."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 
 from bot.desk import Refusal
 from bot.understand.identity import one_customer
 from memory.ledger import Ledger, customers
+from memory.ledger.posts import Post
 from memory.privacy import erasure
-from memory.privacy.erasure import Preview, Receipt
+from memory.privacy.erasure import Preview, Receipt, job
 from memory.values import Customer, identifiers
+
+
+@dataclass(frozen=True)
+class Status:
+    """`refused` are the posts that Slack would not delete."""
+
+    receipt: Receipt
+    refused: tuple[Post, ...]
 
 
 async def meant(ledger: Ledger, text: str) -> Customer | Receipt:
@@ -34,9 +44,37 @@ async def preview(ledger: Ledger, customer: Customer) -> Preview:
         return await erasure.preview(tx, customer.key)
 
 
-async def erase(ledger: Ledger, key: str, *, by: str, tell: str = "", head_start: timedelta = timedelta()) -> None:
-    """Once this returns, nothing finds the customer, and the rest follows whatever happens to this process."""
+async def erase(
+    ledger: Ledger,
+    key: str,
+    *,
+    by: str,
+    tell: str = "",
+    head_start: timedelta = timedelta(),
+    typed_id: str | None = None,
+) -> None:
+    """Once this returns, nothing finds the customer, and the rest follows whatever happens to this process.
+
+    `typed_id` is the account ID that was typed to confirm, where one was asked for.
+    """
     async with ledger.write() as tx:
-        if await customers.get(tx, key) is None:
+        customer = await customers.get(tx, key)
+        if customer is None:
             raise Refusal("That customer has just been erased, or merged into another. Look them up again.")
+        if typed_id is not None and identifiers.id_key(typed_id) != identifiers.id_key(customer.account_id):
+            raise Refusal(f"Type {customer.account_id} to erase them, or cancel.", field="account_id")
         await erasure.begin(tx, key, by=by, tell=tell, head_start=head_start)
+
+
+async def status(ledger: Ledger, reference: str) -> Status | None:
+    async with ledger.read() as tx:
+        found = await erasure.receipt.get(tx, reference)
+        return Status(found, (await job.in_slack(tx, found)).refused) if found else None
+
+
+async def retry(ledger: Ledger, receipt: Receipt) -> Status:
+    """Ask Slack again for what it refused. Returns how things stood before."""
+    async with ledger.read() as tx:
+        refused = (await job.in_slack(tx, receipt)).refused
+    await job.try_again(ledger, receipt.reference)
+    return Status(receipt, refused)

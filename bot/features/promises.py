@@ -1,15 +1,27 @@
 """Keeping promises: making and changing them, and reminding their owners."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
 from bot.desk import Desk, Refusal
 from bot.features.records import listed_customer
-from memory.ledger import Transaction, audit, customers, jobs, new_id, now, posts, promises, workspace
+from memory.ledger import (
+    Transaction,
+    audit,
+    customers,
+    jobs,
+    new_id,
+    now,
+    posts,
+    preferences,
+    promises,
+    tickets,
+    workspace,
+)
 from memory.ledger.jobs import Priority
 from memory.ledger.posts import Post
-from memory.values import Promise, PromiseState
+from memory.values import Customer, Preference, Promise, PromiseState, Teammate, Ticket
 
 REMINDER = "reminder"
 """The kind of the job that looks for due promises, and of the direct message that it queues."""
@@ -19,6 +31,46 @@ REMIND_FROM = time(9)
 REMINDERS_AT_ONCE = 10
 
 _VERBS = {PromiseState.OPEN: "reopened", PromiseState.KEPT: "kept", PromiseState.WITHDRAWN: "withdrawn"}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """All of a customer's promises and preferences. `owners` has those who are known teammates, by ID."""
+
+    customer: Customer
+    promises: Sequence[Promise]
+    preferences: Sequence[Preference]
+    owners: Mapping[str, Teammate]
+
+
+@dataclass(frozen=True)
+class Reminder:
+    """`addressee` owned the promise when the reminder was queued, and `ticket` is where it was made."""
+
+    addressee: str
+    promise: Promise
+    customer: Customer
+    owners: Mapping[str, Teammate]
+    ticket: Ticket | None
+
+
+async def listing(desk: Desk, customer_key: str) -> Listing:
+    async with desk.ledger.read() as tx:
+        customer = await listed_customer(tx, customer_key)
+        owed = await promises.of_customer(tx, customer.key)
+        owners = await workspace.team(tx, {one.owner for one in owed})
+        return Listing(customer, owed, await preferences.of_customer(tx, customer.key), owners)
+
+
+async def record_viewed(desk: Desk, customer_key: str, *, by: str) -> None:
+    async with desk.ledger.write() as tx:
+        await audit.record(tx, by, "promises.viewed", customer_key, subject_key=customer_key)
+
+
+async def with_customer(desk: Desk, promise_id: str) -> tuple[Promise, Customer]:
+    async with desk.ledger.read() as tx:
+        promise = await held(tx, promise_id)
+        return promise, await listed_customer(tx, promise.subject_key)
 
 
 async def held(tx: Transaction, promise_id: str) -> Promise:
@@ -32,12 +84,12 @@ async def held(tx: Transaction, promise_id: str) -> Promise:
 async def add(desk: Desk, customer_key: str, text: str, *, due: date | None, owner: str, by: str) -> Promise:
     async with desk.ledger.write() as tx:
         customer = await listed_customer(tx, customer_key)
-        return await make(tx, Promise(new_id(), customer.key, _said(text), now(), due, owner), by=by)
+        return await make(tx, Promise(new_id(), customer.key, _require_text(text), now(), due, owner), by=by)
 
 
 async def make(tx: Transaction, promise: Promise, *, by: str, origin: str | None = None) -> Promise:
     promise = await promises.put(tx, promise, by=by, origin=origin)
-    await _announce(tx, promise, "made", by)
+    await _record_change(tx, promise, "made", by)
     return promise
 
 
@@ -45,7 +97,7 @@ async def edit(desk: Desk, promise_id: str, text: str, *, due: date | None, owne
     """An `owner` of None leaves it as it is. A new due date or owner is reminded anew."""
     async with desk.ledger.write() as tx:
         promise = await held(tx, promise_id)
-        wanted = replace(promise, text=_said(text), due=due, owner=promise.owner if owner is None else owner)
+        wanted = replace(promise, text=_require_text(text), due=due, owner=promise.owner if owner is None else owner)
         return await _change(tx, promise, wanted, "edited", by)
 
 
@@ -89,17 +141,28 @@ async def remind(desk: Desk, at: datetime, is_user: Callable[[str], bool]) -> in
     return len(due)
 
 
+async def reminder(desk: Desk, post: Post) -> Reminder | None:
+    """None if the promise is gone, or if the post is still unsent and no longer due to its addressee."""
+    addressee = post.id.split("/")[1]
+    async with desk.ledger.read() as tx:
+        promise = await promises.get(tx, post.ref)
+        customer = await customers.get(tx, promise.subject_key) if promise else None
+        if promise is None or customer is None:
+            return None
+        is_due = promise.state is PromiseState.OPEN and promise.due is not None and promise.due <= desk.today()
+        if post.ts is None and not (is_due and promise.owner == addressee):
+            return None
+        owners = await workspace.team(tx, [promise.owner])
+        return Reminder(addressee, promise, customer, owners, await tickets.get(tx, promise.ticket_id))
+
+
 async def refresh_offer(tx: Transaction, origin: str) -> None:
     """The offer that a promise or a preference came from shows it as it now stands."""
     if origin.startswith(SAID):
         await posts.refresh(tx, ref=origin.split("/")[1])
 
 
-def addressee(reminder: Post) -> str:
-    return reminder.id.split("/")[1]
-
-
-def _said(text: str) -> str:
+def _require_text(text: str) -> str:
     if not text.strip():
         raise Refusal("Say what was promised.", field="text")
     return text
@@ -108,11 +171,11 @@ def _said(text: str) -> str:
 async def _change(tx: Transaction, promise: Promise, wanted: Promise, verb: str, by: str) -> Promise:
     if wanted != promise:
         promise = await promises.edit(tx, wanted)
-        await _announce(tx, promise, verb, by)
+        await _record_change(tx, promise, verb, by)
     return promise
 
 
-async def _announce(tx: Transaction, promise: Promise, verb: str, by: str) -> None:
+async def _record_change(tx: Transaction, promise: Promise, verb: str, by: str) -> None:
     await audit.record(tx, by, f"promise.{verb}", promise.id, subject_key=promise.subject_key)
     await posts.refresh(tx, ref=promise.id)
     await refresh_offer(tx, await promises.origin_of(tx, promise.id))

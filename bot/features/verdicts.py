@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from bot.desk import Desk, Refusal
-from bot.features import resolutions as resolving
 from bot.features.records import open_ticket, stored_answer
+from bot.features.resolutions import quote, resolve
 from memory.ledger import (
     Transaction,
     answers,
@@ -62,13 +62,14 @@ async def give(desk: Desk, answer_id: str, number: int, *, worked: bool, by: str
         return Verdict(ticket, fix, worked, (await attempts.records(tx, [fix.id], router))[fix.id], is_live)
 
 
-async def standing(tx: Transaction, ticket_id: str | None, fix_id: str) -> Verdict | None:
+async def current(desk: Desk, ticket_id: str | None, fix_id: str) -> Verdict | None:
     """The thread's verdict on a fix, unless the fix has left the playbook."""
-    ticket, fix = await tickets.get(tx, ticket_id), await fixes.get(tx, fix_id)
-    if ticket is None or fix is None or fix.state is not State.LIVE:
-        return None
-    worked = (await attempts.on_ticket(tx, ticket.id)).get(fix.id)
-    records = await attempts.records(tx, [fix.id], await _router(tx, ticket))
+    async with desk.ledger.read() as tx:
+        ticket, fix = await tickets.get(tx, ticket_id), await fixes.get(tx, fix_id)
+        if ticket is None or fix is None or fix.state is not State.LIVE:
+            return None
+        worked = (await attempts.on_ticket(tx, ticket.id)).get(fix.id)
+        records = await attempts.records(tx, [fix.id], await _router(tx, ticket))
     return None if worked is None else Verdict(ticket, fix, worked, records[fix.id])
 
 
@@ -76,10 +77,8 @@ async def resolve_with(desk: Desk, ticket_id: str, fix_id: str, *, by: str) -> N
     """Resolve in one click with the fix that worked. The playbook gets no twin, and the attempt counts once."""
     async with desk.ledger.read() as tx:
         fix = await _live_fix(tx, fix_id)
-        quoted = await resolving.quote(tx, await open_ticket(tx, ticket_id))
-    await resolving.resolve(
-        desk, ticket_id, replace(quoted, fix=fix.text, outcome=Outcome.FIXED), by=by, same_as=fix.id
-    )
+        quoted = await quote(tx, await open_ticket(tx, ticket_id))
+    await resolve(desk, ticket_id, replace(quoted, fix=fix.text, outcome=Outcome.FIXED), by=by, same_as=fix.id)
 
 
 async def _live_fix(tx: Transaction, fix_id: str | None) -> Fix:

@@ -4,7 +4,7 @@ from bot.desk import Refusal
 from bot.features import moves
 from bot.features.post_kinds import LeadPost
 from bot.features.records import open_ticket, stored_answer
-from handlers.actions import Choice
+from handlers.customers import CHANGE_CHOICE
 from handlers.slack.access import Role
 from handlers.slack.blocks import Rendered, note
 from handlers.slack.bot import Bot
@@ -19,7 +19,7 @@ from memory.ledger.posts import Post
 
 
 def register(router: Router) -> None:
-    router.choices[Choice.CHANGE_CUSTOMER] = Route(ask_whom)
+    router.choices[CHANGE_CHOICE] = Route(ask_whom)
     router.forms[LeadAction.CHANGE_CUSTOMER_FORM] = Route(change)
     router.posts[LeadPost.MOVED] = render_moved
     router.actions[LeadAction.MERGE] = merging = Route(ask_which, Role.LEAD)

@@ -9,7 +9,7 @@ from typing import Any
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 
-from handlers import picker
+from handlers import customers
 from handlers.leads import tabs
 from handlers.leads.screens import paged
 from handlers.slack.access import Role
@@ -34,7 +34,7 @@ def register(router: Router) -> None:
     router.actions[LeadAction.FILTER_AGENT] = Route(partial(set_filter, name="agent"), Role.LEAD)
     router.actions[LeadAction.FILTER_DAY] = Route(partial(set_filter, name="day"), Role.LEAD)
     router.actions[LeadAction.CLEAR_FILTERS] = Route(clear_filters, Role.LEAD)
-    router.searches[LeadAction.FILTER_CUSTOMER] = Route(picker.search, Role.LEAD)
+    router.searches[LeadAction.FILTER_CUSTOMER] = Route(customers.search, Role.LEAD)
 
 
 async def opened(bot: Bot, event: Mapping[str, Any]) -> None:

@@ -2,7 +2,6 @@
 
 from bot.features import reviews
 from bot.features.records import stored_answer
-from handlers.actions import Action, Choice
 from handlers.leads import home
 from handlers.leads.screens import names_for, opens, paged
 from handlers.slack.access import Role
@@ -15,13 +14,18 @@ from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place
 from memory.ledger.flags import Verdict
 
+HELPFUL_CHOICE = "helpful"
+WRONG_CHOICE = "wrong"
+AUDIT_CHOICE = "audit"
+FLAG_MEMORY = "memory.flag"
+
 
 def register(router: Router) -> None:
-    router.choices[Choice.HELPFUL] = Route(mark_helpful)
-    router.choices[Choice.WRONG] = router.actions[Action.FLAG_MEMORY] = Route(ask_why)
+    router.choices[HELPFUL_CHOICE] = Route(mark_helpful)
+    router.choices[WRONG_CHOICE] = router.actions[FLAG_MEMORY] = Route(ask_why)
     router.forms[LeadAction.FLAG_FORM] = Route(flag)
     router.actions[LeadAction.CLOSE_FLAG] = Route(close_flag, Role.LEAD)
-    router.choices[Choice.AUDIT] = router.actions[LeadAction.AUDIT] = Route(opens(views.TITLE, audit), Role.LEAD)
+    router.choices[AUDIT_CHOICE] = router.actions[LeadAction.AUDIT] = Route(opens(views.TITLE, audit), Role.LEAD)
 
 
 async def mark_helpful(asked: Interaction) -> None:

@@ -9,8 +9,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.desk import Refusal
-from bot.features.notices import Notice
-from handlers.views.notices import NOTICES
+from bot.features.notices import NOTICES, Notice
 from memory.ledger import Ledger, workspace
 
 log = logging.getLogger(__name__)

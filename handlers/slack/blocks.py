@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from handlers.actions import Action
 from handlers.slack.text import Json, escape, fit, mrkdwn, plain
-from memory.values import Customer
 
 MOST_VIEW_BLOCKS = 100
 MOST_OPTIONS = 100
 INPUT_LIMIT = 3000
+SHORT_LIMIT = 500
 DIVIDER: Json = {"type": "divider"}
 
 
@@ -61,21 +60,10 @@ def option(label: str, value: str, description: str = "") -> Json:
     return {"text": plain(label), "value": value} | ({"description": plain(description)} if description else {})
 
 
-def customer_label(customer: Customer) -> str:
-    """Enough to tell two namesakes apart. A long name gives way, so that the rest stays whole."""
-    digits = "".join(filter(str.isdigit, customer.phone))[-4:]
-    rest = " · ".join(filter(None, [fit(customer.account_id, 24), fit(customer.city, 18), digits and f"…{digits}"]))
-    return f"{fit(customer.name, 72 - len(rest))} · {rest}" if customer.name else rest
-
-
 def select(placeholder: str, action: str, options: Sequence[Json], chosen: str | None = None) -> Json:
     options = options[:MOST_OPTIONS]
     made = {"type": "static_select", "action_id": action, "placeholder": plain(placeholder), "options": options}
     return made | next(({"initial_option": one} for one in options if one["value"] == chosen), {})
-
-
-def customer_search(action: str = Action.CUSTOMER_FIELD, placeholder: str = "Search customers") -> Json:
-    return {"type": "external_select", "action_id": action, "placeholder": plain(placeholder), "min_query_length": 2}
 
 
 def field(name: str, label: str, element: Json, *, optional: bool = False, hint: str = "") -> Json:
@@ -87,6 +75,11 @@ def field(name: str, label: str, element: Json, *, optional: bool = False, hint:
 def text_box(value: str = "", *, multiline: bool = False, limit: int = INPUT_LIMIT) -> Json:
     made = {"type": "plain_text_input", "action_id": "value", "multiline": multiline, "max_length": limit}
     return made | ({"initial_value": fit(value, limit)} if value else {})
+
+
+def short_text_box(value: str) -> Json:
+    """An imported text may be longer than one that is typed, and opening it mustn't cut it."""
+    return text_box(value, limit=SHORT_LIMIT if 2 * len(value) <= SHORT_LIMIT else INPUT_LIMIT)
 
 
 def date_box(value: date | None = None, action: str = "value") -> Json:

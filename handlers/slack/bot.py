@@ -26,9 +26,10 @@ class Bot:
     on_answer: Callable[[Answer], None]
 
     def thread_url(self, ticket: Ticket) -> str | None:
-        if not (ticket.channel and ticket.thread_ts):
-            return None
-        return f"{self.team_url.rstrip('/')}/archives/{ticket.channel}/p{ticket.thread_ts.replace('.', '')}"
+        return self.message_url(ticket.channel, ticket.thread_ts) if ticket.channel and ticket.thread_ts else None
+
+    def message_url(self, channel: str, ts: str) -> str:
+        return f"{self.team_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
 
     async def thread_urls(self, tx: Transaction, ticket_ids: Collection[str | None]) -> dict[str, str]:
         """By ticket ID, for those that are Slack threads."""

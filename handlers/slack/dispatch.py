@@ -11,12 +11,11 @@ from rapidfuzz import process
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.desk import Refusal
-from handlers.actions import Action
 from handlers.slack.access import Role
 from handlers.slack.blocks import note
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
-from handlers.slack.router import Route, Router
+from handlers.slack.router import MENU, Route, Router
 from handlers.slack.text import Json, fit
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,7 @@ class Dispatcher:
         asked = Interaction.of(self._bot, body)
         action_id = body.get("callback_id") or body["actions"][0]["action_id"].partition("#")[0]
         route = self._router.actions.get(action_id)
-        if action_id == Action.MENU:
+        if action_id == MENU:
             choice, _, asked.value = asked.value.partition("/")
             route = self._router.choices.get(choice)
         await _acknowledged(ack, self._tell_failure(asked, self._run(route, asked)))

@@ -14,7 +14,6 @@ from handlers.slack.blocks import Rendered, section
 from handlers.slack.bot import Bot
 from handlers.slack.router import Renderer, Router, Work
 from handlers.slack.text import Json, escape, is_user_id
-from handlers.views.notices import notice_message
 from memory.jobs.worker import NotNowError
 from memory.ledger import posts, workspace
 from memory.ledger.jobs import Job
@@ -33,12 +32,6 @@ _MALFORMED = {"invalid_blocks", "invalid_blocks_format", "msg_too_long", "msg_bl
 
 def register(router: Router) -> None:
     router.jobs[posts.POST] = Work(Poster(router.posts).run, live=256, background=2)
-    router.posts[PostKind.NOTICE] = render_notice
-
-
-async def render_notice(_: Bot, post: Post) -> Rendered:
-    notice, _slash, asker = post.ref.partition("/")
-    return notice_message(Notice(notice), asker if is_user_id(asker) else None)
 
 
 class Poster:
@@ -91,7 +84,7 @@ class Poster:
             async with bot.desk.ledger.read() as tx:
                 shared = (await workspace.channel(tx, post.channel)).shared
             if shared and await bot.access.is_shared(post.channel):
-                return notice_message(Notice.SHARED_CHANNEL, None)
+                post = replace(post, kind=PostKind.NOTICE, ref=Notice.SHARED_CHANNEL)
         return await self._renderers[post.kind](bot, post)
 
     async def _send(self, bot: Bot, post: Post, rendered: Rendered) -> str:

@@ -12,6 +12,9 @@ from handlers.slack.text import Json
 from memory.ledger.jobs import Job
 from memory.ledger.posts import Post
 
+MENU = "answer.menu"
+"""The action ID of an answer's menu. An option's value is a choice, a slash, and the value for its handler."""
+
 Result = TypeVar("Result")
 Entry = TypeVar("Entry")
 Renderer = Callable[[Bot, Post], Awaitable[Rendered | None]]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
 from bot.features.reviews import Audit, Since
+from handlers.card import answer_blocks, memory_blocks
 from handlers.slack.blocks import (
     DIVIDER,
     actions,
@@ -18,11 +19,9 @@ from handlers.slack.blocks import (
     text_box,
 )
 from handlers.slack.text import Json, day, dotted, fit, line, moment, person
-from handlers.views.answer import answer_blocks
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.changes import change_buttons, change_line
 from handlers.views.leads.place import Names, Place
-from handlers.views.memories import memory_blocks
 from memory.ledger.flags import Flag, Verdict
 from memory.values import Answer, Evidence
 

@@ -3,7 +3,7 @@
 from bot.features.memories import PLAYBOOK, Found
 from handlers.slack.blocks import DIVIDER, actions, button, context, header, modal, pager, quoted, section
 from handlers.slack.text import Json, day, dotted, fit, line
-from handlers.views.evidence import track_record
+from handlers.verdicts import track_record
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.changes import PLAYBOOK_TITLE, PLAYBOOK_VERBS, VERBS, change_buttons
 from handlers.views.leads.place import Names, Place

@@ -2,7 +2,8 @@
 
 from datetime import tzinfo
 
-from handlers.slack.blocks import Rendered, context, customer_label, customer_search, field, section, text_box, user_box
+from handlers.customers import customer_label, customer_search
+from handlers.slack.blocks import Rendered, context, field, section, text_box, user_box
 from handlers.slack.text import Json, dotted, line, moment
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.place import Place, counted

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
 from bot.features.corrections import Memory
+from handlers.card import answer_blocks
+from handlers.customers import customer_search
+from handlers.promises import KEEP_PROMISE, promise_line
 from handlers.slack.blocks import (
     DIVIDER,
     MOST_VIEW_BLOCKS,
     actions,
     button,
     context,
-    customer_search,
     date_box,
     header,
     option,
@@ -19,9 +21,6 @@ from handlers.slack.blocks import (
     user_box,
 )
 from handlers.slack.text import Json, dotted, fit, is_user_id, line, moment, person, plain
-from handlers.views.answer import answer_blocks
-from handlers.views.care.actions import Care
-from handlers.views.evidence import promise_line
 from handlers.views.leads.actions import LeadAction
 from handlers.views.leads.changes import change_buttons, change_line
 from handlers.views.leads.place import Names, Place, Tab, counted
@@ -109,7 +108,7 @@ def thread_row(thread: OpenThread, names: Names, at: datetime, *, assignable: bo
 def promise_row(promise: Promise, names: Names, today: date, *, assignable: bool) -> Json:
     text = f"{names.about(promise.subject_key, promise.ticket_id)}\n{promise_line(promise, today, 220)}"
     if not assignable:
-        return section(text, button("Mark kept", Care.KEEP_PROMISE, promise.id))
+        return section(text, button("Mark kept", KEEP_PROMISE, promise.id))
     named = f" · {person(promise.owner)}" if promise.owner and not is_user_id(promise.owner) else ""
     return _assignable(text + named, promise.id, promise.owner, LeadAction.ASSIGN_PROMISE)
 

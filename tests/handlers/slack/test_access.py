@@ -10,7 +10,6 @@ from bot.manifest import read_manifest
 from bot.sandbox import Sandbox
 from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, serving
-from handlers.actions import Action, Choice
 from handlers.app import routes
 from handlers.slack.dispatch import COMMAND
 from tests.support.team import free_port
@@ -36,12 +35,6 @@ def test_the_manifest_asks_for_what_the_code_uses_and_no_more():
     assert events == {"message.channels", "message.groups", "reaction_added", *router.events}
     assert [one["command"] for one in manifest["features"]["slash_commands"]] == [COMMAND]
     assert all(one["callback_id"] in router.actions for one in manifest["features"]["shortcuts"])
-
-
-def test_every_button_and_menu_entry_has_a_handler():
-    router = routes()
-    assert set(Choice) == set(router.choices)
-    assert set(Action) - {Action.MENU} <= {*router.actions, *router.forms, *router.searches}
 
 
 async def test_it_works_in_a_private_channel_and_refuses_a_shared_one(start, sandbox):

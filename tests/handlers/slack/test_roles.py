@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from handlers import leads
-from handlers.actions import Action, Choice
+from handlers.customers import customer_search
 from handlers.slack import access
-from handlers.slack.blocks import actions, button, customer_search, field, modal, option, select, text_box
-from handlers.slack.router import Router
+from handlers.slack.blocks import actions, button, field, modal, option, select, text_box
+from handlers.slack.router import MENU, Router
 from handlers.views.leads.actions import LeadAction
 from tests.support.leads import TAUGHT, WRONG_FIX, import_history, opened
 from tests.support.workspace import Form, Message, Workspace
 
 FOR_AGENTS = {
-    *(Choice.HELPFUL, Choice.WRONG, Choice.CHANGE_CUSTOMER, Action.FLAG_MEMORY),
+    *("helpful", "wrong", "change_customer", "memory.flag"),
     *(LeadAction.TAB, LeadAction.BROWSE, LeadAction.FLAG_FORM, LeadAction.CHANGE_CUSTOMER_FORM),
     *("memories", "playbook", "reflect"),
 }
@@ -39,7 +39,7 @@ async def test_every_button_form_and_command_is_refused_below_its_role_and_says_
             if name in desk.commands:
                 await slack.command(f"/supportmind {name}", by=user)
             elif name in desk.choices:
-                await (await shown(select("More", Action.MENU, [option("Go", f"{name}/1")]))).choose("Go", by=user)
+                await (await shown(select("More", MENU, [option("Go", f"{name}/1")]))).choose("Go", by=user)
             else:
                 await (await shown(button("Go", name))).click("Go", by=user)
             assert (await slack.ephemeral(user)).text == f"Only {who} can do this. Ask Meera Nair.", name

@@ -1,49 +1,31 @@
-"""The reply in a thread, short enough for a phone's screen. Show memories has the rest."""
+"""What an answer says, without buttons: short enough for a phone's screen. Show memories has the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 
-from handlers.actions import Action, Choice
-from handlers.slack.blocks import (
-    Rendered,
-    actions,
-    button,
-    context,
-    customer_label,
-    customer_search,
-    option,
-    section,
-    select,
-)
-from handlers.slack.text import Json, day, dotted, line
+from handlers.customers import bold_name
+from handlers.promises import promise_line
+from handlers.slack.blocks import context, quoted, section
+from handlers.slack.text import Json, day, dotted, line, link
+from handlers.verdicts import track_record
 from handlers.views import projects
-from handlers.views.evidence import promise_line, track_record
-from memory.values import Answer, Briefing, Evidence, EvidenceKind, MemoryState, Step, SubjectKind, Ticket
+from memory.values import Answer, Briefing, Evidence, EvidenceKind, MemoryState, Step, SubjectKind
 
 AT_RISK_CONTACTS = 3
 MOST_SHOWN = 3
 MOST_PROMISES = 8
-
-
-def answer_message(answer: Answer, ticket: Ticket, zone: tzinfo) -> Rendered:
-    blocks = answer_blocks(answer, zone)
-    if ticket.subject_key is None:
-        blocks += _picker(answer, ticket)
-    buttons = [button("Show memories", Action.SHOW_MEMORIES, answer.id), _menu(answer, ticket)]
-    if ticket.resolved_at is None and answer.briefing.project is None:
-        buttons.insert(0, button("Resolve", Action.RESOLVE, ticket.id, "primary"))
-    briefing = answer.briefing
-    about = (
-        briefing.customer.label if briefing.customer else briefing.project.name if briefing.project else "the playbook"
-    )
-    return Rendered(f"What we know: {about}", [*blocks, actions(*buttons)])
+_BANKS = {
+    SubjectKind.CUSTOMER: "Customer's bank",
+    SubjectKind.PLAYBOOK: "Playbook",
+    SubjectKind.PROJECT: "Project's bank",
+}
 
 
 def answer_blocks(answer: Answer, zone: tzinfo) -> list[Json]:
     """What the answer says, without its buttons."""
     briefing = answer.briefing
     sections = [
-        _who(answer),
+        _subject_line(answer),
         _promises(briefing),
         "\n".join(_warnings(briefing, zone)),
         "*Already tried:* " + "; ".join(line(step, 90) for step in briefing.tried) if briefing.tried else "",
@@ -57,7 +39,16 @@ def answer_blocks(answer: Answer, zone: tzinfo) -> list[Json]:
     return [*blocks, context(dotted(*_footnotes(answer)))]
 
 
-def _who(answer: Answer) -> str:
+def memory_blocks(item: Evidence, links: Mapping[str, str], zone: tzinfo) -> list[Json]:
+    """One frozen memory: its bank, kind, date and source, whether it was cited, and its text."""
+    source = link(links.get(item.ticket_id or ""), f"ticket {item.ticket_ref}") if item.ticket_ref else ""
+    use = "✅ *cited*" if item.cited else "not cited" if item.related else "background, not cited"
+    title = dotted(f"*[{item.number}] {_BANKS[item.bank]}*", item.kind, day(item.at, zone), source, use)
+    blocks = [section(title), quoted(item.text)]
+    return [*blocks, context(dotted(line(item.router, 60), track_record(item.record)))] if item.record else blocks
+
+
+def _subject_line(answer: Answer) -> str:
     briefing = answer.briefing
     if briefing.project:
         return f"*Project {line(briefing.project.name, 80)}*"
@@ -65,14 +56,12 @@ def _who(answer: Answer) -> str:
     if customer is None:
         why = "I'm not sure which customer this is" if answer.candidates else "I don't know which customer this is"
         return f"*Playbook only.* {why}, so nobody's history was used."
-    account = line(customer.account_id, 40)
-    who = f"*{line(customer.name, 100)}* ({account})" if customer.name else f"*{account}*"
     status = ""
     if customer.status:
         status = f"account *{line(customer.status, 40)}*" + (
             f" as of {day(customer.status_on)}" if customer.status_on else ""
         )
-    return dotted(who, line(customer.plan, 50), line(customer.router, 50), status)
+    return dotted(bold_name(customer), line(customer.plan, 50), line(customer.router, 50), status)
 
 
 def _promises(briefing: Briefing) -> str:
@@ -107,7 +96,9 @@ def _steps(answer: Answer) -> str:
     if reply.steps:
         lines.append("*Try this*")
         room = min(300, 2000 // len(reply.steps))
-        lines += [f"{n}. {line(step.text, room)} {_basis(step, briefing)}" for n, step in enumerate(reply.steps, 1)]
+        lines += [
+            f"{n}. {line(step.text, room)} {_step_source(step, briefing)}" for n, step in enumerate(reply.steps, 1)
+        ]
     if briefing.memory is not MemoryState.OK or briefing.unreadable or (briefing.outage and lines):
         return "\n".join(lines)
     teach = (
@@ -122,7 +113,7 @@ def _steps(answer: Answer) -> str:
     return "\n".join(lines)
 
 
-def _basis(step: Step, briefing: Briefing) -> str:
+def _step_source(step: Step, briefing: Briefing) -> str:
     """Where a step comes from is printed from the evidence, never taken from the model."""
     cited = [item for item in briefing.evidence if item.number in step.cites]
     numbers = "".join(f"[{item.number}]" for item in cited)
@@ -140,7 +131,7 @@ def _history(answer: Answer, zone: tzinfo) -> str:
     facts = [item for item in briefing.history if item.kind is EvidenceKind.FACT]
     learned = [item for item in briefing.history if item.kind is EvidenceKind.OBSERVATION]
     lines = []
-    for item in sorted(_shown(facts, MOST_SHOWN) + _shown(learned, 1), key=lambda item: item.number):
+    for item in sorted(_best_and_cited(facts, MOST_SHOWN) + _best_and_cited(learned, 1), key=lambda item: item.number):
         kind = "observation" if item in learned else "*related*" if item.related else ""
         gist = _headline(item.problem) if item.problem else line(item.text, 160)
         if _is_quoted(item, answer):
@@ -153,7 +144,7 @@ def _history(answer: Answer, zone: tzinfo) -> str:
 
 def _playbook(answer: Answer, zone: tzinfo) -> str:
     lines = []
-    for item in _shown(list(answer.briefing.playbook), MOST_SHOWN):
+    for item in _best_and_cited(list(answer.briefing.playbook), MOST_SHOWN):
         gist = _headline(item.problem) if _is_quoted(item, answer) else line(item.fix or item.text, 130)
         router = "" if item.record and item.record.tried_on_router else line(item.router, 40)
         lines.append(f"[{item.number}] " + dotted(day(item.at, zone), gist, router, track_record(item.record)))
@@ -166,7 +157,7 @@ def _headline(problem: str) -> str:
     return line(subject if len(subject) > 12 else problem, 80)
 
 
-def _shown(items: list[Evidence], most: int) -> list[Evidence]:
+def _best_and_cited(items: list[Evidence], most: int) -> list[Evidence]:
     """The best few, and any other that a step cites."""
     return [item for index, item in enumerate(items) if index < most or item.cited][:10]
 
@@ -181,28 +172,3 @@ def _footnotes(answer: Answer) -> Iterator[str]:
         yield "📎 I haven't read the attachment; paste what matters as text."
     reply = answer.reply
     yield f"Worded by {line(reply.model, 60)}" if reply.model else line(reply.notice, 300)
-
-
-def _picker(answer: Answer, ticket: Ticket) -> list[Json]:
-    likely = [button(customer_label(one), Action.PICK_CUSTOMER, f"{ticket.id}/{one.key}") for one in answer.candidates]
-    row = actions(
-        *likely, customer_search(Action.SEARCH_CUSTOMER), button("Add a customer", Action.ADD_CUSTOMER, ticket.id)
-    )
-    return [section("*Which customer is this?*"), row | {"block_id": ticket.id}]
-
-
-def _menu(answer: Answer, ticket: Ticket) -> Json:
-    briefing = answer.briefing
-    entries: list[tuple[str, str]] = []
-    for item in briefing.evidence:
-        if item.fix_id and item.related:
-            for label, choice in (("Worked", Choice.WORKED), ("Didn't work", Choice.FAILED)):
-                entries.append((f"{label}: [{item.number}] {item.fix}", f"{choice}/{answer.id}/{item.number}"))
-    choices = {} if briefing.project else {"Draft for the customer": Choice.DRAFT}
-    if briefing.customer:
-        choices |= {"Customer brief": Choice.BRIEF, "Promises and preferences": Choice.PROMISES}
-        choices["Change customer"] = Choice.CHANGE_CUSTOMER
-    choices |= {"Memory off": Choice.MEMORY_OFF} if ticket.memory_on else {"Memory on": Choice.MEMORY_ON}
-    choices |= {"Mark helpful": Choice.HELPFUL, "Mark wrong": Choice.WRONG, "Audit this answer (leads)": Choice.AUDIT}
-    entries = [(label, f"{choice}/{answer.id}") for label, choice in choices.items()] + entries[:20]
-    return select("More…", Action.MENU, [option(" ".join(label.split()), value) for label, value in entries])

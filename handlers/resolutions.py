@@ -1,8 +1,11 @@
-"""The Resolve form, the one-click offer, and the note that a thread was resolved."""
+"""Resolve: the form, the one-click offer, the note that a thread was resolved, and Undo."""
 
 from collections.abc import Sequence
 
-from handlers.actions import Action
+from bot.desk import Refusal
+from bot.features import resolutions
+from bot.features.notices import PostKind
+from bot.features.resolutions import NewPromise
 from handlers.slack.blocks import (
     Rendered,
     actions,
@@ -16,8 +19,19 @@ from handlers.slack.blocks import (
     select,
     text_box,
 )
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
 from handlers.slack.text import Json, line
+from memory.ledger import fixes, tickets
+from memory.ledger.posts import Post
+from memory.ledger.resolutions import get
 from memory.values import Fix, Outcome, Resolution, ResolutionDraft, State, Ticket
+
+RESOLVE = "resolve.open"
+RESOLVE_FORM = "resolve.form"
+RESOLVE_NOW = "resolve.now"
+UNDO_RESOLVE = "resolve.undo"
 
 TITLE = "Resolve"
 OUTCOMES = {
@@ -27,6 +41,61 @@ OUTCOMES = {
     Outcome.DUPLICATE: "Duplicate",
     Outcome.NO_RESPONSE: "No response",
 }
+
+
+def register(router: Router) -> None:
+    router.actions[RESOLVE] = Route(open_form)
+    router.forms[RESOLVE_FORM] = Route(submit)
+    router.actions[RESOLVE_NOW] = Route(accept_offer)
+    router.actions[UNDO_RESOLVE] = Route(undo)
+    router.posts[PostKind.OFFER] = render_offer
+    router.posts[PostKind.RESOLUTION] = render_resolution
+
+
+async def open_form(asked: Interaction) -> None:
+    await asked.loading(TITLE)
+    form = await resolutions.form(asked.bot.desk, asked.value)
+    await asked.show(resolve_form(form.ticket, form.draft, form.suggested, by_model=form.model))
+
+
+async def submit(asked: Interaction) -> None:
+    form = asked.form
+    if form.get("promise_due") and not form.get("promise"):
+        raise Refusal("Say what was promised, or clear the due date.", field="promise")
+    await resolutions.resolve(
+        asked.bot.desk,
+        asked.metadata,
+        ResolutionDraft(form["problem"], form["fix"], form["router"], Outcome(form["outcome"])),
+        by=asked.user,
+        same_as=form.get("same_as"),
+        promise=NewPromise(form["promise"], asked.date("promise_due")) if form.get("promise") else None,
+    )
+
+
+async def accept_offer(asked: Interaction) -> None:
+    ticket_id, _, up_to_ts = asked.value.partition("/")
+    await resolutions.accept_offer(asked.bot.desk, ticket_id, up_to_ts, by=asked.user)
+
+
+async def undo(asked: Interaction) -> None:
+    await resolutions.undo(asked.bot.desk, asked.value, by=asked.user)
+
+
+async def render_offer(bot: Bot, post: Post) -> Rendered | None:
+    async with bot.desk.ledger.read() as tx:
+        ticket = await tickets.get(tx, post.ticket_id)
+        if ticket is None or ticket.resolved_at:
+            return None
+        return offer_message(ticket, await resolutions.quote(tx, ticket, post.ref), post.ref)
+
+
+async def render_resolution(bot: Bot, post: Post) -> Rendered | None:
+    async with bot.desk.ledger.read() as tx:
+        resolution, ticket = await get(tx, post.ref), await tickets.get(tx, post.ticket_id)
+        if resolution is None or ticket is None:
+            return None
+        fix, resolver = await fixes.get(tx, resolution.fix_id), await bot.name_of(tx, resolution.by)
+    return resolution_message(resolution, ticket, fix, resolver)
 
 
 def resolve_form(ticket: Ticket, draft: ResolutionDraft, suggested: Sequence[Fix], *, by_model: bool) -> Json:
@@ -63,20 +132,20 @@ def resolve_form(ticket: Ticket, draft: ResolutionDraft, suggested: Sequence[Fix
             field("promise", "Promise to the customer", text_box(limit=500), optional=True),
             field("promise_due", "Due date", date_box(), optional=True),
         ]
-    return modal(TITLE, blocks, form=Action.RESOLVE_FORM, submit="Resolve", metadata=ticket.id)
+    return modal(TITLE, blocks, form=RESOLVE_FORM, submit="Resolve", metadata=ticket.id)
 
 
 def offer_message(ticket: Ticket, draft: ResolutionDraft, up_to_ts: str) -> Rendered:
     if not draft.fix:
         ask = section("Sounds fixed. What did it? Resolve, and the next customer benefits.")
-        return Rendered("Sounds fixed", [ask, actions(button("Resolve", Action.RESOLVE, ticket.id, "primary"))])
+        return Rendered("Sounds fixed", [ask, actions(button("Resolve", RESOLVE, ticket.id, "primary"))])
     ending = "" if draft.outcome is Outcome.FIXED else f"\n*Outcome:* {OUTCOMES[draft.outcome]}"
     summary = (
         f"Sounds fixed. Resolve it like this?\n*Problem:* {line(draft.problem, 300)}\n*Fix:* {line(draft.fix, 600)}"
     )
     buttons = actions(
-        button("Resolve", Action.RESOLVE_NOW, f"{ticket.id}/{up_to_ts}", "primary"),
-        button("Edit first", Action.RESOLVE, ticket.id),
+        button("Resolve", RESOLVE_NOW, f"{ticket.id}/{up_to_ts}", "primary"),
+        button("Edit first", RESOLVE, ticket.id),
     )
     return Rendered("Sounds fixed", [section(summary + ending), buttons])
 
@@ -96,4 +165,4 @@ def resolution_message(resolution: Resolution, ticket: Ticket, fix: Fix | None, 
         lines.append("The playbook learned nothing, since the form didn't say what was done.")
     else:
         lines.append("This outcome teaches the playbook no fix.")
-    return Rendered("Resolved", [section("\n".join(lines), button("Undo", Action.UNDO_RESOLVE, resolution.id))])
+    return Rendered("Resolved", [section("\n".join(lines), button("Undo", UNDO_RESOLVE, resolution.id))])

@@ -1,1 +1,0 @@
-"""Promises, preferences, verdicts, the brief and the draft, as blocks."""
