@@ -89,7 +89,7 @@ async def sign_in(
         ) from error
     if not me.get("bot_id"):
         raise SlackRefusedToken("SLACK_BOT_TOKEN isn't a bot's token. It starts with xoxb-.")
-    access = Access(client, desk.ledger, channels, members)
+    access = Access(client, desk, channels, members)
     ids = me["user_id"], me["bot_id"], me["team_id"], me.get("enterprise_id")
     return Bot(desk, client, access, *ids, team_url=me["url"], on_answer=on_answer)
 

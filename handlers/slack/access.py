@@ -8,9 +8,9 @@ from enum import IntEnum
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.desk import Refusal
+from bot.desk import Desk, Refusal
+from bot.features import workspace
 from bot.features.notices import NOTICES, Notice
-from memory.ledger import Ledger, workspace
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +38,11 @@ class Access:
     """`members` holds user and user group IDs. With no agents listed, everyone in the workspace is one."""
 
     def __init__(
-        self, client: AsyncWebClient, ledger: Ledger, channels: Sequence[str], members: Mapping[Role, Sequence[str]]
+        self, client: AsyncWebClient, desk: Desk, channels: Sequence[str], members: Mapping[Role, Sequence[str]]
     ) -> None:
         self.channels = channels
         self._client = client
-        self._ledger = ledger
+        self._desk = desk
         self._members = members
         self._groups: dict[str, tuple[float, list[str]]] = {}
         self._sharing: dict[str, tuple[float, bool]] = {}
@@ -66,8 +66,7 @@ class Access:
             return
         who, setting = _WHO[role]
         able = await self.users(max(role, Role.LEAD)) or await self.users(Role.ADMIN)
-        async with self._ledger.read() as tx:
-            names = [one.name for one in (await workspace.team(tx, able[:5])).values()]
+        names = [one.name for one in (await workspace.teammates(self._desk, able[:5])).values()]
         ask = f"Ask {' or '.join(names)}." if names else f"They are listed in {setting}."
         raise Refusal(f"Only {who} can do this. {ask}")
 
@@ -79,8 +78,7 @@ class Access:
 
     async def is_shared(self, channel_id: str) -> bool:
         """With another organisation. Every message event says so too, which keeps this fresh between checks."""
-        async with self._ledger.read() as tx:
-            known = await workspace.channel(tx, channel_id)
+        known = await workspace.channel(self._desk, channel_id)
         checked_at, was_shared = self._sharing.get(channel_id, (-float("inf"), None))
         if was_shared == known.shared and time.monotonic() - checked_at < SHARING_SECONDS:
             return known.shared
@@ -92,8 +90,7 @@ class Access:
         shared = bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
         self._sharing[channel_id] = (time.monotonic(), shared)
         if shared != known.shared:  # a click has three seconds to open its modal, so it doesn't queue for a write
-            async with self._ledger.write() as tx:
-                await workspace.change_channel(tx, channel_id, shared=shared)
+            await workspace.set_shared(self._desk, channel_id, shared=shared)
         return shared
 
     async def _group(self, group: str) -> list[str]:

@@ -1,13 +1,13 @@
 """What every handler works with."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.desk import Desk
 from handlers.slack.access import Access
-from memory.ledger import Transaction, tickets, workspace
+from memory.ledger import Transaction, workspace
 from memory.values import Answer, Ticket
 
 
@@ -30,11 +30,6 @@ class Bot:
 
     def message_url(self, channel: str, ts: str) -> str:
         return f"{self.team_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
-
-    async def thread_urls(self, tx: Transaction, ticket_ids: Collection[str | None]) -> dict[str, str]:
-        """By ticket ID, for those that are Slack threads."""
-        found = await tickets.many(tx, list(filter(None, ticket_ids)))
-        return {ticket.id: url for ticket in found.values() if (url := self.thread_url(ticket))}
 
     async def name_of(self, tx: Transaction, user: str) -> str:
         """For saying who did something without pinging them."""

@@ -1,6 +1,5 @@
 """Storing events before they are acknowledged: if the write fails there is no ack, and Slack sends them again."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -8,18 +7,16 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 
 from bot.conversation import threads
-from bot.features.notices import Notice, notify
+from bot.conversation.intake import Inbox
 from handlers.slack.bot import Bot
 from handlers.slack.incoming import message_of
-from memory.ledger import Transaction, hurry, messages, workspace
-from memory.privacy.erasure import tombstones
-from memory.values import Message
+from memory.ledger import hurry
 
 CHECK_MARKS = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check")
 
 
 def store_events(app: AsyncApp, bot: Bot) -> None:
-    inbox = _Inbox(bot)
+    inbox = Inbox(bot.desk, bot.access.channels)
 
     async def store(body: Mapping[str, Any], next_: Callable[[], Awaitable[None]]) -> BoltResponse | None:
         hurry()  # Slack waits three seconds for any request, however many jobs are waiting to write
@@ -36,41 +33,6 @@ def store_events(app: AsyncApp, bot: Bot) -> None:
         return BoltResponse(status=200, body="")
 
     app.use(store)
-
-
-class _Inbox:
-    """Messages that come while one waits for its turn to write share its transaction, so a burst waits only once."""
-
-    def __init__(self, bot: Bot) -> None:
-        self._bot = bot
-        self._waiting: list[tuple[Message, bool]] = []
-        self._writing: asyncio.Task[None] | None = None
-
-    async def store(self, message: Message, *, shared: bool) -> None:
-        """Returns once it is committed."""
-        if self._writing is None or self._writing.done():
-            self._waiting = []
-            self._writing = asyncio.create_task(self._write(self._waiting))
-        self._waiting.append((message, shared))
-        await asyncio.shield(self._writing)
-
-    async def _write(self, waiting: list[tuple[Message, bool]]) -> None:
-        async with self._bot.desk.ledger.write() as tx:
-            self._writing = None
-            for message, shared in waiting:
-                await _store_message(tx, message, is_ours=message.channel in self._bot.access.channels, shared=shared)
-
-
-async def _store_message(tx: Transaction, message: Message, *, is_ours: bool, shared: bool) -> None:
-    if is_ours and shared:
-        await workspace.change_channel(tx, message.channel, shared=True)
-    if await tombstones.is_erased_thread(tx, message.channel, message.thread_ts):
-        if message.mentions_bot and message.version == message.ts != message.thread_ts:
-            await notify(tx, message, Notice.ERASED)
-    elif is_ours and (message.deleted or not shared):
-        await messages.store(tx, message)
-    elif message.mentions_bot:
-        await notify(tx, message, Notice.SHARED_CHANNEL if shared else Notice.WRONG_CHANNEL)
 
 
 async def _store_reaction(bot: Bot, event: Mapping[str, Any], *, shared: bool) -> None:

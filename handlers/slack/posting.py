@@ -9,19 +9,19 @@ from dataclasses import replace
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 
+from bot.features import outbox, workspace
 from bot.features.notices import Notice, PostKind
 from handlers.slack.blocks import Rendered, section
 from handlers.slack.bot import Bot
 from handlers.slack.router import Renderer, Router, Work
 from handlers.slack.text import Json, escape, is_user_id
 from memory.jobs.worker import NotNowError
-from memory.ledger import posts, workspace
 from memory.ledger.jobs import Job
-from memory.ledger.posts import Post
+from memory.ledger.posts import POST, Post
 
 log = logging.getLogger(__name__)
 
-UNKNOWN_FATE_SECONDS = 2
+RETRY_SECONDS = 2
 _GONE = {
     "channel_not_found", "not_in_channel", "is_archived", "message_not_found", "thread_not_found", "user_not_found",
     "user_not_in_channel", "cant_update_message", "cant_delete_message", "edit_window_closed", "cannot_dm_bot",
@@ -31,43 +31,42 @@ _MALFORMED = {"invalid_blocks", "invalid_blocks_format", "msg_too_long", "msg_bl
 
 
 def register(router: Router) -> None:
-    router.jobs[posts.POST] = Work(Poster(router.posts).run, live=256, background=2)
+    router.jobs[POST] = Work(Poster(router.posts).run, live=256, background=2)
 
 
 class Poster:
     def __init__(self, renderers: Mapping[str, Renderer]) -> None:
         self._renderers = renderers
-        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def run(self, bot: Bot, job: Job) -> None:
-        async with bot.desk.ledger.read() as tx:
-            post = await posts.get(tx, job.ref)
+        post = await outbox.get(bot.desk, job.ref)
         if post is None:
             return
         try:
-            await self._settle(bot, post, fate_unknown=job.attempts > 1 and post.ts is None)
+            await self._deliver(bot, post, maybe_sent=job.attempts > 1 and post.ts is None)
         except (ClientError, TimeoutError) as error:
-            raise NotNowError("Slack can't be reached", max(UNKNOWN_FATE_SECONDS, min(job.attempts, 15))) from error
+            raise NotNowError("Slack can't be reached", max(RETRY_SECONDS, min(job.attempts, 15))) from error
         except SlackApiError as error:
             reason = str(error.response.get("error"))
             if reason not in _GONE:
                 raise NotNowError(f"Slack said {reason}", _retry_after(error)) from error
             log.warning("post %s can't be delivered: %s", post.id, reason)
             if reason == "message_not_found":
-                await _mark(bot, post, None, gone=True)
+                await outbox.mark(bot.desk, post, None, gone=True)
 
-    async def _settle(self, bot: Bot, post: Post, *, fate_unknown: bool) -> None:
+    async def _deliver(self, bot: Bot, post: Post, *, maybe_sent: bool) -> None:
         if is_user_id(post.channel):
             direct = await bot.client.conversations_open(users=post.channel)
             post = replace(post, channel=direct["channel"]["id"])
-        if fate_unknown and (ts := await _find(bot, post)):
+        if maybe_sent and (ts := await _find(bot, post)):
             post = replace(post, ts=ts)
-            await _mark(bot, post, ts)
+            await outbox.mark(bot.desk, post, ts)
         rendered = await self._render(bot, post)
         if rendered is None:
             if post.ts:
                 await bot.client.chat_delete(channel=post.channel, ts=post.ts)
-                await _mark(bot, post, None)
+                await outbox.mark(bot.desk, post, None)
         elif rendered.only_for:
             await bot.client.chat_postEphemeral(
                 channel=post.channel, user=rendered.only_for, **_content(post, rendered)
@@ -75,21 +74,20 @@ class Poster:
         elif post.ts:
             await bot.client.chat_update(channel=post.channel, ts=post.ts, parse="none", **_content(post, rendered))
         else:
-            await _mark(bot, post, await self._send(bot, post, rendered))
+            await outbox.mark(bot.desk, post, await self._send(bot, post, rendered))
 
     async def _render(self, bot: Bot, post: Post) -> Rendered | None:
         if post.withdrawn:
             return None
         if post.kind != PostKind.NOTICE and post.ts is None:
-            async with bot.desk.ledger.read() as tx:
-                shared = (await workspace.channel(tx, post.channel)).shared
+            shared = (await workspace.channel(bot.desk, post.channel)).shared
             if shared and await bot.access.is_shared(post.channel):
                 post = replace(post, kind=PostKind.NOTICE, ref=Notice.SHARED_CHANNEL)
         return await self._renderers[post.kind](bot, post)
 
     async def _send(self, bot: Bot, post: Post, rendered: Rendered) -> str:
         """Slack takes about one post a second in a channel, so posts queue for their turn, which keeps their order."""
-        async with self._turns[post.channel]:
+        async with self._locks[post.channel]:
             while True:
                 try:
                     sent = await bot.client.chat_postMessage(
@@ -143,13 +141,6 @@ async def _find(bot: Bot, post: Post) -> str | None:
             raise
         log.warning("can't look for post %s, so it may be sent twice: %s", post.id, error.response.get("error"))
     return None
-
-
-async def _mark(bot: Bot, post: Post, ts: str | None, *, gone: bool = False) -> None:
-    async with bot.desk.ledger.write() as tx:
-        await posts.mark(tx, post.id, channel=post.channel, ts=ts)
-        if gone and not post.withdrawn:  # someone deleted it in Slack, so it isn't sent anew
-            await posts.withdraw(tx, post.id)
 
 
 def _retry_after(error: SlackApiError) -> float | None:

@@ -1,32 +1,31 @@
-"""Knowing the teammates' names, so that "ask Asha" isn't taken for a customer; and the hourly tidying."""
+"""Knowing the teammates' names, so that "ask Asha" isn't taken for a customer."""
 
 import logging
 from collections.abc import Collection
-from datetime import timedelta
 
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 
+from bot.conversation import intake
+from bot.features import workspace
 from handlers.slack.bot import Bot
 from handlers.slack.router import Router, Work
-from memory.ledger import messages, now, workspace
 from memory.ledger.jobs import Job
 from memory.values import Teammate
 
 log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 3600
-CHATTER_KEPT = timedelta(days=7)
 MOST_MEMBERS = 500
 
 
 def register(router: Router) -> None:
-    router.jobs["round"] = Work(make_round, periodic=True)
+    router.jobs["round"] = Work(hourly, periodic=True)
 
 
-async def make_round(bot: Bot, _: Job) -> float:
-    async with bot.desk.ledger.write() as tx:
-        await messages.forget_chatter(tx, now() - CHATTER_KEPT)
+async def hourly(bot: Bot, _: Job) -> float:
+    """Delete expired messages, and learn the names of the channels' new members."""
+    await intake.delete_expired(bot.desk)
     for channel in bot.access.channels:
         try:
             members = (await bot.client.conversations_members(channel=channel, limit=MOST_MEMBERS))["members"]
@@ -39,8 +38,7 @@ async def make_round(bot: Bot, _: Job) -> float:
 
 async def meet(bot: Bot, users: Collection[str]) -> None:
     """Learn the names of those whom we don't know yet. An answer doesn't depend on it, so a failure is let go."""
-    async with bot.desk.ledger.read() as tx:
-        known = await workspace.team(tx, users)
+    known = await workspace.teammates(bot.desk, users)
     for user in set(users) - set(known):
         try:
             info = (await bot.client.users_info(user=user))["user"]
@@ -48,5 +46,4 @@ async def meet(bot: Bot, users: Collection[str]) -> None:
             log.warning("can't look up user %s: %s", user, error)
             return
         name = info.get("real_name") or info.get("profile", {}).get("real_name") or info.get("name") or user
-        async with bot.desk.ledger.write() as tx:
-            await workspace.meet(tx, Teammate(user, name, info.get("team_id", "")))
+        await workspace.save_teammate(bot.desk, Teammate(user, name, info.get("team_id", "")))
