@@ -9,7 +9,6 @@ import os
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
@@ -21,6 +20,7 @@ from pydantic import BaseModel
 from sqlalchemy import Table, func, select
 from sqlalchemy.exc import DBAPIError
 
+from memory import zips
 from memory.jobs import rebuild
 from memory.ledger import Ledger, LedgerError, Transaction, audit, installation, jobs, now, posts, schema, upkeep
 from memory.privacy import erasure
@@ -28,8 +28,6 @@ from memory.privacy.erasure import journal
 
 FORMAT = 1
 MAX_LEDGER_BYTES = 100 * 2**30
-MAX_COMPRESSION = 200  # A ledger packs to about a fifth; a nearly empty one to a hundredth, hence the next limit.
-_ALWAYS_UNPACKED_BYTES = 50 * 2**20
 _MAX_MANIFEST_BYTES = 2**16
 _MANIFEST, _LEDGER = "manifest.json", "ledger.db"
 _ROWS_AT_ONCE = 2_000
@@ -221,22 +219,19 @@ def _pack(manifest: Manifest, ledger: Path, path: Path) -> None:
 def _unpack(path: Path, folder: Path) -> Manifest:
     try:
         with zipfile.ZipFile(path) as archive:
-            if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in archive.infolist()):
-                raise BackupError(f"{path} is not packed as `supportmind backup` packs a file.")
+            if refusal := zips.refusal(archive.infolist(), max_bytes=MAX_LEDGER_BYTES):
+                raise BackupError(f"Can't restore {path}. {refusal}")
             with archive.open(_MANIFEST) as file:
                 described = file.read(_MAX_MANIFEST_BYTES)
             if _Versioned.model_validate_json(described).format > FORMAT:
                 raise BackupError(f"{path} was written by a later release. Upgrade SupportMind to restore it.")
             manifest = Manifest.model_validate_json(described)
-            # zipfile stops inflating a member at its declared size, so these limits hold even if that is a lie.
             size = archive.getinfo(_LEDGER).file_size
-            if size > min(MAX_LEDGER_BYTES, max(_ALWAYS_UNPACKED_BYTES, path.stat().st_size * MAX_COMPRESSION)):
-                raise BackupError(f"{path} would unpack to {size // 2**20:,} MB, far more than a backup of its size.")
             if size > shutil.disk_usage(folder).free:
                 raise BackupError(f"{path} needs {size // 2**20:,} MB of free space in {folder.parent}.")
             archive.extract(_LEDGER, folder)
     except OSError as error:
         raise BackupError(f"Can't restore {path}: {error.strerror or 'it is damaged'}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
+    except (*zips.DAMAGE, KeyError, ValueError) as error:
         raise BackupError(f"{path} is not a SupportMind backup, or is damaged.") from error
     return manifest

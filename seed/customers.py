@@ -8,10 +8,10 @@ from typing import Any
 
 from memory.ledger import Ledger, Transaction, customers, fixes, imports, new_id, tickets
 from memory.ledger.imports import Known
+from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
 from memory.values import Customer, identifiers
 from seed.faults import ERASED, ERASED_ADDRESS, MERGED, Unusable
-from seed.pacing import Turns, batches
 from seed.report import Progress, Report
 from seed.rows import CustomerRow, CustomerRows
 
@@ -40,7 +40,7 @@ class _Given:
 
 
 async def load_customers(ledger: Ledger, rows: CustomerRows, report: Report, progress: Progress) -> None:
-    turns = Turns(ledger, dry_run=report.dry_run)
+    turns = Turns.at(ledger, dry_run=report.dry_run)
     async with ledger.read() as tx:
         has_contacts = await imports.has_contacts(tx)
     for batch in batches(rows, BATCH):
@@ -48,7 +48,7 @@ async def load_customers(ledger: Ledger, rows: CustomerRows, report: Report, pro
         given = [_prepare(row, ledger.region) for row in batch if not isinstance(row, Unusable)]
         async with ledger.read() as tx:
             to_mask = await imports.naming_someone(tx, {text for one in given for text in one.row.preferences or ()})
-        async with turns.take() as tx:
+        async with turns.write() as tx:
             step = _Batch(tx, report, datetime.now(rows.zone).date())
             await step.look_up(given, has_contacts=has_contacts)
             await step.save(given, to_mask)

@@ -5,7 +5,6 @@ import csv
 import json
 import re
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,7 +16,8 @@ import charset_normalizer
 import ijson
 from python_calamine import CalamineError, CalamineWorkbook
 
-from seed import helpdesks, zips
+from memory import zips
+from seed import helpdesks
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.json_shape import Utf8, records_prefix
 from seed.layouts import Layout
@@ -173,7 +173,7 @@ class File:
             with self.path.open("rb") as raw, CalamineWorkbook.from_filelike(raw) as book:
                 self.sheet = self._sheet_to_read(book)
                 yield from self._table(_sheet_rows(book, self.sheet))
-        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except (CalamineError, *zips.DAMAGE) as error:
             raise BadFile(
                 f"It can't be opened as a spreadsheet ({error}). Unpack a zip first, or remove the password;"
                 " a Slack export goes to `supportmind import slack`."
@@ -184,7 +184,8 @@ class File:
         if not zipfile.is_zipfile(self.path):
             return
         with zipfile.ZipFile(self.path) as archive:
-            zips.check_size(archive.infolist(), "Save it as CSV.")
+            if refusal := zips.refusal(archive.infolist(), "Save it as CSV."):
+                raise BadFile(refusal)
             if archive.testzip():  # The workbook's reader wouldn't stop at a size that is declared too small.
                 raise BadFile("It is damaged. Save or download it again.")
             for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):

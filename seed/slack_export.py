@@ -4,18 +4,16 @@ import json
 import re
 import unicodedata
 import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from html import unescape
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from bot.understand.cues import TEAMMATE
+from bot.understand.markup import plain_text
+from memory import zips
 from memory.values import Teammate
 from memory.values.records import time_of
-from seed import zips
 from seed.faults import BadFile, BadRow, Unusable, quoted
 from seed.text import cell
 
@@ -24,7 +22,6 @@ MAX_FILE_BYTES = 100_000_000
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _TS = re.compile(r"\d{9,10}\.\d{1,6}")
 _FROM_PEOPLE = {None, "thread_broadcast", "file_share", "me_message"}
-_MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +57,8 @@ class SlackExport:
             users = [*self._listed(archive, "org_users.json"), *self._listed(archive, "users.json")]
             self._bots = {"USLACKBOT", *(str(user.get("id")) for user in users if _is_bot(user))}
             self._days = sorted((m for m in self._members if _is_day_of(m, name)), key=lambda m: m.filename)
-            zips.check_size(self._days, "Export a shorter period.")
+            if refusal := zips.refusal(self._days, "Export a shorter period."):
+                raise BadFile(refusal)
             # Replies are filed under their own day, so a thread is whole only once its last day has been read.
             self._last_day: dict[str, int] = {}
             unusable, authors = 0, set()
@@ -113,7 +111,8 @@ class SlackExport:
 
     def _listed(self, archive: zipfile.ZipFile, name: str) -> list[dict[str, Any]]:
         members = [member for member in self._members if PurePosixPath(member.filename).name == name]
-        zips.check_size(members, f"Export one workspace, so that {name} is smaller.")
+        if refusal := zips.refusal(members, f"Export one workspace, so that {name} is smaller."):
+            raise BadFile(refusal)
         try:
             return [item for member in members for item in _read(archive, member) if isinstance(item, dict)]
         except BadRow as error:
@@ -144,25 +143,9 @@ class SlackExport:
         thread_ts = cell(message.get("thread_ts")) or ts
         if not (_TS.fullmatch(ts) and _TS.fullmatch(thread_ts)):
             raise BadRow("it has no Slack timestamp")
-        text = unescape(_MARKUP.sub(self._as_shown, cell(message.get("text")))).strip()
+        text = plain_text(cell(message.get("text")), *self._bots)
         ticked = bool(re.search(r"(?:white|heavy)_check_mark", str(message.get("reactions"))))
         return Post(ts, thread_ts, author, text, ticked) if text else None
-
-    def _as_shown(self, markup: re.Match[str]) -> str:
-        target, label = markup[1], markup[2]
-        if target.startswith("@"):
-            return "" if target[1:] in self._bots else TEAMMATE
-        if target.startswith(("!", "#")):
-            return (
-                "#" + (label or "channel")
-                if target[0] == "#"
-                else (label or "")
-                if target.startswith("!date")
-                else TEAMMATE
-            )
-        if target.startswith(("mailto:", "tel:")):
-            return label or target.partition(":")[2]
-        return f"{label} ({target})" if label and label not in target else label or target
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> list[object]:
@@ -173,7 +156,7 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> list[object]:
             items = json.loads(packed.read(member.file_size))
     except (ValueError, RecursionError) as error:
         raise BadRow("it is not valid JSON") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except zips.DAMAGE as error:
         raise BadFile(f"{quoted(member.filename)} is damaged or has a password. Download it again.") from error
     if not isinstance(items, list):
         raise BadRow("it is not a JSON list")

@@ -11,10 +11,10 @@ from bot.understand.identity import Identity, identify
 from memory.ledger import Ledger, Transaction, customers, entries, imports, messages, resolutions, tickets, workspace
 from memory.ledger.imports import AUTHOR, digest
 from memory.ledger.jobs import Priority
+from memory.ledger.pacing import Turns, batches
 from memory.privacy.masking import mask_reply
 from memory.values import EntryKind, Outcome, Ticket, identifiers
 from seed.faults import ERASED, BadRow, Unusable
-from seed.pacing import Turns, batches
 from seed.report import Progress, Report
 from seed.slack_export import Post, SlackExport, Thread
 
@@ -25,9 +25,9 @@ _SUGGESTS = re.compile(r"\b(?:try|(?:did|have) (?:you|they|he|she) tr(?:y|ied)) 
 
 async def load_threads(ledger: Ledger, export: SlackExport, report: Report, progress: Progress) -> None:
     """Only threads that are surely about a known customer are kept: in any other, a name couldn't be masked."""
-    turns, load = Turns(ledger, dry_run=report.dry_run), _Load(export.channel_id, report)
+    turns, load = Turns.at(ledger, dry_run=report.dry_run), _Load(export.channel_id, report)
     if not report.dry_run:
-        async with turns.take() as tx:
+        async with turns.write() as tx:
             known = await workspace.team(tx)
         await turns.each([one for one in export.authors if one.id not in known], workspace.meet)
     for batch in batches(export, BATCH):

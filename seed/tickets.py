@@ -12,12 +12,12 @@ from bot.understand.closings import Closing
 from memory.ledger import Ledger, Transaction, entries, imports, new_id, now, promises, resolutions, tickets
 from memory.ledger.imports import AUTHOR, Imported, digest
 from memory.ledger.jobs import Priority
+from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
 from memory.values import EntryKind, Outcome, Promise, ResolutionDraft, Ticket
 from memory.values.identifiers import id_key
 from seed import owners
 from seed.faults import ERASED, BadRow, Unusable
-from seed.pacing import Turns, batches
 from seed.report import Progress, Report
 from seed.rows import Said, TicketRow, TicketRows
 
@@ -33,7 +33,7 @@ _OUTCOMES = {
 
 async def load_tickets(ledger: Ledger, rows: TicketRows, report: Report, progress: Progress) -> None:
     """Customers are made first, in a pass of their own, so that every name is known before any text is masked."""
-    turns, load = Turns(ledger, dry_run=report.dry_run), _Load(report)
+    turns, load = Turns.at(ledger, dry_run=report.dry_run), _Load(report)
     done = 0
     for is_storing in (False, True):
         for batch in batches(rows, BATCH):

@@ -8,15 +8,13 @@ from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from memory.values.months import MONTH, month_number
+
 _FRIDAY = 4
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _COUNTS |= {"seven": 7, "eight": 8, "nine": 9, "ten": 10}
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
-    r"oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
+_MONTH = rf"(?P<month>{MONTH})"
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs?)?|fri|(?<=by |on )(?:sat|sun)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>20\d\d))?"
@@ -89,7 +87,7 @@ def _span(match: re.Match[str], said: datetime) -> date:
 
 
 def _named_month(match: re.Match[str], said: datetime) -> date | None:
-    return _coming(said.date(), match["year"], _MONTHS.index(match["month"][:3].casefold()) + 1, int(match["day"]))
+    return _coming(said.date(), match["year"], month_number(match["month"]), int(match["day"]))
 
 
 def _figures(match: re.Match[str], said: datetime) -> date | None:

@@ -7,6 +7,7 @@ from datetime import date
 from enum import StrEnum
 
 from bot.writer.words import tidy
+from memory.values.months import MONTH, month_number
 
 
 class Kind(StrEnum):
@@ -26,11 +27,6 @@ class _Figure:
     vouches: frozenset[str]
 
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|"
-    r"nov(?:ember)?|dec(?:ember)?"
-)
 _NUMBER = r"\d+(?:,\d{2,3})*(?:\.\d+)*"
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
 _SPELLED = {word: value for value, word in enumerate(_NUMBER_WORDS.split(), 1)} | {
@@ -47,7 +43,7 @@ _FIGURE = re.compile(
     r"(?<![\w.-])(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,12}\b(?:/[^\s<>|\"')]*)?)"
     r"|\b(?P<iso>\d{4}-\d\d-\d\d)"
     r"|\b(?P<numeric>\d\d?[/-]\d\d?[/-](?:\d{4}|\d\d)|\d\d?\.\d\d?\.\d{4}|\d\d?/\d\d?)\b(?! ?ghz)"
-    rf"|\b(?:(?P<day>\d\d?)(?:st|nd|rd|th)?(?: of)?[ -]?)?(?P<month>{_MONTH})\b"
+    rf"|\b(?:(?P<day>\d\d?)(?:st|nd|rd|th)?(?: of)?[ -]?)?(?P<month>{MONTH})\b"
     r"(?(day)|(?:\.? (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?)(?:,? (?P<year>(?:19|20)\d\d)\b)?"
     r"|(?<=\bon the )(?P<ordinal>\d\d?)(?:st|nd|rd|th)\b(?! (?:floor|try|attempt|port))"
     r"|\b(?P<when>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|tonight|yesterday|"
@@ -134,7 +130,7 @@ _Day = tuple[int | None, int, int | None]
 def _readings(found: re.Match[str]) -> list[_Day]:
     if found["month"]:
         day, year = found["day"] or found["day_after"], found["year"]
-        return [(int(year) if year else None, _MONTHS.index(found["month"][:3]) + 1, int(day) if day else None)]
+        return [(int(year) if year else None, month_number(found["month"]), int(day) if day else None)]
     first, second, *rest = map(int, re.findall(r"\d+", found[0]))
     if found["iso"]:
         return [(first, second, rest[0])]

@@ -1,35 +1,12 @@
 """From Slack's message events to plain values."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from bot.understand.cues import TEAMMATE
+from bot.understand.markup import mentioned, plain_text, words_of
 from memory.values import Message
 
-_TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _SPOKEN = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
-
-
-def plain_text(text: str, bot_user_id: str = "") -> str:
-    """The text as it was typed, less the bot's own mention: Slack's links unwrapped, its entities decoded."""
-
-    def unwrap(token: re.Match[str]) -> str:
-        target, label = token[1], token[2]
-        if target[0] == "@":
-            return "" if target[1:] == bot_user_id else TEAMMATE
-        if target[0] == "!":
-            return label if target.startswith("!date") and label else TEAMMATE
-        if target[0] == "#":
-            return f"#{label or 'channel'}"
-        if target.startswith(("mailto:", "tel:")):
-            address = target.partition(":")[2]
-            spells_it = label and ("@" in label or sum(map(str.isdigit, label)) >= min(len(address) - 1, 10))
-            return label if spells_it else address
-        return target if not label else label if label in target else f"{label} ({target})"
-
-    text = _TOKEN.sub(unwrap, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-    return re.sub(r"^[\s,:]+(?=\s)|^,", "", text).strip()
 
 
 def message_of(event: Mapping[str, Any], bot_user_id: str, bot_id: str) -> Message | None:
@@ -49,28 +26,13 @@ def message_of(event: Mapping[str, Any], bot_user_id: str, bot_id: str) -> Messa
         subtype == "message_changed" and raw == words_of(event.get("previous_message") or {})
     ):
         return None  # a link preview or a reply count, not an edit
-    mentioned = {token[1] for token in _TOKEN.finditer(raw) if token[1][0] in "@!" and not token[1].startswith("!date")}
+    called = mentioned(raw)
     return Message(
         *place,
         text=plain_text(raw, bot_user_id),
         version=(post.get("edited") or {}).get("ts") or (event["ts"] if subtype == "message_changed" else ts),
-        mentions_bot=f"@{bot_user_id}" in mentioned,
-        mentions_people=bool(mentioned - {f"@{bot_user_id}"}),
+        mentions_bot=f"@{bot_user_id}" in called,
+        mentions_people=bool(called - {f"@{bot_user_id}"}),
         from_app=bool(post.get("bot_id")),
         has_files=bool(post.get("files")),
     )
-
-
-def words_of(post: Mapping[str, Any]) -> str:
-    """A post's markup. An app's form has its fields in blocks or attachments; a forwarded post is an attachment."""
-    parts = [post.get("text") or ""]
-    if post.get("bot_id"):
-        parts += _texts([block for block in post.get("blocks") or [] if block.get("type") != "rich_text"])
-    parts += _texts([one for one in post.get("attachments") or [] if post.get("bot_id") or one.get("is_share")])
-    return "\n".join(dict.fromkeys(filter(None, parts)))
-
-
-def _texts(blocks: list[Mapping[str, Any]]) -> Iterator[str]:
-    for block in blocks:
-        for text in (block.get("text"), *(block.get("fields") or [])):
-            yield text if isinstance(text, str) else str((text or {}).get("text") or (text or {}).get("value") or "")

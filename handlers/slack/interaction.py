@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 from slack_sdk.errors import SlackApiError
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
+from bot.understand.markup import plain_text
 from handlers.slack.blocks import context, modal, note, section
 from handlers.slack.bot import Bot
-from handlers.slack.incoming import plain_text
 from handlers.slack.text import Json, escape
 
 Surface = Literal["message", "modal", "home", "command"]

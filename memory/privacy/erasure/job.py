@@ -9,13 +9,14 @@ from sqlalchemy import func, select
 from memory.jobs.worker import Runner
 from memory.ledger import Ledger, Transaction, audit, customers, documents, jobs, now, posts, schema
 from memory.ledger.jobs import Job, Priority
+from memory.ledger.pacing import Turns
 from memory.ledger.posts import POST, Post
 from memory.ledger.schema import erasures
 from memory.privacy.erasure import journal, receipt
 from memory.privacy.erasure.free_space import wipe_free_space
 from memory.privacy.erasure.person import records_of
 from memory.privacy.erasure.receipt import ERASE, Part, Progress, Receipt
-from memory.privacy.erasure.scrubbing import Turns, scrub, shut_out
+from memory.privacy.erasure.scrubbing import scrub, shut_out
 from memory.search.banks import Banks, MemoryUnreachable
 from memory.values import identifiers
 

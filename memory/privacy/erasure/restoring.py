@@ -6,11 +6,12 @@ from pathlib import Path
 from sqlalchemy import select
 
 from memory.ledger import Transaction, customers, jobs, schema
+from memory.ledger.pacing import Turns
 from memory.ledger.schema import erasures, messages, subjects, tickets
 from memory.privacy.erasure import belongings, journal, receipt, tombstones
 from memory.privacy.erasure.person import load
 from memory.privacy.erasure.receipt import ERASE
-from memory.privacy.erasure.scrubbing import Turns, scrub, shut_out
+from memory.privacy.erasure.scrubbing import scrub, shut_out
 from memory.values import SubjectKind
 from memory.values.identifiers import id_alias
 

@@ -1,47 +1,19 @@
 """Taking a customer out of the ledger: searched for without the write lock, changed in short turns, safe to repeat."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Self, TypeVar
 
 from sqlalchemy import select
 
-from memory.ledger import Ledger, Transaction, documents, jobs, now
+from memory.ledger import Transaction, documents, jobs, now
+from memory.ledger.pacing import Turns, batches
 from memory.ledger.schema import subjects, tickets
 from memory.privacy.erasure import belongings, frozen, mentioned, playbook, receipt, tombstones
 from memory.privacy.erasure.person import Person, aliases_of, load, records_of
 from memory.privacy.erasure.receipt import Part
 from memory.values import SubjectState
 
-Item = TypeVar("Item")
-
 MOST_ROUNDS = 4
 _ROWS_A_TURN = 20
-_PAUSE_SECONDS = 0.03  # Long enough for another process that waits for SQLite's lock to get it.
-
-
-@dataclass(frozen=True)
-class Turns:
-    """Where the work gets its transactions."""
-
-    read: Callable[[], AbstractAsyncContextManager[Transaction]]
-    write: Callable[[], AbstractAsyncContextManager[Transaction]]
-
-    @classmethod
-    def at(cls, ledger: Ledger) -> Self:
-        @asynccontextmanager
-        async def write() -> AsyncIterator[Transaction]:
-            async with ledger.write() as tx:
-                yield tx
-            await asyncio.sleep(_PAUSE_SECONDS)
-
-        return cls(ledger.read, write)
-
-    @classmethod
-    def within(cls, tx: Transaction) -> Self:
-        return cls(lambda: nullcontext(tx), lambda: nullcontext(tx))
 
 
 @dataclass(frozen=True)
@@ -104,7 +76,7 @@ async def _claim_strays(turns: Turns, key: str) -> tuple[Person, bool]:
     if copies:
         async with turns.write() as tx:
             await belongings.claim_copies(tx, person, copies)
-    for some in _batches(threads):
+    for some in batches(threads, _ROWS_A_TURN):
         async with turns.write() as tx:
             await belongings.claim_threads(tx, person, some)
     async with turns.read() as tx:
@@ -115,18 +87,18 @@ async def _clear_others(turns: Turns, person: Person) -> bool:
     """The playbook goes first, so that no answer written meanwhile can take their words from it."""
     async with turns.read() as tx:
         fix_ids = await playbook.taught(tx, person)
-    for some in _batches(fix_ids):
+    for some in batches(fix_ids, _ROWS_A_TURN):
         async with turns.write() as tx:
             await playbook.unlink(tx, person, some)
     async with turns.read() as tx:
         answer_ids = await frozen.drew_on(tx, person)
-    for some in _batches(answer_ids):
+    for some in batches(answer_ids, _ROWS_A_TURN):
         async with turns.write() as tx:
             await frozen.take_out(tx, person, some)
     async with turns.read() as tx:
         places, doubtful = await mentioned.find(tx, person)
     for place, keys in places:
-        for rows in _batches(keys):
+        for rows in batches(keys, _ROWS_A_TURN):
             async with turns.write() as tx:
                 await mentioned.mask(tx, person, place, rows)
     if person.aliases:
@@ -136,7 +108,7 @@ async def _clear_others(turns: Turns, person: Person) -> bool:
 
 
 async def _clear_own(turns: Turns, person: Person) -> bool:
-    for some in _batches(sorted(person.ticket_ids)):
+    for some in batches(sorted(person.ticket_ids), _ROWS_A_TURN):
         async with turns.write() as tx:
             still = select(tickets.c.id).where(tickets.c.id.in_(some), tickets.c.subject_key.in_(person.keys))
             ticket_ids = await tx.column(still)
@@ -146,7 +118,3 @@ async def _clear_own(turns: Turns, person: Person) -> bool:
     async with turns.write() as tx:
         await belongings.drop_the_rest(tx, person)
     return bool(person.ticket_ids)
-
-
-def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + _ROWS_A_TURN] for start in range(0, len(items), _ROWS_A_TURN))

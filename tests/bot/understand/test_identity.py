@@ -1,7 +1,7 @@
 import pytest
 
 from bot.understand.identity import identify
-from handlers.slack.incoming import plain_text
+from bot.understand.markup import plain_text
 from memory.ledger import Ledger, customers, mentions, new_id, now, tickets, workspace
 from memory.values import Customer, Teammate, Ticket
 

@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handlers.slack.incoming import plain_text
+from bot.understand.markup import plain_text
 from handlers.slack.text import escape, fit
 
 TEXTS = st.text("&<>!@ amp;lt😀*\n", max_size=60)
