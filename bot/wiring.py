@@ -12,16 +12,18 @@ from bot.ops.health import health_routes
 from bot.ops.metrics import Metrics
 from bot.settings import Settings, SettingsError
 from bot.writer import ModelOptions, Writer
-from handlers import app as slack
+from handlers.app import bolt_app, job_runners, routes
 from handlers.slack import transport
 from handlers.slack.access import Role
 from handlers.slack.bot import Bot
+from handlers.slack.login import sign_in, slack_session
 from memory.embedded import ServerOptions, embedded_hindsight
 from memory.jobs import sync
 from memory.jobs.worker import Worker
 from memory.ledger import Ledger, documents
 from memory.privacy import erasure
 from memory.search.banks import Banks
+from memory.values import Answer
 
 log = logging.getLogger(__name__)
 
@@ -89,13 +91,12 @@ def make_writer(settings: Settings) -> Writer:
 
 
 @asynccontextmanager
-async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: int | None = None) -> AsyncIterator[Bot]:
-    """The running bot. With a `port`, the health routes are served there, and with `http` Slack's requests too."""
-    metrics, router = Metrics(has_model=settings.has_model), slack.routes()
-    async with AsyncExitStack() as stack:
-        bot = await slack.sign_in(
+async def open_bot(settings: Settings, desk: Desk, on_answer: Callable[[Answer], None]) -> AsyncIterator[Bot]:
+    """Signed in to Slack, and not yet listening."""
+    async with slack_session() as session:
+        yield await sign_in(
             desk,
-            await stack.enter_async_context(slack.slack_session()),
+            session,
             token=settings.slack_bot_token.get_secret_value(),
             api_url=settings.slack_api_url,
             channels=settings.supportmind_channels,
@@ -104,14 +105,22 @@ async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: i
                 Role.LEAD: settings.supportmind_leads,
                 Role.ADMIN: settings.supportmind_admins,
             },
-            on_answer=metrics.answered,
+            on_answer=on_answer,
         )
+
+
+@asynccontextmanager
+async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: int | None = None) -> AsyncIterator[Bot]:
+    """The running bot. With a `port`, the health routes are served there, and with `http` Slack's requests too."""
+    metrics, router = Metrics(has_model=settings.has_model), routes()
+    async with AsyncExitStack() as stack:
+        bot = await stack.enter_async_context(open_bot(settings, desk, metrics.answered))
         stack.push_async_callback(_stop, asyncio.create_task(_warn_of_models(desk.writer)))
-        runners = await slack.runners(bot, router)
+        runners = job_runners(bot, router)
         runners[documents.SYNC] = sync.runner(desk.ledger, desk.banks)
         runners[erasure.ERASE] = erasure.runner(desk.ledger, desk.banks, settings.home)
         await stack.enter_async_context(Worker(desk.ledger, runners, settings.supportmind_lease_seconds).running())
-        app = slack.bolt_app(bot, router, settings.slack_signing_secret.get_secret_value())
+        app = bolt_app(bot, router, settings.slack_signing_secret.get_secret_value())
         socket = None
         if not http:
             socket = await stack.enter_async_context(
@@ -123,9 +132,9 @@ async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: i
                 await desk.banks.check()
                 return True
 
-            routes = health_routes(desk.ledger, metrics, slack=socket, hindsight=hindsight)
+            health = health_routes(desk.ledger, metrics, slack=socket, hindsight=hindsight)
             await stack.enter_async_context(
-                _listening(routes + (transport.http_routes(app) if http else []), settings, port)
+                _listening(health + (transport.http_routes(app) if http else []), settings, port)
             )
         yield bot
 

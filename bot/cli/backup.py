@@ -10,8 +10,7 @@ from bot.cli.running import COMMAND_LINE, fail, progress, run
 from bot.ops.home import existing_ledger
 from bot.settings import Settings
 from bot.wiring import open_banks, open_ledger
-from memory import backup as backups
-from memory.backup import Backup, BackupError
+from memory.backup import Backup, BackupError, check_restorable, open_backup, restore, write_backup
 from memory.jobs.rebuild import delete_banks, distrust_banks, rebuild
 from memory.ledger import Ledger, audit, upkeep
 from memory.privacy.erasure import journal
@@ -20,7 +19,7 @@ from memory.search.banks import Banks, MemoryUnreachable
 
 def register(app: typer.Typer) -> None:
     app.command()(backup)
-    app.command()(restore)
+    app.command("restore")(restore_backup)
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")]) -> None:
@@ -28,7 +27,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")])
 
     async def body(settings: Settings) -> None:
         async with existing_ledger(settings) as ledger:
-            manifest = await backups.write_backup(ledger, file, settings.home)
+            manifest = await write_backup(ledger, file, settings.home)
             async with ledger.write() as tx:
                 await audit.record(tx, COMMAND_LINE, "ledger.backed_up")
         typer.echo(f"Saved {file} ({manifest.contents}).")
@@ -39,7 +38,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")])
         fail(str(error))
 
 
-def restore(
+def restore_backup(
     file: Annotated[Path, typer.Argument(help="A file that `supportmind backup` wrote.")],
     yes: Annotated[bool, typer.Option("--yes", help="Replace a ledger that isn't empty.")] = False,
     delete_old_banks: Annotated[
@@ -49,9 +48,9 @@ def restore(
     """Replace the ledger with a backup's, and refill the banks. Stop the bot first."""
 
     async def body(settings: Settings) -> None:
-        async with backups.open_backup(file, settings.home) as found, open_ledger(settings) as ledger:
+        async with open_backup(file, settings.home) as found, open_ledger(settings) as ledger:
             async with ledger.read() as tx:
-                await backups.check_restorable(tx, found)
+                await check_restorable(tx, found)
                 if not yes and (present := await upkeep.contents(tx)):
                     raise BackupError(f"The ledger isn't empty ({present}). To replace all of it, add --yes.")
             await _restore(settings, ledger, found)
@@ -77,7 +76,7 @@ async def _restore(settings: Settings, ledger: Ledger, found: Backup) -> None:
                 "here from the old home and restore again with --yes, or erase them again."
             )
         progress("Copying the backup into the ledger…")
-        erased = await backups.restore(ledger, found, settings.home, by=COMMAND_LINE)
+        erased = await restore(ledger, found, settings.home, by=COMMAND_LINE)
         async with ledger.read() as tx:
             contents = await upkeep.contents(tx)
         typer.echo(f"Restored the backup of {found.manifest.made_at:%Y-%m-%d %H:%M} UTC ({contents}).")

@@ -7,25 +7,23 @@ from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from bot.cli.running import COMMAND_LINE, FAILURE, fail, progress, run
 from bot.desk import Desk
-from bot.features import erasure as erasing
+from bot.features import erasure
 from bot.ops.home import existing_ledger
 from bot.settings import Settings
-from bot.wiring import open_desk
-from handlers import app as slack
-from handlers.slack.access import Role
+from bot.wiring import open_bot, open_desk
+from handlers.app import job_runners, routes
+from handlers.slack.login import SlackRefusedToken, SlackUnreachable
 from memory.embedded import EmbeddedError
 from memory.jobs import sync
 from memory.jobs.worker import Runner, Worker
 from memory.ledger import Ledger, documents, posts
-from memory.privacy import erasure
-from memory.privacy.erasure import LABELS, STAYS, Part, Pending, Preview, Receipt, doubts, job, receipt
+from memory.privacy.erasure import LABELS, STAYS, Part, Pending, Preview, Receipt, doubts, job, receipt, wipe_free_space
 from memory.values import Customer
 
 # A running bot leaves the ledger to this command for so long, and then takes over in case it died.
@@ -54,16 +52,16 @@ def erase(
 
     async def body(settings: Settings) -> None:
         async with existing_ledger(settings) as ledger:
-            found = await erasing.meant(ledger, " ".join(customer))
+            found = await erasure.meant(ledger, " ".join(customer))
             if isinstance(found, Receipt):
                 key = found.reference
             elif yes:
-                await erasing.erase(ledger, key := found.key, by=COMMAND_LINE, head_start=_HEAD_START)
+                await erasure.erase(ledger, key := found.key, by=COMMAND_LINE, head_start=_HEAD_START)
             else:
-                _show_preview(found, await erasing.preview(ledger, found), to_json=to_json)
+                _show_preview(found, await erasure.preview(ledger, found), to_json=to_json)
                 fail("Nothing was erased. This can't be undone; to go ahead, add --yes.")
-            pending = await _see_through(settings, ledger, key, wait)
-            if compact and not await erasure.wipe_free_space(ledger, rewrite=True):
+            pending = await _finish(settings, ledger, key, wait)
+            if compact and not await wipe_free_space(ledger, rewrite=True):
                 pending = replace(pending, ledger=True)
             async with ledger.read() as tx:
                 done = await receipt.get(tx, key)
@@ -75,14 +73,14 @@ def erase(
     run(body)
 
 
-async def _see_through(settings: Settings, ledger: Ledger, key: str, patience: float) -> Pending:
+async def _finish(settings: Settings, ledger: Ledger, key: str, patience: float) -> Pending:
     """The ledger comes first, so that their words are gone from it even if Hindsight won't start."""
     async with ledger.read() as tx:
         found = await receipt.get(tx, key)
     if found and found.finished_at:
         return Pending()
     progress("Erasing from the ledger…")
-    await erasure.clear_ledger(ledger, settings.home, key)
+    await job.clear_ledger(ledger, settings.home, key)
     await job.try_again(ledger, key)
     progress("Checking Hindsight and Slack…")
     async with AsyncExitStack() as stack:
@@ -90,10 +88,13 @@ async def _see_through(settings: Settings, ledger: Ledger, key: str, patience: f
             desk = await stack.enter_async_context(open_desk(settings, progress))
         except EmbeddedError as error:
             return Pending(banks=1, outage=str(error))
-        runners = {documents.SYNC: sync.runner(desk.ledger, desk.banks), **await _poster(stack, settings, desk, key)}
+        runners = {
+            documents.SYNC: sync.runner(desk.ledger, desk.banks),
+            **await _post_runners(stack, settings, desk, key),
+        }
         await stack.enter_async_context(Worker(desk.ledger, runners, settings.supportmind_lease_seconds).running())
         last, moved_at = Pending(), time.monotonic()
-        while pending := await erasure.advance(desk.ledger, desk.banks, settings.home, key):
+        while pending := await job.advance(desk.ledger, desk.banks, settings.home, key):
             if pending != last:
                 last, moved_at = pending, time.monotonic()
             if pending.only_refused or time.monotonic() - moved_at >= patience:
@@ -102,34 +103,21 @@ async def _see_through(settings: Settings, ledger: Ledger, key: str, patience: f
     return pending
 
 
-async def _poster(stack: AsyncExitStack, settings: Settings, desk: Desk, key: str) -> dict[str, Runner]:
+async def _post_runners(stack: AsyncExitStack, settings: Settings, desk: Desk, key: str) -> dict[str, Runner]:
     """Share the posts' jobs as one more replica would, so that it doesn't matter whether a bot is running."""
     async with desk.ledger.read() as tx:
         found = await receipt.get(tx, key)
         if not (found and (await job.in_slack(tx, found)).posts):
             return {}
-    if not (token := settings.slack_bot_token.get_secret_value()):
+    if not settings.slack_bot_token.get_secret_value():
         progress("SLACK_BOT_TOKEN isn't set, so only a running bot can change its posts in Slack.")
         return {}
     try:
-        bot = await slack.sign_in(
-            desk,
-            await stack.enter_async_context(slack.slack_session()),
-            token=token,
-            api_url=settings.slack_api_url,
-            channels=settings.supportmind_channels,
-            members={
-                Role.AGENT: settings.supportmind_agents,
-                Role.LEAD: settings.supportmind_leads,
-                Role.ADMIN: settings.supportmind_admins,
-            },
-            on_answer=lambda _: None,
-        )
-    except (slack.SlackUnreachable, slack.SlackRefusedToken) as error:
+        bot = await stack.enter_async_context(open_bot(settings, desk, lambda _: None))
+    except (SlackUnreachable, SlackRefusedToken) as error:
         progress(str(error))
         return {}
-    work = slack.routes().jobs[posts.POST]
-    return {posts.POST: Runner(partial(work.run, bot), work.live, work.background)}
+    return {posts.POST: job_runners(bot, routes())[posts.POST]}
 
 
 def _show_preview(customer: Customer, preview: Preview, *, to_json: bool) -> None:

@@ -11,17 +11,17 @@ from bot.ops.home import existing_ledger
 from bot.settings import Settings
 from bot.wiring import open_banks
 from memory.embedded import EmbeddedInUse
-from memory.jobs import rebuild as banks_from_ledger
+from memory.jobs.rebuild import distrust_banks, rebuild
 from memory.ledger import audit
 
 _REPORT_SECONDS = 5
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(rebuild)
+    app.command("rebuild")(rebuild_banks)
 
 
-def rebuild() -> None:
+def rebuild_banks() -> None:
     """Empty the banks and refill them from the ledger: to move to another Hindsight or embedding model."""
 
     async def body(settings: Settings) -> int:
@@ -29,12 +29,12 @@ def rebuild() -> None:
             async with ledger.write() as tx:
                 await audit.record(tx, COMMAND_LINE, "banks.rebuilt")
                 if not settings.hindsight_url:
-                    await banks_from_ledger.distrust_banks(tx)
+                    await distrust_banks(tx)
             try:  # An empty database takes vectors of any size, and leaves nothing of a damaged one.
                 banks = await stack.enter_async_context(open_banks(settings, ledger, progress, fresh=True))
             except EmbeddedInUse:
                 banks = await stack.enter_async_context(open_banks(settings, ledger, progress))
-            return await banks_from_ledger.rebuild(ledger, banks, refill_progress())
+            return await rebuild(ledger, banks, refill_progress())
 
     typer.echo(f"The banks are rebuilt (documents: {run(body):,}).")
 

@@ -12,7 +12,7 @@ import typer
 from bot.desk import Refusal
 from bot.ops.logs import configure_logging
 from bot.settings import Settings, SettingsError, load_settings
-from handlers.app import SlackRefusedToken, SlackUnreachable
+from handlers.slack.login import SlackRefusedToken, SlackUnreachable
 from memory.embedded import EmbeddedError, EmbeddedSettingsError
 from memory.ledger import LedgerError
 from memory.search.banks import MemoryUnreachable

@@ -11,7 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.manifest import read_manifest
 from bot.ops.findings import Finding, failed, ok, warning
 from bot.settings import Settings
-from handlers.app import slack_session
+from handlers.slack.login import slack_session
 
 _BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page to SLACK_BOT_TOKEN."  # noqa: S105
 _APP_TOKEN = (

@@ -11,8 +11,8 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
 
-from handlers.app import SlackRefusedToken
 from handlers.slack.bot import Bot
+from handlers.slack.login import SlackRefusedToken
 
 log = logging.getLogger(__name__)
 

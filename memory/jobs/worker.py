@@ -31,12 +31,13 @@ class Runner:
     """How to run one kind of job, and how many at once.
 
     `run` returns None when the job is done, or the seconds after which to run it again. If it raises, the job is
-    tried again with a growing pause, so it must be safe to repeat.
+    tried again with a growing pause, so it must be safe to repeat. A `periodic` job is queued when a worker starts.
     """
 
     run: Callable[[Job], Awaitable[float | None]]
     live: int = 4
     background: int = 1
+    periodic: bool = False
 
 
 class Worker:
@@ -50,6 +51,10 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Work in the background. On leaving, jobs under way get a moment to finish, and the rest are given back."""
+        for kind, runner in self._runners.items():
+            if runner.periodic:
+                async with self._ledger.write() as tx:
+                    await jobs.enqueue(tx, kind, "all")
         loop = asyncio.create_task(self._loop())
         try:
             yield
