@@ -10,15 +10,21 @@ from slack_sdk.web.async_client import AsyncWebClient
 from handlers import (
     answers,
     briefs,
+    channels,
+    corrections,
     customers,
     drafts,
     erasure,
+    handovers,
     help,  # noqa: A004
-    leads,
+    home,
+    memories,
     notices,
+    outages,
     projects,
     promises,
     resolutions,
+    reviews,
     suggestions,
     threads,
     verdicts,
@@ -31,8 +37,9 @@ from handlers.slack.router import Router
 from memory.jobs.worker import Runner
 
 MODULES = (
-    *(posting, team, threads, notices, answers, customers, resolutions, verdicts, drafts, suggestions),
-    *(briefs, promises, leads, projects, erasure, help),
+    *(posting, team, threads, notices, answers, resolutions, verdicts, drafts, suggestions),
+    *(briefs, promises, home, reviews, corrections, memories, customers, outages, channels, handovers),
+    *(projects, erasure, help),
 )
 """`/supportmind help` lists the commands in this order."""
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.desk import Desk, Refusal
+from bot.features.lists import Labels, labels_for
 from bot.features.projects import directory, standing
 from bot.understand.identity import identify, one_customer, without_name
 from memory.ledger import Transaction, audit, customers, entries, mentions, projects, recallable, worklists
@@ -28,14 +29,16 @@ class Found:
     has_more: bool
     state: MemoryState
     unreadable: bool
+    labels: Labels
 
 
-async def subject_and_words(tx: Transaction, channel_id: str | None, text: str) -> tuple[str, str]:
+async def subject_and_words(desk: Desk, channel_id: str | None, text: str) -> tuple[str, str]:
     """The key of the project or customer whose memories are asked for, and the words to search for."""
-    project, words = await directory.meant(tx, channel_id, text)
-    if project:
-        return project.key, words
-    customer, words = await _customer_and_words(tx, text)
+    async with desk.ledger.read() as tx:
+        project, words = await directory.meant(tx, channel_id, text)
+        if project:
+            return project.key, words
+        customer, words = await _customer_and_words(tx, text)
     return customer.key, words
 
 
@@ -64,7 +67,8 @@ async def search(desk: Desk, subject_key: str, words: str, page: int, *, by: str
     async with desk.ledger.read() as tx:
         shown = await _with_endings_marked(tx, items[end - PAGE : end])
         shown = await _with_replaced_marked(tx, subject_key, shown)
-    return Found(label, shown, len(items) > end, found.state, found.unreadable)
+        labels = await labels_for(tx, [item.ticket_id for item in shown])
+    return Found(label, shown, len(items) > end, found.state, found.unreadable, labels)
 
 
 async def _with_endings_marked(tx: Transaction, items: Sequence[Evidence]) -> tuple[Evidence, ...]:
@@ -92,10 +96,10 @@ async def _with_replaced_marked(tx: Transaction, key: str | None, items: Sequenc
     )
 
 
-async def reflect(desk: Desk, channel_id: str | None, question: str, *, by: str) -> tuple[str, Reflection]:
+async def reflect(desk: Desk, channel_id: str | None, question: str, *, by: str) -> tuple[str, Reflection, Labels]:
     """On the project that is meant, the one customer who is named for certain, or else the playbook. Says which."""
     async with desk.ledger.read() as tx:
-        key, label, question = await _asked_of(tx, channel_id, clean(question))
+        key, label, question = await _subject_and_question(tx, channel_id, clean(question))
     try:
         reflected = await reflection.reflect(
             desk.ledger, desk.banks, key or desk.ledger.installation.playbook_key, question
@@ -107,10 +111,11 @@ async def reflect(desk: Desk, channel_id: str | None, question: str, *, by: str)
     async with desk.ledger.write() as tx:
         await audit.record(tx, by, "memory.reflected", subject_key=key)
         sources = await _with_replaced_marked(tx, key, reflected.sources)
-    return label, replace(reflected, sources=sources)
+        labels = await labels_for(tx, [item.ticket_id for item in sources])
+    return label, replace(reflected, sources=sources), labels
 
 
-async def _asked_of(tx: Transaction, channel_id: str | None, question: str) -> tuple[str | None, str, str]:
+async def _subject_and_question(tx: Transaction, channel_id: str | None, question: str) -> tuple[str | None, str, str]:
     """The subject's key and label, and the question without anyone whom that bank may not hear of."""
     project, question = await directory.meant(tx, channel_id, question)
     if project:

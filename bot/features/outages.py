@@ -1,14 +1,15 @@
-"""What a lead declares for everyone: an outage, or that the bot is paused or in shadow in a channel."""
+"""Declaring an outage in a city or an area, and clearing it."""
 
 from rapidfuzz import process
 
 from bot.desk import Desk, Refusal
-from bot.features.post_kinds import LeadPost
-from memory.ledger import audit, mentions, new_id, now, outages, posts, tickets, workspace
+from memory.ledger import audit, mentions, new_id, now, outages, posts, tickets
 from memory.ledger.jobs import Priority
-from memory.ledger.workspace import Mode
+from memory.ledger.posts import Post
 from memory.values import Outage
 from memory.values.identifiers import id_key
+
+OUTAGE_OVER_POST = "outage_over"
 
 
 async def declare_outage(desk: Desk, place: str, note: str, *, by: str) -> tuple[Outage, int]:
@@ -37,23 +38,22 @@ async def clear_outage(desk: Desk, outage_id: str, *, by: str) -> int:
             raise Refusal("This outage has already been cleared.")
         told = await tickets.many(tx, await outages.clear(tx, outage, by=by))
         for ticket in told.values():
-            await posts.reply(tx, ticket, LeadPost.OUTAGE_OVER, outage.id, Priority.BACKGROUND)
+            await posts.reply(tx, ticket, OUTAGE_OVER_POST, outage.id, Priority.BACKGROUND)
         await audit.record(tx, by, "outage.cleared", outage.id, detail=f"{len(told)} threads")
     return len(told)
 
 
-async def outage_in(desk: Desk, place: str) -> Outage:
-    """The declared outage that a lead means. With only one, it needn't be named."""
+async def clear_outage_in(desk: Desk, place: str, *, by: str) -> tuple[Outage, int]:
+    """Clear the declared outage that a lead names. With only one, it needn't be named."""
     async with desk.ledger.read() as tx:
         active = await outages.active(tx)
     meant = [one for one in active if not place or id_key(one.place) == id_key(place)]
-    if len(meant) == 1:
-        return meant[0]
-    listed = "; ".join(one.place for one in active)
-    raise Refusal(f"Name one of the declared outages: {listed}." if active else "No outage is declared.")
+    if len(meant) != 1:
+        listed = "; ".join(one.place for one in active)
+        raise Refusal(f"Name one of the declared outages: {listed}." if active else "No outage is declared.")
+    return meant[0], await clear_outage(desk, meant[0].id, by=by)
 
 
-async def set_mode(desk: Desk, channel_id: str, mode: Mode, *, by: str) -> None:
-    async with desk.ledger.write() as tx:
-        await workspace.change_channel(tx, channel_id, mode=mode)
-        await audit.record(tx, by, "channel.mode_set", channel_id, detail=mode)
+async def outage_of(desk: Desk, post: Post) -> Outage | None:
+    async with desk.ledger.read() as tx:
+        return await outages.get(tx, post.ref)

@@ -1,9 +1,5 @@
-"""The lead's desk: App Home, flags, audits, corrections, and the controls over outages and channels."""
+"""The old name of `handlers.reviews`, for `handlers.answers`."""
 
-from handlers.leads import browse, changes, controls, customers, home, review, shifts
-from handlers.slack.router import Router
+from handlers import reviews as review
 
-
-def register(router: Router) -> None:
-    for module in (home, review, changes, browse, customers, controls, shifts):
-        module.register(router)
+__all__ = ["review"]

@@ -1,7 +1,7 @@
 """The one way that text reaches Slack: escaped, and cut to the limit of its field."""
 
 import re
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
 
 Json = dict[str, Any]
@@ -46,6 +46,17 @@ def day(when: date | datetime, zone: tzinfo | None = None) -> str:
 
 def moment(when: datetime, zone: tzinfo) -> str:
     return f"{day(when, zone)}, {when.astimezone(zone):%H:%M}"
+
+
+def duration(span: timedelta) -> str:
+    minutes = max(int(span.total_seconds() // 60), 0)
+    if minutes >= 48 * 60:
+        return counted(minutes // (24 * 60), "day")
+    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def person(who: str) -> str:

@@ -1,4 +1,4 @@
-"""Agents' verdicts on an answer, or on one of its memories."""
+"""Agents' ratings of an answer, or of one of its memories."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from memory.ledger.rows import as_value
 from memory.ledger.schema import answers, evidence_sources, flags
 
 
-class Verdict(StrEnum):
+class Rating(StrEnum):
     HELPFUL = "helpful"
     WRONG = "wrong"
 
@@ -24,7 +24,7 @@ class Flag:
     id: str
     answer_id: str
     number: int | None
-    verdict: Verdict
+    verdict: Rating
     reason: str
     by: str
     at: datetime
@@ -34,7 +34,7 @@ class Flag:
     question: str
 
 
-_OPEN = (flags.c.verdict == Verdict.WRONG) & flags.c.reviewed_at.is_(None)
+_OPEN = (flags.c.verdict == Rating.WRONG) & flags.c.reviewed_at.is_(None)
 _FLAGS = (
     select(flags, *answers.c["ticket_id", "subject_key", "question"])
     .join_from(flags, answers, answers.c.id == flags.c.answer_id)
@@ -42,7 +42,7 @@ _FLAGS = (
 )
 
 
-async def put(tx: Transaction, answer_id: str, number: int | None, verdict: Verdict, reason: str, *, by: str) -> None:
+async def put(tx: Transaction, answer_id: str, number: int | None, verdict: Rating, reason: str, *, by: str) -> None:
     """One person has one verdict on one thing, and their latest stands."""
     given = {"answer_id": answer_id, "number": number, "verdict": verdict, "reason": reason, "by": by, "at": now()}
     await tx.upsert(flags, id=f"{answer_id}/{number or 0}/{by}", reviewed_at=None, reviewed_by="", **given)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from memory.ledger import answers, entries, flags, new_id, now, tickets
-from memory.ledger.flags import Verdict
+from memory.ledger.flags import Rating
 from memory.values import EntryKind
 from tests.support.leads import TAUGHT, WRONG_FIX, ask, import_history, opened, retire, tab
 
@@ -38,7 +38,7 @@ async def copy_thread(team):
             briefing = replace(answer.briefing, question=question)
             copy = replace(answer, id=new_id(), at=at, ticket_id=ticket.id, briefing=briefing, shadow=True)
             await answers.save(tx, copy)
-            await flags.put(tx, copy.id, None, Verdict.WRONG, PADDING[:500], by=ticket.owner)
+            await flags.put(tx, copy.id, None, Rating.WRONG, PADDING[:500], by=ticket.owner)
 
 
 async def test_every_row_of_a_long_list_is_reached_once_and_in_order(any_team):

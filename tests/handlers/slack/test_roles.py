@@ -2,25 +2,26 @@
 
 from dataclasses import replace
 
-from handlers import leads
+from handlers import channels, corrections, customers, handovers, home, memories, outages, reviews
 from handlers.customers import customer_search
 from handlers.slack import access
 from handlers.slack.blocks import actions, button, field, modal, option, select, text_box
 from handlers.slack.router import MENU, Router
-from handlers.views.leads.actions import LeadAction
 from tests.support.leads import TAUGHT, WRONG_FIX, import_history, opened
 from tests.support.workspace import Form, Message, Workspace
 
 FOR_AGENTS = {
     *("helpful", "wrong", "change_customer", "memory.flag"),
-    *(LeadAction.TAB, LeadAction.BROWSE, LeadAction.FLAG_FORM, LeadAction.CHANGE_CUSTOMER_FORM),
+    *(home.TAB, memories.BROWSE, reviews.FLAG_FORM, customers.CHANGE_CUSTOMER_FORM),
+    *(customers.PICK_CUSTOMER, customers.SEARCH_CUSTOMER, customers.ADD_CUSTOMER, customers.ADD_CUSTOMER_FORM),
     *("memories", "playbook", "reflect"),
 }
 
 
 async def test_every_button_form_and_command_is_refused_below_its_role_and_says_who_can(first_day, sandbox):
     desk, agent, outsider = Router(), Workspace.agent, Workspace.second_agent
-    leads.register(desk)
+    for module in (home, reviews, corrections, memories, customers, outages, channels, handovers):
+        module.register(desk)
     groups = {"supportmind_agents": [agent], "supportmind_leads": [Workspace.lead]}
     async with first_day(**{name: (sandbox.add_usergroup(name, who),) for name, who in groups.items()}) as team:
         slack, client = team.slack, team.bot.client
@@ -52,12 +53,11 @@ async def test_every_button_form_and_command_is_refused_below_its_role_and_says_
             assert await form.submit() == {"Text": f"Only {who} can do this. Ask Meera Nair."}, name
             await form.close()
 
-        picker = await shown(customer_search(LeadAction.FILTER_CUSTOMER))
+        picker = await shown(customer_search(home.FILTER_CUSTOMER))
         assert await picker.search("Ravi", by=agent) == [] and await picker.search("Ravi", by=slack.lead)
         assert "Only agents, leads and admins" in (await slack.home(outsider)).text
         await team.idle()
         assert await team.rows("audit") == trail
-        assert {*desk.actions, *desk.forms} >= set(LeadAction)
 
 
 async def test_someone_who_leaves_the_leads_group_loses_the_desk_that_is_still_on_their_screen(
@@ -69,7 +69,7 @@ async def test_someone_who_leaves_the_leads_group_loses_the_desk_that_is_still_o
         slack, leaver = team.slack, team.slack.second_agent
         await import_history(team, TAUGHT)
         assert "Figures" in (await slack.home(slack.admin)).buttons
-        home = await slack.home(leaver, "Nothing to review")
+        screen = await slack.home(leaver, "Nothing to review")
         form = await opened(slack, "playbook", WRONG_FIX, by=leaver)
         await form.click("Retire")
         await form.until("You can undo this")
@@ -78,7 +78,7 @@ async def test_someone_who_leaves_the_leads_group_loses_the_desk_that_is_still_o
         groups[group] = replace(groups[group], members=(slack.lead,))
         assert await form.submit({"Reason": "Old"}) == {"Reason": "Only leads and admins can do this. Ask Meera Nair."}
         await form.close()
-        await home.click("Figures")
+        await screen.click("Figures")
         await slack.modal(leaver, "Only leads and admins can do this")
         assert (await slack.home(leaver, "My open threads")).buttons == []
         assert (await opened(slack, "playbook", WRONG_FIX, by=leaver)).buttons == []

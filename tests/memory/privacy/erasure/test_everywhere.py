@@ -4,9 +4,9 @@ import json
 import logging
 from datetime import date
 
-from bot.features import corrections, moves, outages, promises, reviews
+from bot.features import corrections, customers, outages, promises, reviews
 from memory.ledger import answers, entries, now, preferences, projects, tickets
-from memory.ledger.flags import Verdict
+from memory.ledger.flags import Rating
 from memory.search import reflection
 from memory.values import EntryKind, ResolutionDraft
 from tests.memory.privacy.erasure.searching import add_customer, in_bot_posts, in_files, in_hindsight, in_ledger, word
@@ -42,7 +42,7 @@ async def leave_traces(team, marked):
     await duplicate.next_reply()
     await (await slack.say(f"{marked.first}: the TV keeps buffering")).next_reply("Which customer")
     await team.idle()
-    await moves.merge(desk, twin.key, customer.key, by=lead)
+    await customers.merge(desk, twin.key, customer.key, by=lead)
 
     helped = await slack.say("Meena Iyer: uploads are stuck")
     helped_answer = await helped.next_reply("8.8.8.8")
@@ -53,8 +53,8 @@ async def leave_traces(team, marked):
     await towards.next_reply()
     await team.idle()
     await (await slack.say("Tariq Bhatt: wifi drops again")).next_reply()
-    await moves.change_customer(desk, (await ticket_of(team, away)).id, other.key, by=lead)
-    await moves.change_customer(desk, (await ticket_of(team, towards)).id, customer.key, by=lead)
+    await customers.change_customer(desk, (await ticket_of(team, away)).id, other.key, by=lead)
+    await customers.change_customer(desk, (await ticket_of(team, towards)).id, customer.key, by=lead)
     await slack.say(f"@Nobody {marked.name} left a {marked.said} parcel", by=slack.second_agent, channel=slack.projects)
     await slack.workflow(f"{marked.spaced_phone} gave us five stars, {marked.said}")
     await team.idle()
@@ -74,7 +74,7 @@ async def leave_traces(team, marked):
         problem, *_ = await entries.of_tickets(tx, [own_ticket.id])
         neighbourly, *_ = await entries.of_tickets(tx, [(await tickets.by_thread(tx, early.channel, early.ts)).id])
         answer_id, *_ = await answers.ids_on(tx, own_ticket.id)
-    await reviews.flag(desk, answer_id, None, Verdict.WRONG, f"it forgot the {marked.said}", by=lead)
+    await reviews.flag(desk, answer_id, None, Rating.WRONG, f"it forgot the {marked.said}", by=lead)
     for entry in (problem, neighbourly):
         words = ResolutionDraft("", f"{entry.text}, twice")
         await corrections.correct(desk, entry.id, entry.revision, words, "It was twice", by=lead)

@@ -3,7 +3,8 @@
 import json
 import shutil
 
-from bot.features import erasure, moves
+from bot.features import erasure
+from bot.features.customers import merge
 from bot.wiring import open_ledger
 from seed.loading import import_customers, import_slack, import_tickets
 from tests.bot.ops.history import changed
@@ -82,7 +83,7 @@ async def test_a_restore_of_a_backup_from_before_a_merge_and_the_erasure_erases_
             await (await team.slack.say(f"{who}: the {marked.said} router has a red light")).next_reply()
         await team.idle()
         assert (await supportmind(settings, "backup", file))[0] == 0
-        await moves.merge(team.desk, twin.key, (await team.customer(marked.account)).key, by=team.slack.lead)
+        await merge(team.desk, twin.key, (await team.customer(marked.account)).key, by=team.slack.lead)
         code, out, err = await supportmind(settings, "erase", marked.account, "--yes")
         assert code == 0, out + err
 

@@ -1,10 +1,9 @@
-"""Correcting and retracting a memory: the forms, whom it reached, and the correction in their threads."""
+"""The forms that change a memory, the answers that it reached, and the correction in their threads."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from bot.features.corrections import Memory
-from bot.features.reviews import Erratum, Held, Impact
+from bot.features.corrections import Erratum, Held, Impact, Memory
 from handlers.slack.blocks import (
     DIVIDER,
     INPUT_LIMIT,
@@ -19,13 +18,24 @@ from handlers.slack.blocks import (
     section,
     text_box,
 )
-from handlers.slack.text import Json, day, dotted, fit, line, moment, person
-from handlers.views.leads.actions import LeadAction
-from handlers.views.leads.place import Names, Place, counted
+from handlers.slack.screens import AUDIT, Names, Place, headline
+from handlers.slack.text import Json, counted, day, dotted, fit, line, moment, person
 from memory.ledger.corrections import Change, Correction, Use
-from memory.values import Evidence, Fix, State
+from memory.ledger.worklists import FailingFix
+from memory.values import Entry, Evidence, Fix, State
 
-PAGE = 20
+LOOK = "memory.look"
+CORRECT = "memory.correct"
+CORRECT_FORM = "memory.correct.form"
+RETRACT = "memory.retract"
+RETRACT_FORM = "memory.retract.form"
+IMPACT = "correction.open"
+UNDO = "correction.undo"
+TELL_THREADS = "correction.post"
+ADD_FIX = "fix.add"
+ADD_FIX_FORM = "fix.add.form"
+KEEP_FIX = "fix.keep"
+
 MOST_SOURCES = 20
 PLAYBOOK_TITLE = "Playbook"
 VERBS, PLAYBOOK_VERBS = ("Correct", "Retract"), ("Edit", "Retire")
@@ -36,7 +46,7 @@ def change_buttons(item: Evidence, labels: tuple[str, str] = VERBS) -> list[Json
     """A memory made of several entries, or one that taught a fix, first shows them apart."""
     ids = list(dict.fromkeys([*filter(None, [item.fix_id]), *(source.id for source in item.sources)]))
     if len(ids) > 1:
-        return [button("Correct or retract…", LeadAction.LOOK, ",".join(ids[:MOST_SOURCES]))]
+        return [button("Correct or retract…", LOOK, ",".join(ids[:MOST_SOURCES]))]
     return _buttons(ids[0], labels) if ids else []
 
 
@@ -47,22 +57,22 @@ def change_line(change: Correction, zone: tzinfo) -> str:
     return f"{mark} *{change.action.capitalize()}* by {who}{undone}: {line(change.reason, 500)}"
 
 
-def sources_modal(found: Sequence[Held], names: Names, place: Place) -> Json:
+def sources_modal(found: Sequence[tuple[Held, Names]], place: Place) -> Json:
     blocks = [context("What this memory is made of, as it reads now." if found else "It is no longer held.")]
-    for held in found:
+    for held, names in found:
         memory = held.memory
         buttons = _buttons(memory.id) if memory.state is State.LIVE else []
-        blocks += [section(dotted(_title(memory, names), _given_to(held))), quoted(fit(words_of(memory), 1500))]
+        blocks += [section(dotted(_title(memory, names), _use_count(held))), quoted(fit(_full_text(memory), 1500))]
         if held.change:
             blocks.append(context(change_line(held.change, names.zone)))
-            buttons.append(button("See the change", LeadAction.IMPACT, held.change.batch))
+            buttons.append(button("See the change", IMPACT, held.change.batch))
         blocks += [actions(*buttons)] if buttons else []
     return place.screen("Correct or retract", blocks)
 
 
 def correct_form(held: Held, names: Names, place: Place) -> Json:
     memory = held.memory
-    blocks = [section(dotted(_title(memory, names), _given_to(held)))]
+    blocks = [section(dotted(_title(memory, names), _use_count(held)))]
     if len(memory.text) > INPUT_LIMIT:
         blocks.append(context("It is too long for this form. What you save replaces all of it."))
     if isinstance(memory, Fix):
@@ -71,24 +81,24 @@ def correct_form(held: Held, names: Names, place: Place) -> Json:
     else:
         blocks.append(field("text", "What it should say", text_box(memory.text, multiline=True)))
     place = place.but(ref=f"{memory.id}/{memory.revision}")
-    return place.screen(_verbs(place)[0], [*blocks, _reason()], form=LeadAction.CORRECT_FORM)
+    return place.screen(_verbs(place)[0], [*blocks, _reason_field()], form=CORRECT_FORM)
 
 
 def retract_form(held: Held, names: Names, place: Place) -> Json:
     memory = held.memory
     also = ", and out of the histories of the customers it came from" if isinstance(memory, Fix) else ""
     blocks = [
-        section(dotted(_title(memory, names), _given_to(held))),
-        quoted(fit(words_of(memory), 1500)),
+        section(dotted(_title(memory, names), _use_count(held))),
+        quoted(fit(_full_text(memory), 1500)),
         context(f"It will be out of the very next answer{also}. You can undo this."),
-        _reason(),
+        _reason_field(),
     ]
     verb = _verbs(place)[1]
-    return place.but(ref=memory.id).screen(verb, blocks, form=LeadAction.RETRACT_FORM, submit=verb)
+    return place.but(ref=memory.id).screen(verb, blocks, form=RETRACT_FORM, submit=verb)
 
 
 def add_fix_form(place: Place) -> Json:
-    return place.screen("Add a fix", _fix_fields("", "", ""), form=LeadAction.ADD_FIX_FORM, submit="Add")
+    return place.screen("Add a fix", _fix_fields("", "", ""), form=ADD_FIX_FORM, submit="Add")
 
 
 def added_modal(fix: Fix, place: Place, *, is_new: bool) -> Json:
@@ -96,7 +106,7 @@ def added_modal(fix: Fix, place: Place, *, is_new: bool) -> Json:
         "*Added to the playbook.*" if is_new else "*The playbook already had this fix,* and now has this problem too."
     )
     return place.screen(
-        PLAYBOOK_TITLE, [section(said), quoted(words_of(fix)), actions(button("Add another", LeadAction.ADD_FIX))]
+        PLAYBOOK_TITLE, [section(said), quoted(_full_text(fix)), actions(button("Add another", ADD_FIX))]
     )
 
 
@@ -104,7 +114,7 @@ def impact_modal(impact: Impact, names: Names, place: Place, page: int) -> Json:
     change, memory = impact.change, impact.memory
     blocks = [section(change_line(change, names.zone))]
     if memory:
-        blocks += [context(_title(memory, names)), quoted(fit(words_of(memory), 1500))]
+        blocks += [context(_title(memory, names)), quoted(fit(_full_text(memory), 1500))]
     if "text" in change.before and not change.undone_at:
         blocks.append(context(f"Before: {line(change.before['text'], 500)}"))
     buttons = []
@@ -116,21 +126,21 @@ def impact_modal(impact: Impact, names: Names, place: Place, page: int) -> Json:
         blocks.append(context(f"From now on no answer uses {what}{echoes}."))
         if untold := len(impact.untold):
             label = f"Post a correction in {counted(untold, 'thread')}"
-            buttons.append(button(label, LeadAction.TELL_THREADS, change.batch, "primary"))
-        buttons.append(button("Undo", LeadAction.UNDO, change.batch))
+            buttons.append(button(label, TELL_THREADS, change.batch, "primary"))
+        buttons.append(button("Undo", UNDO, change.batch))
     blocks += [actions(*buttons)] if buttons else []
     blocks += [DIVIDER, header(f"{counted(len(impact.uses), 'earlier answer')} used it")]
-    blocks += [_use(use, impact, names) for use in impact.uses[page * PAGE : (page + 1) * PAGE]]
-    blocks += pager(LeadAction.IMPACT, change.batch, page, has_more=len(impact.uses) > (page + 1) * PAGE)
+    blocks += [_use_row(use, impact, names) for use in impact.page.rows]
+    blocks += pager(IMPACT, change.batch, page, has_more=impact.page.has_more)
     return place.screen("Change undone" if change.undone_at else change.action.capitalize(), blocks)
 
 
-def correction_message(erratum: Erratum, lead: str) -> Rendered:
+def correction_message(erratum: Erratum) -> Rendered:
     change, was, now = erratum.change, erratum.was, erratum.now
     if change.undone_at:
         said = f"↩️ A correction that stood here was taken back. This holds again: {line(was, 400)}"
         return Rendered("Correction taken back", [context(said)])
-    lines = [f"⚠️ *Correction.* An answer above used a memory that {line(lead, 80)} has {change.action}."]
+    lines = [f"⚠️ *Correction.* An answer above used a memory that {line(erratum.lead, 80)} has {change.action}."]
     if change.action is Change.RETRACTED:
         lines.append(f"*Don't rely on:* {line(was, 600)}")
     else:
@@ -140,7 +150,24 @@ def correction_message(erratum: Erratum, lead: str) -> Rendered:
     return Rendered("Correction to an earlier answer", [section("\n".join(lines)), context(advice)])
 
 
-def words_of(memory: Memory) -> str:
+def failing_row(fix: FailingFix) -> list[Json]:
+    record = f"failed {fix.failed} of its last {fix.failed + fix.worked} tries"
+    buttons = [("Correct", CORRECT), ("Retract", RETRACT), ("Keep", KEEP_FIX)]
+    return [
+        section(f"*{line(headline(fix.problem))}* · {record}\n{line(fix.text, 300)}"),
+        actions(*(button(label, action, fix.id) for label, action in buttons)),
+    ]
+
+
+def change_row(change: Correction, memory: Memory | None, names: Names) -> Json:
+    about = "*Playbook*" if isinstance(memory, Fix) else "No longer held"
+    if isinstance(memory, Entry) and (ticket := names.tickets.get(memory.ticket_id)):
+        about = names.about(ticket.subject_key, ticket.id)
+    text = f"{dotted(about, line(memory.text, 180) if memory else None)}\n{change_line(change, names.zone)}"
+    return section(text, button("Open", IMPACT, change.batch))
+
+
+def _full_text(memory: Memory) -> str:
     return f"{memory.problem}\nFix: {memory.text}" if isinstance(memory, Fix) else memory.text
 
 
@@ -152,11 +179,11 @@ def _title(memory: Memory, names: Names) -> str:
     return dotted(about, memory.kind, day(memory.at, names.zone))
 
 
-def _given_to(held: Held) -> str:
+def _use_count(held: Held) -> str:
     return f"used in {counted(held.uses, 'answer')}" if held.uses else "in no answer yet"
 
 
-def _use(use: Use, impact: Impact, names: Names) -> Json:
+def _use_row(use: Use, impact: Impact, names: Names) -> Json:
     how = "*suggested*" if use.cited else "given as evidence" if use.related else "given as background"
     told = "shadow, never posted" if use.shadow else "✅ correction posted" if use.ticket_id in impact.told else ""
     lines = [
@@ -164,7 +191,7 @@ def _use(use: Use, impact: Impact, names: Names) -> Json:
         f"“{line(use.question, 140)}”",
         dotted(person(use.asked_by), how, told),
     ]
-    return section("\n".join(lines), button("Audit", LeadAction.AUDIT, use.answer_id))
+    return section("\n".join(lines), button("Audit", AUDIT, use.answer_id))
 
 
 def _verbs(place: Place) -> tuple[str, str]:
@@ -173,7 +200,7 @@ def _verbs(place: Place) -> tuple[str, str]:
 
 
 def _buttons(source_id: str, labels: tuple[str, str] = VERBS) -> list[Json]:
-    return [button(labels[0], LeadAction.CORRECT, source_id), button(labels[1], LeadAction.RETRACT, source_id)]
+    return [button(labels[0], CORRECT, source_id), button(labels[1], RETRACT, source_id)]
 
 
 def _fix_fields(problem: str, text: str, router: str) -> list[Json]:
@@ -184,5 +211,5 @@ def _fix_fields(problem: str, text: str, router: str) -> list[Json]:
     ]
 
 
-def _reason() -> Json:
+def _reason_field() -> Json:
     return field("reason", "Reason", text_box(limit=500), hint=_REASON_HINT)

@@ -1,0 +1,41 @@
+"""What App Home shows above every tab."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bot.desk import Desk
+from bot.features.corrections import FAILURES_COUNT_FOR
+from memory.ledger import audit, flags, now, outages, worklists, workspace
+from memory.ledger.workspace import Channel
+from memory.values import Outage
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`counts` go by tab. `customer` is the label of the one that the lists are filtered by."""
+
+    outages: Sequence[Outage]
+    channels: Sequence[Channel] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+    customer: str | None = None
+
+
+async def visit(
+    desk: Desk, tab: str, customer_key: str, channel_ids: Sequence[str], *, by: str, as_lead: bool
+) -> Overview:
+    """Record the visit in the audit trail. An agent is given only the outages."""
+    async with desk.ledger.write() as tx:
+        await audit.record(tx, by, "home.viewed", tab, subject_key=customer_key or None)
+    async with desk.ledger.read() as tx:
+        declared = await outages.active(tx)
+        if not as_lead:
+            return Overview(declared)
+        failing = await worklists.failing_fixes(tx, now() - FAILURES_COUNT_FOR)
+        overdue = await worklists.count_open_promises(tx, None, due_before=desk.today())
+        counts = {
+            "review": await flags.count_waiting(tx) + len(failing) + overdue,
+            "threads": await worklists.count_open_threads(tx, None),
+            "promises": await worklists.count_open_promises(tx, None),
+        }
+        channels = [await workspace.channel(tx, one) for one in channel_ids]
+        return Overview(declared, channels, counts, (await worklists.labels(tx, [customer_key])).get(customer_key))

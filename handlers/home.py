@@ -1,0 +1,194 @@
+"""App Home. It gathers the features' sections into tabs.
+
+A section is an async function from a `Page` to blocks, and stands in its feature's module. To add a section or a tab,
+add it to `TABS`. A route whose work changes what a section shows says `changes_home=True`.
+"""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from typing import Any
+
+from aiohttp import ClientError
+from slack_sdk.errors import SlackApiError
+
+from bot.features import home
+from bot.features.home import Overview
+from handlers import channels, corrections, customers, figures, handovers, memories, outages, reviews
+from handlers.corrections.views import ADD_FIX
+from handlers.slack.access import Role
+from handlers.slack.blocks import (
+    MOST_VIEW_BLOCKS,
+    actions,
+    button,
+    context,
+    date_box,
+    header,
+    option,
+    pager,
+    section,
+    user_box,
+)
+from handlers.slack.bot import Bot
+from handlers.slack.interaction import Interaction
+from handlers.slack.router import Route, Router
+from handlers.slack.screens import Page, Place, listed, paged
+from handlers.slack.text import Json, dotted, line, plain
+from memory.ledger.workspace import Mode
+
+log = logging.getLogger(__name__)
+
+TAB = "home.tab"
+FILTER_CUSTOMER = "home.filter.customer"
+FILTER_AGENT = "home.filter.agent"
+FILTER_DAY = "home.filter.day"
+CLEAR_FILTERS = "home.filter.clear"
+
+FIRST, SHADOW, MINE = "review", "shadow", "mine"
+_NOT_AN_AGENT = "Only agents, leads and admins can use SupportMind. An admin can add you to `SUPPORTMIND_AGENTS`."
+
+
+@dataclass(frozen=True)
+class Tab:
+    """`empty` is shown when no section has anything."""
+
+    label: str
+    sections: Sequence[Callable[[Page], Awaitable[list[Json]]]]
+    filters: Callable[[Place, Overview], Json] | None = None
+    empty: Sequence[Json] = ()
+
+
+def owner_filter(place: Place, _: Overview) -> Json:
+    everyone = [button("Show everyone's", CLEAR_FILTERS)] if place.agent else []
+    owner = user_box(place.agent, FILTER_AGENT, "Filter by owner")
+    return actions(owner, *everyone, button("Hand over a shift…", handovers.HAND_OVER))
+
+
+def answer_filters(place: Place, overview: Overview) -> Json:
+    customer = customers.customer_search(FILTER_CUSTOMER, "Any customer")
+    if overview.customer is not None:
+        customer["initial_option"] = option(overview.customer, place.customer)
+    day = date_box(place.day, FILTER_DAY) | {"placeholder": plain("Any day")}
+    clear = [button("Clear filters", CLEAR_FILTERS)] if place.customer or place.agent or place.day else []
+    return actions(customer, user_box(place.agent, FILTER_AGENT, "Any agent"), day, *clear)
+
+
+async def shortcuts_section(page: Page) -> list[Json]:
+    playbook_key = page.bot.desk.ledger.installation.playbook_key
+    browse = button("Browse the playbook", memories.BROWSE, f"{playbook_key}//0")
+    buttons = actions(browse, button("Add a fix", ADD_FIX), button("Merge two records", customers.MERGE))
+    return [header("Playbook and customers"), buttons]
+
+
+# The keys are the values of the tabs' buttons, so they never change.
+TABS = {
+    FIRST: Tab(
+        "Review",
+        [reviews.flags_section, corrections.failing_section, handovers.overdue_section],
+        empty=listed("Nothing to review", [], empty="Flags, failing fixes and overdue promises come here."),
+    ),
+    "threads": Tab("Threads", [handovers.threads_section], owner_filter),
+    "promises": Tab("Promises", [handovers.promises_section], owner_filter),
+    "answers": Tab("Answers", [reviews.answers_section], answer_filters),
+    SHADOW: Tab("Shadow", [partial(reviews.answers_section, shadow=True)], answer_filters),
+    "changes": Tab("Changes", [corrections.changes_section]),
+    "figures": Tab("Figures", [figures.figures_section]),
+    "controls": Tab("Controls", [outages.controls_section, shortcuts_section, channels.controls_section]),
+    MINE: Tab("Mine", [partial(handovers.threads_section, mine=True), partial(handovers.promises_section, mine=True)]),
+}
+
+
+def register(router: Router) -> None:
+    router.events["app_home_opened"] = opened
+    router.on_home_change.append(refresh)
+    router.actions[TAB] = Route(open_tab)
+    router.actions[FILTER_CUSTOMER] = Route(partial(set_filter, name="customer"), Role.LEAD)
+    router.actions[FILTER_AGENT] = Route(partial(set_filter, name="agent"), Role.LEAD)
+    router.actions[FILTER_DAY] = Route(partial(set_filter, name="day"), Role.LEAD)
+    router.actions[CLEAR_FILTERS] = Route(clear_filters, Role.LEAD)
+    router.searches[FILTER_CUSTOMER] = Route(customers.search, Role.LEAD)
+
+
+async def opened(bot: Bot, event: Mapping[str, Any]) -> None:
+    """It opens where it was left, so that a lead can look at a thread and come back."""
+    if event.get("tab") == "home":
+        await publish(bot, event["user"], Place.of((event.get("view") or {}).get("private_metadata", "")))
+
+
+async def open_tab(asked: Interaction) -> None:
+    """Filters hold while paging, and end with the tab."""
+    tab, page = paged(asked.value)
+    place = Place.of(asked.metadata)
+    if tab != MINE:
+        await asked.bot.access.require(asked.user, Role.LEAD)
+    await publish(asked.bot, asked.user, place.but(page=page) if tab == place.tab else Place(tab=tab))
+
+
+async def set_filter(asked: Interaction, *, name: str) -> None:
+    value = (date.fromisoformat(asked.value) if asked.value else None) if name == "day" else asked.value
+    await publish(asked.bot, asked.user, Place.of(asked.metadata).but(page=0, **{name: value}))
+
+
+async def clear_filters(asked: Interaction) -> None:
+    await publish(asked.bot, asked.user, Place(tab=Place.of(asked.metadata).tab))
+
+
+async def refresh(asked: Interaction) -> None:
+    """Show a change in the App Home that it began from. The change stands even if Slack won't take the view."""
+    place = Place.of(asked.metadata)
+    if place.tab:
+        try:
+            await publish(asked.bot, asked.user, place.but(ref="", back=None))
+        except (SlackApiError, ClientError, TimeoutError) as error:
+            log.warning("can't refresh the App Home of %s: %s", asked.user, error)
+
+
+async def publish(bot: Bot, user: str, place: Place) -> None:
+    role = await bot.access.role(user)
+    if role >= Role.LEAD:
+        place = place if place.tab in TABS else place.but(tab=FIRST)
+    elif place.tab != MINE:
+        place = Place(tab=MINE)
+    blocks = await _home_blocks(bot, user, place, as_lead=role >= Role.LEAD) if role else [section(_NOT_AN_AGENT)]
+    view = {"type": "home", "blocks": blocks[:MOST_VIEW_BLOCKS], "private_metadata": place.metadata}
+    await bot.client.views_publish(user_id=user, view=view)
+
+
+async def _home_blocks(bot: Bot, user: str, place: Place, *, as_lead: bool) -> list[Json]:
+    overview = await home.visit(bot.desk, place.tab, place.customer, bot.access.channels, by=user, as_lead=as_lead)
+    blocks = [*_notices(overview), *await _tab_blocks(bot, user, place, overview)]
+    if as_lead:
+        return [_tab_bar(place.tab, overview), *blocks]
+    return [*blocks, context("`/supportmind help` says what I can do.")]
+
+
+async def _tab_blocks(bot: Bot, user: str, place: Place, overview: Overview) -> list[Json]:
+    tab = TABS[place.tab]
+    page = Page(bot, user, place, overview, [tab.filters(place, overview)] if tab.filters else [])
+    blocks = [block for render in tab.sections for block in await render(page)]
+    if place.page and not page.has_rows:  # Its last row has just been dealt with.
+        return await _tab_blocks(bot, user, place.but(page=place.page - 1), overview)
+    return [*(blocks or tab.empty), *pager(TAB, place.tab, place.page, has_more=page.has_more)]
+
+
+def _tab_bar(current: str, overview: Overview) -> Json:
+    has_shadow = current == SHADOW or any(one.mode is Mode.SHADOW for one in overview.channels)
+    buttons = []
+    for name, tab in TABS.items():
+        if name != SHADOW or has_shadow:
+            label = f"{tab.label} ({count:,})" if (count := overview.counts.get(name)) else tab.label
+            buttons.append(button(label, TAB, name, "primary" if name == current else None))
+    return actions(*buttons)
+
+
+def _notices(overview: Overview) -> list[Json]:
+    """What is out of the ordinary stays in view on every tab."""
+    said = [f"🚧 Outage in *{line(one.place, 60)}*" for one in overview.outages[:10]]
+    said += [
+        f"⚠️ <#{one.id}> is *{'paused' if one.mode is Mode.PAUSED else 'in shadow'}*"
+        for one in overview.channels
+        if one.mode is not Mode.LIVE
+    ]
+    return [context(dotted(*said))] if said else []

@@ -1,1 +1,0 @@
-"""App Home and the modals of the lead's desk."""
