@@ -59,14 +59,14 @@ def register(router: Router) -> None:
     router.actions[LIST_PAGE] = Route(turn_page)
     router.actions[ADD_PROMISE] = Route(add)
     router.actions[EDIT_PROMISE] = Route(edit)
-    router.actions[KEEP_PROMISE] = Route(partial(set_state, router, PromiseState.KEPT))
-    router.actions[WITHDRAW_PROMISE] = Route(partial(set_state, router, PromiseState.WITHDRAWN))
-    router.actions[REOPEN_PROMISE] = Route(partial(set_state, router, PromiseState.OPEN))
-    router.actions[REASSIGN_PROMISE] = Route(partial(reassign, router))
-    router.forms[PROMISE_FORM] = Route(partial(save, router))
+    router.actions[KEEP_PROMISE] = Route(partial(set_state, PromiseState.KEPT), changes_home=True)
+    router.actions[WITHDRAW_PROMISE] = Route(partial(set_state, PromiseState.WITHDRAWN))
+    router.actions[REOPEN_PROMISE] = Route(partial(set_state, PromiseState.OPEN))
+    router.actions[REASSIGN_PROMISE] = Route(reassign)
+    router.forms[PROMISE_FORM] = Route(save)
     router.jobs[promises.REMINDER] = Work(remind, periodic=True)
     router.posts[promises.REMINDER] = render_reminder
-    preferences.register(router, partial(_redraw, router))
+    preferences.register(router, _redraw)
 
 
 async def from_menu(asked: Interaction) -> None:
@@ -92,20 +92,20 @@ async def edit(asked: Interaction) -> None:
     await asked.show(promise_form(customer, promise, promise.owner, editing.metadata))
 
 
-async def set_state(router: Router, state: PromiseState, asked: Interaction) -> None:
+async def set_state(state: PromiseState, asked: Interaction) -> None:
     await promises.set_state(asked.bot.desk, asked.value, state, by=asked.user)
-    await _redraw(router, asked)
+    await _redraw(asked)
 
 
-async def reassign(router: Router, asked: Interaction) -> None:
+async def reassign(asked: Interaction) -> None:
     try:
         await check_owner(asked.bot, asked.value)
         await promises.reassign(asked.bot.desk, asked.block_id.rpartition("/")[2], asked.value, by=asked.user)
     finally:
-        await _redraw(router, asked)
+        await _redraw(asked)
 
 
-async def save(router: Router, asked: Interaction) -> None:
+async def save(asked: Interaction) -> None:
     desk, editing = asked.bot.desk, Editing.from_form(asked)
     text, due, owner = asked.form["text"], asked.date("due"), asked.form.get("owner", "")
     earlier = (await promises.with_customer(desk, editing.record_id))[0].owner if editing.record_id else ""
@@ -116,7 +116,7 @@ async def save(router: Router, asked: Interaction) -> None:
         await promises.edit(desk, editing.record_id, text, due=due, owner=chosen, by=asked.user)
     else:
         await promises.add(desk, editing.customer_key, text, due=due, owner=owner, by=asked.user)
-    await _redraw(router, editing.beneath(asked))
+    await _redraw(editing.beneath(asked))
 
 
 async def check_owner(bot: Bot, user: str) -> None:
@@ -158,13 +158,10 @@ async def _load_list(bot: Bot, place: str) -> Json:
     return list_modal(await promises.listing(bot.desk, key), bot.desk.today(), int(page))
 
 
-async def _redraw(router: Router, asked: Interaction) -> None:
-    """Draw the list or App Home again, if the click was there. The feature refreshes posts itself."""
+async def _redraw(asked: Interaction) -> None:
+    """Draw the list again, if the click was there. The feature refreshes posts itself."""
     if asked.surface == "modal":
         await asked.replace(await _load_list(asked.bot, asked.metadata))
-    elif asked.surface == "home":
-        view = {"private_metadata": asked.metadata}  # which of App Home's tabs is open
-        await router.events["app_home_opened"](asked.bot, {"user": asked.user, "tab": "home", "view": view})
 
 
 def list_modal(listing: Listing, today: date, page: int) -> Json:
