@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from bot.desk import Refusal
 from bot.features import resolutions
-from bot.features.notices import PostKind
 from bot.features.resolutions import NewPromise
 from handlers.slack.blocks import (
     Rendered,
@@ -23,10 +22,8 @@ from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import Route, Router
 from handlers.slack.text import Json, line
-from memory.ledger import fixes, tickets
 from memory.ledger.posts import Post
-from memory.ledger.resolutions import get
-from memory.values import Fix, Outcome, Resolution, ResolutionDraft, State, Ticket
+from memory.values import Fix, Outcome, ResolutionDraft, State, Ticket
 
 RESOLVE = "resolve.open"
 RESOLVE_FORM = "resolve.form"
@@ -48,8 +45,8 @@ def register(router: Router) -> None:
     router.forms[RESOLVE_FORM] = Route(submit)
     router.actions[RESOLVE_NOW] = Route(accept_offer)
     router.actions[UNDO_RESOLVE] = Route(undo)
-    router.posts[PostKind.OFFER] = render_offer
-    router.posts[PostKind.RESOLUTION] = render_resolution
+    router.posts[resolutions.OFFER] = render_offer
+    router.posts[resolutions.RESOLUTION] = render_resolution
 
 
 async def open_form(asked: Interaction) -> None:
@@ -82,20 +79,13 @@ async def undo(asked: Interaction) -> None:
 
 
 async def render_offer(bot: Bot, post: Post) -> Rendered | None:
-    async with bot.desk.ledger.read() as tx:
-        ticket = await tickets.get(tx, post.ticket_id)
-        if ticket is None or ticket.resolved_at:
-            return None
-        return offer_message(ticket, await resolutions.quote(tx, ticket, post.ref), post.ref)
+    draft = await resolutions.offered(bot.desk, post.ticket_id, post.ref)
+    return offer_message(post.ticket_id, draft, post.ref) if draft and post.ticket_id else None
 
 
 async def render_resolution(bot: Bot, post: Post) -> Rendered | None:
-    async with bot.desk.ledger.read() as tx:
-        resolution, ticket = await get(tx, post.ref), await tickets.get(tx, post.ticket_id)
-        if resolution is None or ticket is None:
-            return None
-        fix, resolver = await fixes.get(tx, resolution.fix_id), await bot.name_of(tx, resolution.by)
-    return resolution_message(resolution, ticket, fix, resolver)
+    resolved = await resolutions.resolved(bot.desk, post.ref)
+    return resolution_message(resolved) if resolved else None
 
 
 def resolve_form(ticket: Ticket, draft: ResolutionDraft, suggested: Sequence[Fix], *, by_model: bool) -> Json:
@@ -135,25 +125,26 @@ def resolve_form(ticket: Ticket, draft: ResolutionDraft, suggested: Sequence[Fix
     return modal(TITLE, blocks, form=RESOLVE_FORM, submit="Resolve", metadata=ticket.id)
 
 
-def offer_message(ticket: Ticket, draft: ResolutionDraft, up_to_ts: str) -> Rendered:
+def offer_message(ticket_id: str, draft: ResolutionDraft, up_to_ts: str) -> Rendered:
     if not draft.fix:
         ask = section("Sounds fixed. What did it? Resolve, and the next customer benefits.")
-        return Rendered("Sounds fixed", [ask, actions(button("Resolve", RESOLVE, ticket.id, "primary"))])
+        return Rendered("Sounds fixed", [ask, actions(button("Resolve", RESOLVE, ticket_id, "primary"))])
     ending = "" if draft.outcome is Outcome.FIXED else f"\n*Outcome:* {OUTCOMES[draft.outcome]}"
     summary = (
         f"Sounds fixed. Resolve it like this?\n*Problem:* {line(draft.problem, 300)}\n*Fix:* {line(draft.fix, 600)}"
     )
     buttons = actions(
-        button("Resolve", RESOLVE_NOW, f"{ticket.id}/{up_to_ts}", "primary"),
-        button("Edit first", RESOLVE, ticket.id),
+        button("Resolve", RESOLVE_NOW, f"{ticket_id}/{up_to_ts}", "primary"),
+        button("Edit first", RESOLVE, ticket_id),
     )
     return Rendered("Sounds fixed", [section(summary + ending), buttons])
 
 
-def resolution_message(resolution: Resolution, ticket: Ticket, fix: Fix | None, resolver: str) -> Rendered:
+def resolution_message(resolved: resolutions.Resolved) -> Rendered:
+    resolution, ticket, fix = resolved.resolution, resolved.ticket, resolved.fix
     if resolution.undone:
         return Rendered("Resolution undone", [context("↩️ This resolution was undone, and taken out of memory.")])
-    lines = [f"✅ *Resolved* by {line(resolver, 80)} · {OUTCOMES[resolution.outcome]} · {line(ticket.ref)}"]
+    lines = [f"✅ *Resolved* by {line(resolved.by, 80)} · {OUTCOMES[resolution.outcome]} · {line(ticket.ref)}"]
     lines.append(
         "Saved to this customer's history." if ticket.subject_key else "No customer is linked, so no history has it."
     )

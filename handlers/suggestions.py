@@ -1,11 +1,9 @@
 """The offer to save a promise or a preference that an agent's message holds."""
 
-from collections.abc import Mapping
 from datetime import date
 
 from bot.features import suggestions
 from bot.features.suggestions import Offer
-from bot.understand.notes import Noted
 from handlers.customers import bold_name
 from handlers.preferences import EDIT_PREFERENCE
 from handlers.promises import promise_blocks
@@ -14,9 +12,8 @@ from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import Route, Router
 from handlers.slack.text import Json, day, line
-from memory.ledger import workspace
 from memory.ledger.posts import Post
-from memory.values import Promise, Teammate
+from memory.values.understanding import Noted
 
 SAVE_SUGGESTION = "suggestion.save"
 DISMISS_SUGGESTION = "suggestion.dismiss"
@@ -29,12 +26,8 @@ def register(router: Router) -> None:
 
 
 async def render(bot: Bot, post: Post) -> Rendered | None:
-    async with bot.desk.ledger.read() as tx:
-        offer = await suggestions.offer(tx, post.ref, bot.desk.timezone)
-        if offer is None:
-            return None
-        owners = await workspace.team(tx, [one.owner for one in offer.promises.values() if isinstance(one, Promise)])
-    return suggestion_message(offer, owners, bot.desk.today())
+    offer = await suggestions.offer(bot.desk, post.ref)
+    return suggestion_message(offer, bot.desk.today()) if offer else None
 
 
 async def save(asked: Interaction) -> None:
@@ -46,7 +39,7 @@ async def dismiss(asked: Interaction) -> None:
     await suggestions.dismiss(asked.bot.desk, asked.value)
 
 
-def suggestion_message(offer: Offer, team: Mapping[str, Teammate], today: date) -> Rendered:
+def suggestion_message(offer: Offer, today: date) -> Rendered:
     entry_id, blocks = offer.entry.id, list[Json]()
     unsaved = [slot for slot, one in (*offer.promises.items(), *offer.preferences.items()) if isinstance(one, Noted)]
 
@@ -61,7 +54,10 @@ def suggestion_message(offer: Offer, team: Mapping[str, Teammate], today: date) 
             ask = f"📌 A promise to {bold_name(offer.customer)}?\n{line(promise.text, SHORT_LIMIT)} ({due})"
             blocks += [section(ask), choices("Save promise", slot)]
         else:
-            blocks += [context(f"Promise saved for {bold_name(offer.customer)}"), *promise_blocks(promise, team, today)]
+            blocks += [
+                context(f"Promise saved for {bold_name(offer.customer)}"),
+                *promise_blocks(promise, offer.owners, today),
+            ]
     for slot, preference in offer.preferences.items():
         text = line(preference.text, SHORT_LIMIT)
         if isinstance(preference, Noted):

@@ -33,7 +33,7 @@ async def follow(bot: Bot, job: Job) -> None:
     authors = await intake.authors(bot.desk, channel, thread_ts)
     await team.meet(bot, authors)
     agents = {author for author in authors if await bot.access.role(author)}
-    await threads.catch_up(bot.desk, channel, thread_ts, agents=agents, outsiders=authors - agents)
+    await threads.follow(bot.desk, channel, thread_ts, agents=agents, outsiders=authors - agents)
 
 
 async def answer(bot: Bot, job: Job) -> float | None:

@@ -3,24 +3,24 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from datetime import UTC
 
-from bot.features import resolutions as resolving
-from bot.understand import cues
+from bot.understand import cues, endings
 from bot.understand.identity import Identity, identify
+from bot.understand.reader import Context, read_thread
 from memory.ledger import Ledger, Transaction, customers, entries, imports, messages, resolutions, tickets, workspace
 from memory.ledger.imports import AUTHOR, digest
 from memory.ledger.jobs import Priority
 from memory.ledger.pacing import Turns, batches
+from memory.ledger.rows import clean
 from memory.privacy.masking import mask_reply
-from memory.values import EntryKind, Outcome, Ticket, identifiers
+from memory.values import EntryKind, Message, Outcome, ResolutionDraft, Ticket, identifiers
 from seed.faults import ERASED, BadRow, Unusable
 from seed.report import Progress, Report
 from seed.slack_export import Post, SlackExport, Thread
 
 BATCH = 50
 POSTS_THAT_NAME = 5
-_SUGGESTS = re.compile(r"\b(?:try|(?:did|have) (?:you|they|he|she) tr(?:y|ied)) (?:to )?([^?\n]+)\W*$", re.IGNORECASE)
 
 
 async def load_threads(ledger: Ledger, export: SlackExport, report: Report, progress: Progress) -> None:
@@ -71,7 +71,12 @@ class _Load:
             return False
         before = stored.parts if stored else {}
         changed = [post for post in posts if before.get(post.ts) != digest(post.text)]
-        cure = _last_word_if_cured(thread.posts, posts)
+        said = [Message(self._channel, one.ts, thread.ts, one.author, clean(one.text), one.ts) for one in thread.posts]
+        read = await read_thread(tx, said, Context(UTC, key))
+        cured = endings.confirmed_at(read, [index for index, one in enumerate(thread.posts) if one.ticked]) or 0
+        problem, replies = endings.problem_and_replies(read[: cured + 1])
+        ending = endings.ending_of(replies)
+        cure = said[cured].ts if ending.text and ending.outcome is Outcome.FIXED else ""
         ends_otherwise = bool(cure) and cure != before.get("ending")
         report.count(new=stored is None, changed=bool(changed) or ends_otherwise)
         report.matched += 1
@@ -94,11 +99,9 @@ class _Load:
                 tx, ticket, post.ts, kind, post.text, author=post.author, at=post.at, priority=Priority.BACKGROUND
             )
         if ends_otherwise and not await imports.ending_was_reviewed(tx, ticket):
-            draft = await resolving.quote(tx, ticket, cure)
-            draft = replace(draft, fix=draft.fix or _taken_up(posts, cure))
-            if draft.fix and draft.outcome is Outcome.FIXED:
-                at = next(post.at for post in thread.posts if post.ts == cure)
-                await resolutions.record(tx, ticket, draft, by=AUTHOR, at=at, priority=Priority.BACKGROUND)
+            customer = await customers.get(tx, key)
+            draft = ResolutionDraft(problem, ending.text, ticket.router or (customer.router if customer else ""))
+            await resolutions.record(tx, ticket, draft, by=AUTHOR, at=said[cured].at, priority=Priority.BACKGROUND)
         parts = {**before, **{post.ts: digest(post.text) for post in posts}, **({"ending": cure} if cure else {})}
         await imports.note_parts(tx, ticket, parts, moved=bool(stored and stored.moved))
         return True
@@ -136,37 +139,3 @@ async def _customer(tx: Transaction, posts: Sequence[Post]) -> str | None:
     if doubt.candidates:
         raise BadRow(f"it is not certain whom it is about ({', '.join(one.account_id for one in doubt.candidates)})")
     raise BadRow("it is about someone who is not in the directory; import the customers first")
-
-
-def _taken_up(posts: Sequence[Post], cured: str) -> str:
-    """The step in "can you try a new cable?", if the very next post says that it works and names no other."""
-    for asked, answered in pairwise(posts[1:]):
-        found = _SUGGESTS.search(asked.text[:1000]) if answered.ts == cured else None
-        confirms = found and cues.says_it_works(answered.text) and not cues.is_a_fix(answered.text)
-        if found and confirms and cues.is_a_fix(step := found[1].strip(" .!")):
-            return step
-    return ""
-
-
-def _last_word_if_cured(all_posts: Sequence[Post], posts: Sequence[Post]) -> str:
-    """The timestamp at which the thread was cured, if it stayed so and a reply says by what."""
-    cured = ""
-    for post in all_posts[1:]:
-        if cues.says_it_works(post.text) or (post.ticked and not cues.says_it_failed(post.text)):
-            cured = cured or post.ts
-        elif cues.says_it_failed(post.text):
-            cured = ""
-    replies = [post.text for post in posts[1:]]
-    if all_posts[0].ticked and replies and not cues.says_it_failed(replies[-1]) and not cues.ending(replies[-1]):
-        cured = cured or all_posts[-1].ts
-    if _taken_up(posts, cured):
-        return cured
-    steps = [post for post in posts[1:] if post.ts <= cured and cues.is_a_fix(post.text)]
-    told = [
-        post
-        for post in steps
-        if cues.says_what_was_done(post.text) or (cues.explains_the_cure(post.text) and not cues.asks(post.text))
-    ]
-    # A step that was followed by "didn't help" is not what cured it, even if nothing else is named.
-    since = [post.text for post in posts if told and told[-1].ts <= post.ts <= cured]
-    return cured if told and not any(map(cues.says_it_failed, since)) else ""

@@ -10,10 +10,9 @@ import typer
 
 from bot.cli.answer_formats import as_json, as_text
 from bot.cli.running import BAD_INPUT, fail, progress, run
-from bot.conversation import questions as answering
+from bot.conversation import replies
 from bot.desk import Desk, Refusal
 from bot.features.projects import directory, recalling
-from bot.features.projects import evidence as project_answering
 from bot.measure.questions import Unreadable, read_questions
 from bot.settings import Settings
 from bot.understand.identity import one_customer
@@ -111,11 +110,9 @@ async def _ask(desk: Desk, question: str, account: str | None, about: Project | 
     _check_length(question)
     if about and account:
         raise Refusal("A question to a project can't have a customer_id.")
-    if about:
-        return await project_answering.ask(desk, about, question, memory_on=memory_on)
     async with desk.ledger.read() as tx:
         customer = await one_customer(tx, account) if account else None
-    return await answering.ask(desk, question, customer=customer, memory_on=memory_on)
+    return await replies.ask(desk, question, subject=about or customer, memory_on=memory_on)
 
 
 def _check_length(question: str) -> None:

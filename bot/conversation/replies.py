@@ -3,20 +3,18 @@
 import time
 from dataclasses import replace
 
-from bot.conversation import questions
+from bot.conversation import briefings, questions
 from bot.conversation.questions import Question
 from bot.desk import Desk
+from bot.features import outages
 from bot.features.notices import Notice, PostKind
-from bot.features.projects import evidence as project_answering
-from bot.understand import steps
-from bot.understand.identity import identify
+from bot.features.projects import evidence
 from memory.ledger import (
-    Transaction,
     answers,
     corrections,
-    customers,
-    entries,
     messages,
+    new_id,
+    now,
     posts,
     projects,
     tickets,
@@ -25,11 +23,18 @@ from memory.ledger import (
 from memory.ledger.answers import Request
 from memory.ledger.workspace import Mode
 from memory.privacy.erasure import tombstones
-from memory.values import Answer, Briefing, Customer, Entry, EntryKind, Ticket
+from memory.values import Answer, Briefing, Customer, Project, Ticket, Timings
 
 
 class TicketChanged(Exception):
     """The thread's customer or memory switch changed, or its evidence was corrected or erased, during the answer."""
+
+
+async def ask(desk: Desk, text: str, *, subject: Customer | Project | None = None, memory_on: bool = True) -> Answer:
+    """Answer outside any thread, as Slack would. Nothing is stored."""
+    started = time.perf_counter()
+    question = await questions.typed(desk, text, subject, memory_on=memory_on)
+    return await _word(desk, question, await _gather(desk, question), started)
 
 
 async def answer(desk: Desk, asked: Request) -> Answer | None:
@@ -41,20 +46,18 @@ async def answer(desk: Desk, asked: Request) -> Answer | None:
         if ticket is None or any(one.ts == asked.ts and one.deleted for one in said):
             return None
         project = await projects.get(tx, ticket.subject_key)
-        question, candidates = (Question(""), ()) if project else await _question(tx, ticket, asked)
         seen = await answers.sources_shown_on(tx, ticket.id) if asked.if_evidence else set()
     if project:
-        briefing = await project_answering.in_thread(desk, project, ticket, asked.ts)
+        question = await questions.about_project(desk, ticket, project, asked.ts)
     else:
-        briefing = await questions.gather(desk, question)
+        question = await questions.about_customer(desk, ticket, asked.ts)
+    briefing = await _gather(desk, question)
     if asked.if_evidence and not _has_news(briefing, seen):
         return None
     written = replace(
-        await questions.word(desk, briefing, started),
+        await _word(desk, question, briefing, started),
         id=asked.answer_id,
-        ticket_id=ticket.id,
         asked_by=asked.by,
-        candidates=candidates,
         unread_attachment=any(one.has_files and not one.deleted for one in said),
     )
     return await deliver(desk, ticket, written)
@@ -84,38 +87,30 @@ async def give_up(desk: Desk, asked: Request) -> None:
             await posts.reply(tx, ticket, PostKind.NOTICE, f"{Notice.FAILED}/{asked.answer_id}")
 
 
-async def _question(tx: Transaction, ticket: Ticket, asked: Request) -> tuple[Question, tuple[Customer, ...]]:
-    said = [
-        one for one in await entries.of_tickets(tx, [ticket.id]) if one.kind in (EntryKind.PROBLEM, EntryKind.MESSAGE)
-    ]
-    said = [one for one in said if asked.ts is None or one.origin <= asked.ts]
-    problem = next((one for one in said if one.kind is EntryKind.PROBLEM), said[0] if said else None)
-    latest = (
-        next((one for one in said if one.origin == asked.ts), None) or await _last_asked(tx, ticket, said) or problem
-    )
-    customer = await customers.get(tx, ticket.subject_key)
-    candidates: tuple[Customer, ...] = ()
-    if customer is None:
-        for entry in dict.fromkeys(filter(None, [latest, problem])):
-            identity = await identify(tx, entry.text)
-            candidates += (identity.customer,) if identity.customer else identity.candidates
-    question = Question(
-        latest.bank_text if latest else "",
-        customer,
-        ticket.id,
-        problem=problem.bank_text if problem else "",
-        thread=await entries.as_lines(tx, [one for one in said if one is not latest]),
-        router=ticket.router,
-        memory_on=ticket.memory_on,
-        tried=await steps.steps_tried(tx, ticket.id, said),
-    )
-    return question, tuple(dict.fromkeys(candidates))
+async def _gather(desk: Desk, question: Question) -> Briefing:
+    if question.project is None:
+        return await briefings.gather(desk, question)
+    briefing = await evidence.gather(desk, question.project, question.queries[0], memory_on=question.memory_on)
+    return replace(briefing, question=question.text, thread=question.thread)
 
 
-async def _last_asked(tx: Transaction, ticket: Ticket, said: list[Entry]) -> Entry | None:
-    earlier = await answers.ids_on(tx, ticket.id)
-    last = await answers.get(tx, earlier[-1]) if earlier else None
-    return next((one for one in reversed(said) if last and one.bank_text == last.briefing.question), None)
+async def _word(desk: Desk, question: Question, briefing: Briefing, started: float) -> Answer:
+    """Have the reply written, and mark what it cited. `started` is the `perf_counter` at which the question came."""
+    recalled = time.perf_counter()
+    if briefing.outage:
+        briefing, reply = await outages.reply_during(desk, briefing, question.topic)
+    else:
+        reply = await desk.writer.reply(briefing)
+    written = time.perf_counter()
+    cited = {number for step in reply.steps for number in step.cites}
+    history, playbook = (
+        tuple(replace(item, cited=item.number in cited) for item in items)
+        for items in (briefing.history, briefing.playbook)
+    )
+    model_seconds = written - recalled if desk.writer.has_model else 0
+    timings = Timings(*(round(1000 * seconds) for seconds in (recalled - started, model_seconds, written - started)))
+    briefing = replace(briefing, history=history, playbook=playbook)
+    return Answer(new_id(), now(), briefing, reply, question.ticket_id, candidates=question.candidates, timings=timings)
 
 
 def _has_news(briefing: Briefing, seen: set[str]) -> bool:

@@ -1,188 +1,175 @@
-"""Following a thread: each stored message is remembered, linked to its customer, and perhaps answered."""
+"""Following a thread: each new message is understood, a decision is made about it, and the features act on that."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
-from bot.conversation.moves import Move, Situation, decide
+from bot.conversation.moves import Move, Thread, decide, is_a_response
 from bot.desk import Desk
-from bot.features import suggestions
-from bot.features.notices import Notice, PostKind, notify
-from bot.features.projects import listening as project_listening
-from bot.understand import cues
-from bot.understand.identity import Identity, identify
-from memory.ledger import Transaction, answers, entries, messages, posts, projects, tickets, workspace
+from bot.features import resolutions, suggestions
+from bot.features.notices import Notice, notify
+from bot.features.projects import keeping
+from bot.features.projects.notices import ProjectNotice, tell
+from bot.understand.reader import Context
+from bot.understand.stored import read_stored
+from memory.ledger import Transaction, answers, customers, entries, messages, posts, projects, tickets, workspace
 from memory.ledger.messages import Stored
 from memory.ledger.workspace import Channel, Mode
 from memory.values import EntryKind, Message, Ticket
 from memory.values.records import time_of
+from memory.values.understanding import Aside, Understanding, Who
 
-_NOTICES = {Move.GREET: Notice.GREETING, Move.ADMIT_UNREAD: Notice.UNREAD}
-
-
-@dataclass
-class Thread:
-    channel: Channel
-    stored: list[Stored]
-    ticket: Ticket | None
-
-    def said_up_to(self, message: Message) -> list[Message]:
-        return [one.message for one in self.stored if one.message.ts <= message.ts and not one.message.deleted]
-
-    def is_waiting(self, message: Message) -> bool:
-        """For a mention: a colleague has joined, or someone asked for quiet."""
-        said = self.said_up_to(message)
-        if len({one.author for one in said if not one.from_app}) > 1:
-            return True
-        return self.ticket.quiet if self.ticket else any(cues.asks_for_quiet(one.text) for one in said)
+_MESSAGES_THAT_NAME = 5
 
 
-async def catch_up(
+async def follow(
     desk: Desk, channel_id: str, thread_ts: str, *, agents: Collection[str], outsiders: Collection[str]
 ) -> None:
     """Deal with the thread's new and changed messages in order, each exactly once.
 
     A message whose author is in neither list came after they were drawn up, and waits for the next call.
     """
-    async with desk.ledger.write() as tx:
-        thread = await _load(tx, channel_id, thread_ts)
-        for stored in [one for one in thread.stored if one.is_new]:
-            message = stored.message
-            await project_listening.follow_change(desk, tx, message)
-            if message.deleted:
-                answered = stored.answered
-                if thread.ticket:
-                    await entries.delete(tx, thread.ticket, message.ts)
-            elif not (message.from_app or message.author in agents or message.author in outsiders):
-                break
-            elif message.author in outsiders or thread.channel.mode is Mode.PAUSED:
-                answered = await _turn_away(tx, thread, stored, message.author in outsiders)
-            else:
-                by_project = await project_listening.hear(desk, tx, thread.channel, thread.stored, stored)
-                answered = await _hear(tx, thread, stored) if by_project is None else by_project
-            if thread.ticket:
-                await suggestions.reconsider(tx, thread.ticket, message)
-            await messages.mark_handled(tx, message, answered=answered)
-
-
-async def see_check_mark(desk: Desk, channel_id: str, ts: str) -> None:
-    """A ✅ on any post of a thread says what "working now" says."""
-    async with desk.ledger.write() as tx:
-        post = await posts.at(tx, channel_id, ts)
-        thread_ts = post.thread_ts if post else await messages.thread_of(tx, channel_id, ts)
-        thread = await _load(tx, channel_id, thread_ts or ts)
-        ticket = thread.ticket
-        if (
-            not ticket
-            or not thread.stored
-            or ticket.resolved_at
-            or ticket.quiet
-            or thread.channel.mode is not Mode.LIVE
-        ):
+    while True:
+        read = await _understand(desk, channel_id, thread_ts)
+        async with desk.ledger.write() as tx:
+            stored = await messages.of_thread(tx, channel_id, thread_ts)
+            pending = [one for one in stored if one.is_new]
+            if [one.message for one in stored if not one.message.deleted] != list(read):
+                continue  # a message came or changed while the others were being read
+            channel, ticket = (
+                await workspace.channel(tx, channel_id),
+                await tickets.by_thread(tx, channel_id, thread_ts),
+            )
+            turn = _Turn(desk, tx, channel, ticket, read, {one.message for one in pending})
+            for one in pending:
+                message = one.message
+                if not (message.deleted or message.from_app or message.author in {*agents, *outsiders}):
+                    break
+                await turn.take(one, is_outsider=message.author in outsiders)
             return
-        if await answers.ids_on(tx, ticket.id) and not await projects.get(tx, ticket.subject_key):
-            await posts.reply(tx, ticket, PostKind.OFFER, thread.stored[-1].message.ts)
 
 
-async def _load(tx: Transaction, channel_id: str, thread_ts: str) -> Thread:
-    return Thread(
-        await workspace.channel(tx, channel_id),
-        await messages.of_thread(tx, channel_id, thread_ts),
-        await tickets.by_thread(tx, channel_id, thread_ts),
-    )
+async def _understand(desk: Desk, channel_id: str, thread_ts: str) -> dict[Message, Understanding]:
+    async with desk.ledger.read() as tx:
+        channel, ticket = await workspace.channel(tx, channel_id), await tickets.by_thread(tx, channel_id, thread_ts)
+        stored = await messages.of_thread(tx, channel_id, thread_ts)
+        pinned = [one.message.ts for one in stored if one.has_changed and await keeping.is_pinned(tx, one.message)]
+        subject = ticket.subject_key if ticket else None
+        context = Context(desk.timezone, subject, channel.project_key, pinned=frozenset(pinned))
+        return await read_stored(tx, stored, context, may_link=True)
 
 
-async def _turn_away(tx: Transaction, thread: Thread, stored: Stored, is_outsider: bool) -> bool:
-    message = stored.message
-    if thread.ticket and await entries.by_origin(tx, thread.ticket.id, message.ts):
-        await _remember(tx, thread, thread.ticket, message)  # an edit reaches memory even now
-    if message.mentions_bot and not stored.answered:
-        await notify(tx, message, Notice.NOT_AN_AGENT if is_outsider else Notice.PAUSED)
-    return stored.answered or message.mentions_bot
+@dataclass
+class _Turn:
+    """One transaction's work on a thread. `read` has every message that isn't deleted, oldest first."""
 
+    desk: Desk
+    tx: Transaction
+    channel: Channel
+    ticket: Ticket | None
+    read: Mapping[Message, Understanding]
+    pending: set[Message]
 
-async def _hear(tx: Transaction, thread: Thread, stored: Stored) -> bool:
-    """Returns whether the bot has now responded to this message."""
-    message, ticket = stored.message, thread.ticket
-    identity = Identity() if ticket and ticket.subject_key else await _identify(tx, thread, message)
-    situation = Situation(
-        message,
-        names_customer=identity.named
-        and (ticket is None or identity.customer is not None or message.ts == ticket.thread_ts),
-        has_ticket=ticket is not None and (message.ts != message.thread_ts or stored.answered),
-        has_answered=ticket is not None and bool(ticket.subject_key or await answers.ids_on(tx, ticket.id)),
-        resolved=ticket is not None and ticket.resolved_at is not None,
-        waiting=thread.is_waiting(message),
-    )
-    move = decide(situation)
-    if stored.answered and not (ticket and identity.customer):  # an edit is answered again only to name the customer
-        move = Move.REMEMBER if ticket else Move.NOTHING
-    if ticket or move in (Move.REMEMBER, Move.ANSWER, Move.ANSWER_IF_EVIDENCE):
-        thread.ticket = await _file(tx, thread, message, identity)
-    await _make(tx, thread, message, move)
-    may_speak = thread.channel.mode is Mode.LIVE and (message.mentions_bot or not situation.waiting)
-    if thread.ticket and thread.ticket.subject_key and may_speak:
-        await suggestions.suggest(tx, thread.ticket, message)
-    return stored.answered or move not in (Move.NOTHING, Move.REMEMBER, Move.ANSWER_IF_EVIDENCE)
+    async def take(self, stored: Stored, *, is_outsider: bool) -> None:
+        tx, message = self.tx, stored.message
+        self.pending.remove(message)
+        read, responded = self.read.get(message), stored.answered
+        if stored.has_changed:
+            await self._follow_change(message)
+        if read and (is_outsider or self.channel.mode is Mode.PAUSED):
+            if message.mentions_bot and not responded:
+                await notify(tx, message, Notice.NOT_AN_AGENT if is_outsider else Notice.PAUSED)
+            responded |= message.mentions_bot
+        elif read:
+            named = replace(read, who=self._who(message))
+            moves = decide(await self._thread(stored), message, named)
+            for move in moves:
+                await self._make(move, message, named)
+            responded |= is_a_response(moves)
+        await messages.mark_handled(tx, message, read, answered=responded)
 
+    async def _follow_change(self, message: Message) -> None:
+        """An edit or a deletion reaches whatever was kept of the message, even while the bot is paused."""
+        tx, ticket = self.tx, self.ticket
+        await keeping.follow_change(self.desk, tx, message, self.read.get(message))
+        if ticket and (entry := await entries.by_origin(tx, ticket.id, message.ts)):
+            await self._put(ticket, message)
+            await posts.refresh(tx, ref=entry.id)
 
-async def _identify(tx: Transaction, thread: Thread, message: Message) -> Identity:
-    """A mention further down an unlinked thread is about whomever the thread has named."""
-    identity = await identify(tx, message.text)
-    if message.mentions_bot and not identity.named and thread.ticket is None:
-        for earlier in thread.said_up_to(message)[:-1][:5]:
-            if (identity := await identify(tx, earlier.text)).named:
-                break
-    return identity
+    def _who(self, message: Message) -> Who:
+        """A mention further down an unlinked thread is about whomever the thread has named."""
+        who = self.read[message].who
+        if message.mentions_bot and not who.named and self.ticket is None:
+            earlier = [self.read[one].who for one in self._up_to(message)[:-1][:_MESSAGES_THAT_NAME]]
+            return next((one for one in earlier if one.named), who)
+        return who
 
-
-async def _file(tx: Transaction, thread: Thread, message: Message, identity: Identity) -> Ticket:
-    """Put the message on the thread's ticket; a new ticket also gets all that was said before."""
-    ticket, key = thread.ticket, identity.customer.key if identity.customer else None
-    said = [message]
-    if ticket is None:
-        opener = next((one.author for one in thread.said_up_to(message) if not one.from_app), "")
-        ticket = await tickets.open_thread(
-            tx, message.channel, message.thread_ts, by=opener, at=time_of(message.thread_ts), subject_key=key
+    async def _thread(self, stored: Stored) -> Thread:
+        tx, ticket, said = self.tx, self.ticket, self._up_to(stored.message)
+        subject = ticket.subject_key if ticket else None
+        project = await projects.get(tx, subject or self.channel.project_key)
+        is_quiet = ticket.quiet if ticket else any(self.read[one].aside is Aside.QUIET for one in said)
+        return Thread(
+            self.channel.mode,
+            has_ticket=ticket is not None,
+            subject=subject,
+            project=project.key if project else None,
+            has_answered=ticket is not None and bool(subject or await answers.ids_on(tx, ticket.id)),
+            resolved=ticket is not None and ticket.resolved_at is not None,
+            waiting=is_quiet or len({one.author for one in said if not one.from_app}) > 1,
+            responded=stored.answered,
         )
-        said = [
-            one.message
-            for one in thread.stored
-            if not one.message.deleted and (not one.is_new or one.message == message)
-        ]
-    elif key:
-        ticket = await tickets.link(tx, ticket, key, by=message.author)
-    for one in said:
-        if one.mentions_bot or not one.from_app or one.ts == one.thread_ts:
-            await _remember(tx, thread, ticket, one)
-    return ticket
 
+    async def _make(self, move: Move | Notice | ProjectNotice, message: Message, read: Understanding) -> None:
+        desk, tx, ticket = self.desk, self.tx, self.ticket
+        match move:
+            case Notice():
+                await notify(tx, message, move)
+            case ProjectNotice():
+                await tell(tx, message, move)
+            case Move.REMEMBER:
+                self.ticket = await self._remember(message, read)
+            case Move.TIE:
+                earlier = {one: self.read[one] for one in self._up_to(message)[:-1] if not self.channel.project_key}
+                self.ticket = await keeping.tie(desk, tx, message, read, earlier)
+            case Move.KEEP:
+                self.ticket = await keeping.keep_in_thread(desk, tx, message, read)
+            case Move.GO_QUIET if ticket:
+                self.ticket = await tickets.change(tx, ticket, quiet=True)
+            case Move.ANSWER | Move.ANSWER_IF_EVIDENCE if ticket:
+                await answers.request(
+                    tx, ticket, by=message.author, ts=message.ts, if_evidence=move is Move.ANSWER_IF_EVIDENCE
+                )
+            case Move.OFFER_RESOLVE if ticket:
+                await resolutions.offer(tx, ticket, message.ts)
+            case Move.SUGGEST if ticket:
+                await suggestions.suggest(tx, ticket, message, read)
+            case Move.CONFIRM_KEPT if ticket:
+                await keeping.confirm(tx, ticket, message)
 
-async def _remember(tx: Transaction, thread: Thread, ticket: Ticket, message: Message) -> None:
-    """The first thing of substance that is said is the ticket's problem."""
-    if not _has_substance(message):
-        await entries.delete(tx, ticket, message.ts)
-        return
-    is_first = not any(map(_has_substance, thread.said_up_to(message)[:-1]))
-    kind = EntryKind.PROBLEM if is_first else EntryKind.MESSAGE
-    await entries.put(tx, ticket, message.ts, kind, message.text, author=message.author, at=message.at)
+    async def _remember(self, message: Message, read: Understanding) -> Ticket:
+        """A new ticket also gets all that was said before."""
+        tx, ticket, said = self.tx, self.ticket, [message]
+        customer = await customers.get(tx, None if ticket and ticket.subject_key else read.who.customer)
+        if ticket is None:
+            said = [one for one in self.read if one not in self.pending]
+            opener = next((one.author for one in self._up_to(message) if not one.from_app), "")
+            place, key = (message.channel, message.thread_ts), customer.key if customer else None
+            ticket = await tickets.open_thread(tx, *place, by=opener, at=time_of(message.thread_ts), subject_key=key)
+        elif customer:
+            ticket = await tickets.link(tx, ticket, customer.key, by=message.author)
+        for one in said:
+            if one.mentions_bot or not one.from_app or one.ts == one.thread_ts:
+                await self._put(ticket, one)
+        return ticket
 
+    async def _put(self, ticket: Ticket, message: Message) -> None:
+        """The first thing of substance that is said is the ticket's problem."""
+        if message.deleted or not self.read[message].has_substance:
+            await entries.delete(self.tx, ticket, message.ts)
+            return
+        is_first = not any(self.read[one].has_substance for one in self._up_to(message)[:-1])
+        kind = EntryKind.PROBLEM if is_first else EntryKind.MESSAGE
+        await entries.put(self.tx, ticket, message.ts, kind, message.text, author=message.author, at=message.at)
 
-def _has_substance(message: Message) -> bool:
-    return not cues.is_courtesy(message.text) and not cues.asks_for_quiet(message.text)
-
-
-async def _make(tx: Transaction, thread: Thread, message: Message, move: Move) -> None:
-    ticket, is_live = thread.ticket, thread.channel.mode is Mode.LIVE
-    if ticket and move is Move.GO_QUIET:
-        thread.ticket = await tickets.change(tx, ticket, quiet=True)
-    if ticket and move in (Move.ANSWER, Move.ANSWER_IF_EVIDENCE):
-        await answers.request(tx, ticket, by=message.author, ts=message.ts, if_evidence=move is Move.ANSWER_IF_EVIDENCE)
-    if not is_live:
-        if message.mentions_bot:
-            await notify(tx, message, Notice.SHADOW)
-    elif ticket and move is Move.OFFER_RESOLVE:
-        await posts.reply(tx, ticket, PostKind.OFFER, message.ts)
-    elif move in _NOTICES:
-        await notify(tx, message, _NOTICES[move])
-    elif move is Move.GO_QUIET and message.mentions_bot:
-        await notify(tx, message, Notice.QUIET)
+    def _up_to(self, message: Message) -> list[Message]:
+        return [one for one in self.read if one.ts <= message.ts]

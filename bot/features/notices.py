@@ -10,8 +10,6 @@ from memory.values import Message
 class PostKind(StrEnum):
     ANSWER = "answer"
     NOTICE = "notice"
-    OFFER = "offer"
-    RESOLUTION = "resolution"
 
 
 class Notice(StrEnum):

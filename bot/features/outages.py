@@ -1,13 +1,23 @@
 """Declaring an outage in a city or an area, and clearing it."""
 
+from dataclasses import replace
+
 from rapidfuzz import process
 
 from bot.desk import Desk, Refusal
+from bot.understand.topics import topic_of
 from memory.ledger import audit, mentions, new_id, now, outages, posts, tickets
 from memory.ledger.jobs import Priority
 from memory.ledger.posts import Post
-from memory.values import Outage
+from memory.values import Briefing, Outage, Reply
 from memory.values.identifiers import id_key
+from memory.values.understanding import Topic
+
+_IN_PLACE_OF_STEPS = (
+    "This is probably the outage, so skip the router steps and tell the customer that it is known. "
+    "If the problem outlasts it, ask me again."
+)
+_DECLARED = "No model wrote this: a lead has declared an outage here."
 
 OUTAGE_OVER_POST = "outage_over"
 
@@ -57,3 +67,14 @@ async def clear_outage_in(desk: Desk, place: str, *, by: str) -> tuple[Outage, i
 async def outage_of(desk: Desk, post: Post) -> Outage | None:
     async with desk.ledger.read() as tx:
         return await outages.get(tx, post.ref)
+
+
+async def reply_during(desk: Desk, briefing: Briefing, topic: Topic | None) -> tuple[Briefing, Reply]:
+    """No step can mend the service during an outage, but a question about the account still gets its answer."""
+    if topic is not Topic.ACCOUNT:
+        return replace(briefing, playbook=()), Reply(summary=_IN_PLACE_OF_STEPS, notice=_DECLARED)
+    playbook = tuple(item for item in briefing.playbook if topic_of(f"{item.problem} {item.fix}") is not Topic.SERVICE)
+    briefing = replace(briefing, playbook=playbook)
+    reply = await desk.writer.reply(briefing)
+    steps = tuple(step for step in reply.steps if topic_of(step.text) is not Topic.SERVICE)
+    return briefing, replace(reply, steps=steps)

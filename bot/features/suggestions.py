@@ -1,14 +1,25 @@
 """The one-click offer to keep a promise or a preference that an agent's message holds."""
 
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
 
 from bot.desk import Desk, Refusal
 from bot.features import promises as promising
-from bot.understand import notes
-from bot.understand.notes import MOST_NOTED, Noted
-from memory.ledger import Transaction, audit, customers, entries, new_id, posts, preferences, promises, tickets
-from memory.values import Customer, Entry, Message, Preference, Promise, State, Ticket
+from bot.understand.notes import MOST_NOTED
+from bot.understand.stored import said_on
+from memory.ledger import (
+    Transaction,
+    audit,
+    customers,
+    entries,
+    new_id,
+    posts,
+    preferences,
+    promises,
+    tickets,
+    workspace,
+)
+from memory.values import Customer, Entry, Message, Preference, Promise, State, Teammate, Ticket
+from memory.values.understanding import Noted, Understanding
 
 SUGGESTION = "suggestion"
 """The post's kind. Its `ref` is the entry, from which it is worded anew at each change."""
@@ -22,59 +33,36 @@ class Offer:
     customer: Customer
     promises: dict[str, Noted | Promise]
     preferences: dict[str, Noted | Preference]
+    owners: dict[str, Teammate]
 
 
-async def suggest(tx: Transaction, ticket: Ticket, message: Message) -> None:
+async def suggest(tx: Transaction, ticket: Ticket, message: Message, read: Understanding) -> None:
     """Offer what a new or edited message holds. Call it after the message was put on the ticket."""
-    await reconsider(tx, ticket, message)
-    if not (notes.promises_in(message.text, ticket.opened_at) or notes.preferences_in(message.text)):
-        return
     entry = await entries.by_origin(tx, ticket.id, message.ts)
-    if entry and await offer(tx, entry.id, UTC):
+    if entry and await _offer(tx, ticket, entry, read):
         await posts.reply(tx, ticket, SUGGESTION, entry.id)
 
 
-async def reconsider(tx: Transaction, ticket: Ticket, message: Message) -> None:
-    """An edited or deleted message updates or removes its offer, if it has one."""
-    if (message.deleted or message.version != message.ts) and (
-        entry := await entries.by_origin(tx, ticket.id, message.ts)
-    ):
-        await posts.refresh(tx, ref=entry.id)
-
-
-async def offer(tx: Transaction, entry_id: str, zone: tzinfo) -> Offer | None:
-    """None where there is nothing to show. What the customer's record already has isn't offered again."""
-    entry = await entries.get(tx, entry_id)
-    ticket = await tickets.get(tx, entry.ticket_id) if entry else None
-    customer = await customers.get(tx, ticket.subject_key) if ticket else None
-    if entry is None or customer is None:
+async def offer(desk: Desk, entry_id: str) -> Offer | None:
+    """None where there is nothing to show."""
+    async with desk.ledger.read() as tx:
+        entry = await entries.get(tx, entry_id)
+        ticket = await tickets.get(tx, entry.ticket_id) if entry else None
+    if entry is None or ticket is None:
         return None
-    text = entry.bank_text if entry.state is State.LIVE else ""
-    owed = {(one.text.casefold(), one.due) for one in await promises.open_for(tx, customer.key)}
-    liked = {one.text.casefold() for one in await preferences.of_customer(tx, customer.key)}
-    found = Offer(entry, customer, {}, {})
-    promised = dict(enumerate(notes.promises_in(text, entry.at.astimezone(zone))))
-    preferred = dict(enumerate(notes.preferences_in(text)))
-    for index in range(MOST_NOTED):
-        slot, noted = f"promise{index}", promised.get(index)
-        if promise := await promises.by_origin(tx, _origin(entry, slot)):
-            found.promises[slot] = promise
-        elif noted and (noted.text.casefold(), noted.due) not in owed:
-            found.promises[slot] = noted
-        slot, noted = f"preference{index}", preferred.get(index)
-        if saved := await preferences.by_origin(tx, _origin(entry, slot)):
-            found.preferences.update({slot: saved[0]} if saved[1] is State.LIVE else {})
-        elif noted and noted.text.casefold() not in liked:
-            found.preferences[slot] = noted
-    return found if found.promises or found.preferences else None
+    read = next((one.understanding for one in await said_on(desk, ticket) if one.entry.id == entry.id), None)
+    async with desk.ledger.read() as tx:
+        return await _offer(tx, ticket, entry, read)
 
 
 async def accept(desk: Desk, entry_id: str, slot: str, *, by: str) -> None:
     """Save one thing that was offered; a second click adds nothing. A promise belongs to whoever made it."""
+    found = await offer(desk, entry_id)
+    noted = found and (found.promises.get(slot) or found.preferences.get(slot))
     async with desk.ledger.write() as tx:
-        found = await offer(tx, entry_id, desk.timezone)
-        noted = found and (found.promises.get(slot) or found.preferences.get(slot))
         await posts.refresh(tx, ref=entry_id)
+        if found and await entries.get(tx, entry_id) != found.entry:  # edited, moved or erased just now
+            noted = None
         if found and isinstance(noted, Noted):
             await _save(tx, found, slot, noted, by)
     if noted is None:
@@ -86,6 +74,30 @@ async def dismiss(desk: Desk, entry_id: str) -> None:
     async with desk.ledger.write() as tx:
         if entry := await entries.get(tx, entry_id):
             await posts.withdraw(tx, f"{SUGGESTION}/{entry.ticket_id}/{entry.id}")
+
+
+async def _offer(tx: Transaction, ticket: Ticket, entry: Entry, read: Understanding | None) -> Offer | None:
+    """What the customer's record already has isn't offered again."""
+    customer = await customers.get(tx, ticket.subject_key)
+    if customer is None:
+        return None
+    owed = {(one.text.casefold(), one.due) for one in await promises.open_for(tx, customer.key)}
+    liked = {one.text.casefold() for one in await preferences.of_customer(tx, customer.key)}
+    promised, preferred = (dict(enumerate(read.promises)), dict(enumerate(read.preferences))) if read else ({}, {})
+    found = Offer(entry, customer, {}, {}, {})
+    for index in range(MOST_NOTED):
+        slot, noted = f"promise{index}", promised.get(index)
+        if promise := await promises.by_origin(tx, _origin(entry, slot)):
+            found.promises[slot] = promise
+            found.owners.update(await workspace.team(tx, [promise.owner]))
+        elif noted and (noted.text.casefold(), noted.due) not in owed:
+            found.promises[slot] = noted
+        slot, noted = f"preference{index}", preferred.get(index)
+        if saved := await preferences.by_origin(tx, _origin(entry, slot)):
+            found.preferences.update({slot: saved[0]} if saved[1] is State.LIVE else {})
+        elif noted and noted.text.casefold() not in liked:
+            found.preferences[slot] = noted
+    return found if found.promises or found.preferences else None
 
 
 async def _save(tx: Transaction, found: Offer, slot: str, noted: Noted, by: str) -> None:

@@ -77,7 +77,8 @@ async def resolve_with(desk: Desk, ticket_id: str, fix_id: str, *, by: str) -> N
     """Resolve in one click with the fix that worked. The playbook gets no twin, and the attempt counts once."""
     async with desk.ledger.read() as tx:
         fix = await _live_fix(tx, fix_id)
-        quoted = await quote(tx, await open_ticket(tx, ticket_id))
+        ticket = await open_ticket(tx, ticket_id)
+    quoted = await quote(desk, ticket)
     await resolve(desk, ticket_id, replace(quoted, fix=fix.text, outcome=Outcome.FIXED), by=by, same_as=fix.id)
 
 

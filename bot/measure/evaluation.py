@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bot.conversation.questions import ask
+from bot.conversation.replies import ask
 from bot.desk import Desk
 from bot.measure.evaluation_scores import Evaluation, Outcome
 from bot.measure.questions import Question, Unreadable, read_questions
@@ -118,7 +118,7 @@ async def _ask_all(desk: Desk, asked: Sequence[_Asked], progress: Progress) -> t
         await plain.fill(stored, partial(progress, "Filling the baseline's banks"))
         for one, key in zip(asked, keys, strict=True):
             query = one.question.query
-            given = (await ask(desk, query, customer=one.customer)).briefing
+            given = (await ask(desk, query, subject=one.customer)).briefing
             if given.memory is not MemoryState.OK:
                 raise MemoryUnreachable("Hindsight failed during the evaluation, so its figures would be wrong.")
             offered = given.history if one.customer else given.playbook

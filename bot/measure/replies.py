@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.conversation import questions
+from bot.conversation.replies import ask
 from bot.desk import Desk
 from bot.measure.scratch import scratch_desk, scratch_home
 from bot.settings import Settings, SettingsError
@@ -89,7 +89,7 @@ async def _ask_stories(desk: Desk, pause: float, progress: Callable[[str], None]
         await asyncio.sleep(wait)
         async with desk.ledger.read() as tx:
             customer = await one_customer(tx, story.customer_id)
-        replies[story.id] = (await questions.ask(desk, story.query, customer=customer)).reply
+        replies[story.id] = (await ask(desk, story.query, subject=customer)).reply
     return replies
 
 

@@ -3,7 +3,7 @@
 import re
 
 from bot.understand.closings import Closing, closing
-from memory.values import Outcome
+from memory.values import Outcome, sentences
 
 TEAMMATE = "@teammate"
 """Stands in stored text for a mention of a person or a group."""
@@ -106,7 +106,6 @@ _ENDINGS = {
         r"no (?:response|reply|answer)|not (?:responding|answering|reachable|picking up)|unreachable"
     ),
 }
-_CLAUSE = re.compile(r"(?<=[.!?;])\s+|\n|,\s+|\s+but\s+|\s+[-\u2013\u2014]\s+")
 
 
 def _plain(text: str) -> str:
@@ -157,7 +156,7 @@ def says_it_failed(text: str) -> bool:
 def says_it_works(text: str) -> bool:
     """The last word on the matter is that it works: not asked, hoped for or denied."""
     verdict = False
-    for clause in _CLAUSE.split(_plain(text)):
+    for clause in sentences.clauses(_plain(text)):
         if (found := _WORKS.search(clause)) and not clause.rstrip().endswith("?"):
             verdict = not _NOT_YET.search(re.split(r"\b(?:and|so|then)\b", clause[: found.start()])[-1])
         elif _FAILED.search(clause):
@@ -170,12 +169,12 @@ def sounds_like_trouble(text: str) -> bool:
 
 
 def says_what_was_done(text: str) -> bool:
-    return any(_DID.search(clause) and not asks(clause) for clause in _CLAUSE.split(_plain(text)))
+    return any(_DID.search(clause) and not asks(clause) for clause in sentences.clauses(_plain(text)))
 
 
 def actions_in(text: str) -> list[str]:
     """The clauses of a fix that say what cured it or give a setting, without what failed, the asides or the verdict."""
-    clauses = [part for clause in _CLAUSE.split(_plain(text)) for part in clause.split(" and ")]
+    clauses = [part for clause in sentences.clauses(_plain(text)) for part in clause.split(" and ")]
     return [one for one in clauses if (_DID.search(one) or re.search(r"\d", one)) and not _FAILED.search(one)]
 
 
@@ -191,7 +190,7 @@ def explains_the_cure(text: str) -> bool:
 
 def steps_tried(text: str, *, opening: bool) -> list[str]:
     """The clauses that report a step. An opening one also tells of causes ("a storm reset it"), so needs a cue."""
-    clauses = [clause.strip(" .") for clause in _CLAUSE.split(_plain(text)) if not asks(clause)]
+    clauses = [clause.strip(" .") for clause in sentences.clauses(_plain(text)) if not asks(clause)]
     steps = []
     for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):
         did = _DID.search(clause)

@@ -1,17 +1,17 @@
 """Promises and standing preferences in what an agent writes. A person confirms each, so a miss only costs a form."""
 
 import re
-from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 
 from bot.understand import cues, dates
 from memory.ledger.preferences import style_of
 from memory.values import Style
+from memory.values.sentences import sentences
+from memory.values.understanding import Noted
 
 MOST_NOTED = 3
 LONGEST = 500
 
-_SENTENCE = re.compile(r"(?<=[.!?;])(?<!\b[Rr]s\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)\s+|\n")
 _CLAUSE_START = re.compile(r"[,:(]\s*|\s[-–—]\s|\b(?:and|so|but|then)\b", re.IGNORECASE)
 _CUSTOMER = r"(?:the )?(?:customer|cust|cx|client|user)"
 _WHOM = rf"(?:her|him|them|{_CUSTOMER}|(?-i:(?!I\b)[A-Z][a-z]+\.?(?: [A-Z][a-z]+){{0,2}}))"
@@ -80,14 +80,6 @@ _CONTACT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Noted:
-    """A promise or a preference, in the words that would be kept."""
-
-    text: str
-    due: date | None = None
-
-
 def promises_in(text: str, said: datetime) -> list[Noted]:
     """What the team undertook: nothing asked, denied or hoped for, nor what the customer says they will do."""
     found = []
@@ -122,8 +114,8 @@ def preferences_in(text: str) -> list[Noted]:
 
 
 def _statements(text: str) -> list[str]:
-    sentences = (" ".join(one.split()) for one in _SENTENCE.split(text[:4000].replace("’", "'")))
-    return [one for one in sentences if one and not cues.asks(one)]
+    said = (" ".join(part.split()) for one in sentences(text[:4000].replace("’", "'")) for part in one.split("; "))
+    return [one for one in said if one and not cues.asks(one)]
 
 
 def _relayed(sentence: str) -> str | None:

@@ -1,10 +1,11 @@
-"""The suggested steps that an agent points at without naming them: "step 2 worked", "tried all that"."""
+"""The steps that a message reports: in its own words, or by their numbers in the bot's last answer."""
 
 import re
+from collections.abc import Iterator
 
 from bot.understand import cues
-from memory.ledger import Transaction, answers
-from memory.values import Answer, Entry, Step
+from memory.values.sentences import sentences
+from memory.values.understanding import Remedy, Standing, StepNumbers
 
 _ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
 _NUMBERED = re.compile(
@@ -18,48 +19,39 @@ _ALL = re.compile(
     re.IGNORECASE,
 )
 _DONE = re.compile(r"\b(?:tried|did|done|already)\b", re.IGNORECASE)
-_CLAUSE = re.compile(r"[.;!\n]\s|, (?!\d)| but ")
+_PART = re.compile(r", (?!\d)| but ")
+_CONTINUES = re.compile(r"(?:and|also|then|plus)\b", re.IGNORECASE)
+_SUGGESTS = re.compile(r"\b(?:try|(?:did|have) (?:you|they|he|she) tr(?:y|ied)) (?:to )?([^?\n]+)\W*$", re.IGNORECASE)
 
 
-async def steps_tried(tx: Transaction, ticket_id: str, said: list[Entry]) -> tuple[str, ...]:
-    """Those reported as done or failed."""
-    tried: list[str] = []
-    for entry in said:
-        for clause in _statements(entry):
-            is_done = _NUMBERED.search(clause) and (_DONE.search(clause) or cues.says_it_failed(clause))
-            if is_done or _ALL.search(clause):
-                tried += await _meant(tx, ticket_id, entry, clause)
-    return tuple(tried)
+def numbers_in(text: str) -> Iterator[StepNumbers]:
+    """ "Step 2 worked", "tried all that"."""
+    said = [part for sentence in sentences(text[:1000]) for part in _PART.split(sentence) if not cues.asks(part)]
+    for part in said:
+        is_done = _NUMBERED.search(part) and (_DONE.search(part) or cues.says_it_failed(part))
+        if is_done or _ALL.search(part):
+            yield StepNumbers(_numbers(part))
+    credited = [part for part in said if _NUMBERED.search(part) and not cues.says_it_failed(part)]
+    if credited and cues.says_it_works(text):
+        yield StepNumbers(_numbers(credited[-1]), worked=True)
 
 
-async def step_that_worked(tx: Transaction, ticket_id: str, entry: Entry) -> str:
-    """The one that this message credits, if it points at one."""
-    if not cues.says_it_works(entry.bank_text):
-        return ""
-    clauses = [one for one in _statements(entry) if _NUMBERED.search(one) and not cues.says_it_failed(one)]
-    return " ".join(await _meant(tx, ticket_id, entry, clauses[-1])) if clauses else ""
+def remedy_in(text: str) -> Remedy | None:
+    """The words that would be the fix if the thread ended here."""
+    if not cues.is_a_fix(text):
+        return None
+    if cues.says_what_was_done(text) and not cues.only_looked(text):
+        return Remedy(text, Standing.DONE, continues=bool(_CONTINUES.match(text)))
+    if not cues.asks(text) and (cues.explains_the_cure(text) or cues.only_looked(text)):
+        return Remedy(text, Standing.EXPLAINED)
+    suggested = _SUGGESTS.search(text[:1000])
+    step = suggested[1].strip(" .!") if suggested else ""
+    return Remedy(step, Standing.SUGGESTED) if cues.is_a_fix(step) else None
 
 
-def _statements(entry: Entry) -> list[str]:
-    return [clause for clause in _CLAUSE.split(entry.bank_text[:1000]) if not cues.asks(clause)]
-
-
-async def _meant(tx: Transaction, ticket_id: str, entry: Entry, clause: str) -> list[str]:
-    """Numbers count in the last answer before the message. A clause without one means all of its steps."""
-    numbers = {
+def _numbers(part: str) -> tuple[int, ...]:
+    return tuple(
         int(number)
-        for found in _NUMBERED.finditer(clause)
+        for found in _NUMBERED.finditer(part)
         for number in re.findall(r"\d", found["numbers"] or str(_ORDINALS[found["ordinal"].lower()]))
-    }
-    for answer_id in reversed(await answers.ids_on(tx, ticket_id)):
-        answer = await answers.get(tx, answer_id)
-        if answer and answer.at <= entry.at:
-            steps = enumerate(answer.reply.steps, 1)
-            return [_words(step, answer) for number, step in steps if number in numbers or not numbers]
-    return []
-
-
-def _words(step: Step, answer: Answer) -> str:
-    """A step that stands on one fix is that fix, so that its record grows and the playbook gets no twin."""
-    fixes = {item.fix for item in answer.briefing.evidence if item.number in step.cites and item.fix}
-    return fixes.pop() if len(fixes) == 1 else step.text
+    )

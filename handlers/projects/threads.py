@@ -1,7 +1,8 @@
 """What follows a message in a project's thread: a model's second look, and the bot's fixed replies."""
 
-from bot.features.projects import directory, judging, keeping, listening
-from bot.features.projects.listening import ProjectNotice
+from bot.features.projects import directory, judging, keeping, notices
+from bot.features.projects.notices import ProjectNotice
+from bot.understand import project_names
 from handlers.slack.blocks import Rendered
 from handlers.slack.bot import Bot
 from handlers.slack.router import Router, Work
@@ -12,7 +13,7 @@ from memory.ledger.posts import Post
 
 def register(router: Router) -> None:
     router.jobs[keeping.JUDGE] = Work(lambda bot, job: judging.judge(bot.desk, job), live=1)
-    router.posts[listening.NOTICE] = render_notice
+    router.posts[notices.NOTICE] = render_notice
     router.posts[keeping.KEPT] = render_kept
 
 
@@ -29,5 +30,5 @@ async def render_notice(bot: Bot, post: Post) -> Rendered:
         return views.notice(views.TAKEN if notice == ProjectNotice.TAKEN else views.GREETING)
     async with bot.desk.ledger.read() as tx:
         message = await keeping.stored_message(tx, post.channel, ts)
-        named = await directory.naming(tx, message.text if message else "")
-        return views.notice(await directory.unknown(tx, named.name if named else ""))
+        named = await project_names.find(tx, message.text if message else "")
+        return views.notice(await directory.unknown(tx, named.name.name if named else ""))

@@ -6,8 +6,8 @@ from typing import Any
 from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 
-from bot.conversation import threads
 from bot.conversation.intake import Inbox
+from bot.features import resolutions
 from handlers.slack.bot import Bot
 from handlers.slack.incoming import message_of
 from memory.ledger import hurry
@@ -39,4 +39,4 @@ async def _store_reaction(bot: Bot, event: Mapping[str, Any], *, shared: bool) -
     item = event.get("item") or {}
     is_ours = item.get("channel") in bot.access.channels and not shared
     if is_ours and event.get("reaction") in CHECK_MARKS and await bot.access.role(event["user"]):
-        await threads.see_check_mark(bot.desk, item["channel"], item["ts"])
+        await resolutions.see_check_mark(bot.desk, item["channel"], item["ts"])

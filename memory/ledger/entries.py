@@ -14,6 +14,8 @@ from memory.ledger.rows import as_value, clean
 from memory.ledger.schema import entries
 from memory.values import Entry, EntryKind, Line, State, Ticket
 
+SUMMARY = "summary"
+"""The origin of a problem that was reworded in the Resolve form."""
 # Sending a new question to its bank at once would slow down the recall for its answer, which has no use for it.
 _RECALL_FIRST = timedelta(seconds=0.4)
 
@@ -33,6 +35,12 @@ async def by_origin(tx: Transaction, ticket_id: str, origin: str) -> Entry | Non
 async def of_tickets(tx: Transaction, ticket_ids: Collection[str]) -> list[Entry]:
     """The live entries, oldest first."""
     return await _where(tx, entries.c.ticket_id.in_(ticket_ids) & (entries.c.state == State.LIVE))
+
+
+async def said_on(tx: Transaction, ticket_id: str) -> list[Entry]:
+    """The live entries that people wrote in the ticket's conversation, oldest first."""
+    live = await of_tickets(tx, [ticket_id])
+    return [one for one in live if one.kind in (EntryKind.PROBLEM, EntryKind.MESSAGE) and one.origin != SUMMARY]
 
 
 async def put(

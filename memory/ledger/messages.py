@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import exists, select
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import Update, exists, select
 
 from memory.ledger import jobs
 from memory.ledger.database import Transaction, now
@@ -11,8 +12,11 @@ from memory.ledger.rows import as_value, clean
 from memory.ledger.schema import messages, tickets
 from memory.privacy.masking import mask_reply
 from memory.values import Message
+from memory.values.understanding import Understanding
 
 THREAD = "thread"
+_UNDERSTANDING = TypeAdapter(Understanding)
+_MASKED = "masked"
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,16 @@ class Stored:
     message: Message
     handled: str
     answered: bool
+    understanding: Understanding | None
 
     @property
     def is_new(self) -> bool:
         return self.handled != self.message.version
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether it is new because it was edited, masked or deleted."""
+        return self.is_new and (self.handled != "" or self.message.version != self.message.ts)
 
 
 async def store(tx: Transaction, message: Message) -> None:
@@ -41,7 +51,11 @@ async def store(tx: Transaction, message: Message) -> None:
     changed = {
         name: insert.excluded[name] for name in ("text", "version", "deleted", "mentions_bot", "mentions_people")
     }
-    if await tx.run(insert.on_conflict_do_update(index_elements=["channel", "ts"], set_=changed, where=is_newer)):
+    if await tx.run(
+        insert.on_conflict_do_update(
+            index_elements=["channel", "ts"], set_=changed | {"understanding": ""}, where=is_newer
+        )
+    ):
         await _mask_the_answer_to(tx, message)
         await jobs.enqueue(tx, THREAD, f"{message.channel}/{message.thread_ts}")
 
@@ -52,26 +66,53 @@ async def _mask_the_answer_to(tx: Transaction, message: Message) -> None:
     following = select(messages.c.ts, messages.c.text).where(after, messages.c.thread_ts == message.thread_ts)
     row = await tx.row(following.order_by(messages.c.ts).limit(1))
     if row and (masked := mask_reply(row["text"], message.text)) != row["text"]:
-        await tx.run(messages.update().where(after, messages.c.ts == row["ts"]).values(text=masked, handled=""))
+        await tx.run(
+            messages.update()
+            .where(after, messages.c.ts == row["ts"])
+            .values(text=masked, handled=_MASKED, understanding="")
+        )
 
 
 async def of_thread(tx: Transaction, channel: str, thread_ts: str) -> list[Stored]:
     """Oldest first."""
     thread = select(messages).where(messages.c.channel == channel, messages.c.thread_ts == thread_ts)
     rows = await tx.rows(thread.order_by(messages.c.ts))
-    return [Stored(as_value(Message, row), row["handled"], row["answered"]) for row in rows]
+    return [
+        Stored(as_value(Message, row), row["handled"], row["answered"], _understanding(row["understanding"]))
+        for row in rows
+    ]
 
 
 async def thread_of(tx: Transaction, channel: str, ts: str) -> str | None:
     return await tx.value(select(messages.c.thread_ts).where(messages.c.channel == channel, messages.c.ts == ts))  # type: ignore[no-any-return]
 
 
-async def mark_handled(tx: Transaction, message: Message, *, answered: bool) -> None:
-    this = (messages.c.channel == message.channel) & (messages.c.ts == message.ts)
-    await tx.run(messages.update().where(this).values(handled=message.version, answered=answered))
+async def mark_handled(tx: Transaction, message: Message, read: Understanding | None, *, answered: bool) -> None:
+    await tx.run(_update(message).values(handled=message.version, answered=answered, understanding=_json(read)))
+
+
+async def save_understanding(tx: Transaction, message: Message, read: Understanding) -> None:
+    """Nothing is saved if the message was edited, deleted or erased since it was read."""
+    await tx.run(_update(message).where(messages.c.text == message.text).values(understanding=_json(read)))
 
 
 async def forget_chatter(tx: Transaction, before: datetime) -> int:
     """Drop old posts of threads that never became a ticket."""
     has_ticket = exists().where(tickets.c.channel == messages.c.channel, tickets.c.thread_ts == messages.c.thread_ts)
     return await tx.run(messages.delete().where(messages.c.stored_at < before, ~has_ticket))
+
+
+def _update(message: Message) -> Update:
+    return messages.update().where(messages.c.channel == message.channel, messages.c.ts == message.ts)
+
+
+def _json(read: Understanding | None) -> str:
+    return _UNDERSTANDING.dump_json(read, exclude_defaults=True).decode() if read else ""
+
+
+def _understanding(stored: str) -> Understanding | None:
+    """None also for one that another release wrote in a shape of its own: the message is then read again."""
+    try:
+        return _UNDERSTANDING.validate_json(stored)
+    except ValidationError:
+        return None

@@ -162,11 +162,12 @@ documents = Table(
     Index("ix_documents_dirty", "dirty", "subject_key", "priority"), Index("ix_documents_id", "id"),
 )  # fmt: skip
 
-# Slack's message events. `handled` is the version that the desk has dealt with.
+# Slack's message events. `handled` is the version that was dealt with, and `understanding` its meaning as JSON.
 messages = Table(
     "messages", metadata, _key("channel"), _key("ts"), *_texts("thread_ts", "author", "text", "version", "handled"),
+    Column("understanding", Text, nullable=False, server_default=""),
     *_flags("mentions_bot", "mentions_people", "from_app", "has_files", "deleted", "answered"), _when("stored_at"),
-    Index("ix_messages_thread", "channel", "thread_ts"),
+    Index("ix_messages_thread", "channel", "thread_ts", "ts"),
 )  # fmt: skip
 
 # What the bot says in Slack. A post holds no words: it is rendered from the record `ref` whenever it is sent.

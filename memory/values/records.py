@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from typing import Self
 
 
 class State(StrEnum):
@@ -134,6 +135,12 @@ class Message:
     @property
     def at(self) -> datetime:
         return time_of(self.ts)
+
+    @classmethod
+    def unsent(cls, text: str) -> Self:
+        """Text from outside Slack, as if it opened a thread just now."""
+        ts = f"{datetime.now(UTC).timestamp():.6f}"
+        return cls("", ts, ts, "", text, ts)
 
 
 def time_of(ts: str) -> datetime:

@@ -1,18 +1,20 @@
 """Putting what was said into a project's memory, and following its edits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from bot.desk import Desk, Refusal
-from bot.features.projects import directory, standing
-from bot.understand import cues
+from bot.features.projects import standing
+from bot.understand import reader
 from bot.understand.decisions import statements
 from bot.understand.decisions.statements import Statement
+from bot.understand.reader import Context, read_thread
 from memory.ledger import Transaction, audit, entries, jobs, messages, now, posts, projects, tickets, workspace
 from memory.ledger.documents import digest
 from memory.ledger.rows import MAX_TEXT, clean
 from memory.values import Entry, EntryKind, Message, Project, State, Ticket
 from memory.values.records import time_of
+from memory.values.understanding import Kind, Understanding
 
 JUDGE = "project.judge"
 KEPT = "project.kept"
@@ -64,49 +66,97 @@ async def hold(desk: Desk, message: Message) -> Project | None:
     async with desk.ledger.write() as tx:
         if not await messages.thread_of(tx, message.channel, message.ts):
             await messages.store(tx, message)
-            await messages.mark_handled(tx, message, answered=True)
+            await messages.mark_handled(tx, message, None, answered=True)
         return await project_of_thread(tx, message.channel, message.thread_ts)
 
 
 async def remember_message(desk: Desk, project_key: str, channel_id: str, ts: str, *, by: str) -> Project:
     """ "Remember this": keep all of a message that `hold` has seen, whatever it is."""
-    async with desk.ledger.write() as tx:
+    async with desk.ledger.read() as tx:
         project, message = await projects.get(tx, project_key), await stored_message(tx, channel_id, ts)
         if project is None:
             raise Refusal("That project no longer exists.")
         if message is None or message.deleted:
             raise Refusal("That message has been deleted.")
         checked_text(await own_words(tx, message, project))
+        (read,) = await read_thread(tx, [message], Context(desk.timezone, project.key, pinned=frozenset([ts])))
+    async with desk.ledger.write() as tx:
+        if await stored_message(tx, channel_id, ts) != message:
+            raise Refusal("That message has just been changed. Try again.")
         is_its_own = project == await project_of_thread(tx, channel_id, message.thread_ts)
         ticket = await (thread_ticket(tx, project, message) if is_its_own else projects.notebook(tx, project))
-        kept = await keep_message(desk, tx, project, ticket, message, asked=True)
+        kept = await _keep(desk, tx, ticket, message, read)
         require_kept(kept)
         for entry in kept:
             await audit.record(tx, by, "memory.kept", entry.id, subject_key=project.key)
     return project
 
 
-async def keep_message(
-    desk: Desk, tx: Transaction, project: Project, ticket: Ticket | None, message: Message, *, asked: bool = False
+async def tie(
+    desk: Desk, tx: Transaction, message: Message, read: Understanding, earlier: Mapping[Message, Understanding]
+) -> Ticket | None:
+    """Give the thread to the project that the message names, with what was said in it `earlier`."""
+    project = await projects.get(tx, read.project.key if read.project else None)
+    if project is None:
+        return None
+    ticket = await thread_ticket(tx, project, message)
+    for one, meaning in earlier.items():
+        if not one.from_app:
+            await _keep(desk, tx, ticket, one, meaning)
+    return ticket
+
+
+async def keep_in_thread(desk: Desk, tx: Transaction, message: Message, read: Understanding) -> Ticket | None:
+    """Keep a message of a project's thread. The thread gets a ticket once it has a statement or a mention."""
+    project = await project_of_thread(tx, message.channel, message.thread_ts)
+    if not (project and (read.statements or message.mentions_bot)):
+        await _ask_the_model(desk, tx, message, read, [])
+        return await tickets.by_thread(tx, message.channel, message.thread_ts)
+    ticket = await thread_ticket(tx, project, message)
+    await _keep(desk, tx, ticket, message, read)
+    return ticket
+
+
+async def confirm(tx: Transaction, ticket: Ticket, message: Message) -> None:
+    """Say that a mention was kept, which also holds it against a model that takes it for chatter."""
+    await projects.pin(tx, [entry.id for entry in await projects.of_source(tx, ticket.id, source_of(message))])
+    await posts.reply(tx, ticket, KEPT, source_of(message))
+
+
+async def follow_change(desk: Desk, tx: Transaction, message: Message, read: Understanding | None) -> None:
+    """An edit, or a deletion without a `read`, reaches every project that kept the message, wherever it was said."""
+    for ticket in await projects.holders(tx, source_of(message), message.channel, message.thread_ts):
+        await _keep(desk, tx, ticket, message, read)
+
+
+async def is_pinned(tx: Transaction, message: Message) -> bool:
+    """Whether a project was asked to keep this message."""
+    holders = await projects.holders(tx, source_of(message), message.channel, message.thread_ts)
+    held = [entry.id for one in holders for entry in await projects.of_source(tx, one.id, source_of(message))]
+    return await projects.is_pinned(tx, held)
+
+
+async def _keep(
+    desk: Desk, tx: Transaction, ticket: Ticket, message: Message, read: Understanding | None
 ) -> list[Entry]:
-    """Bring the project up to a message as it reads now: by the rules at once, and by a model later if there is one."""
-    text = await own_words(tx, message, project)
-    held = await projects.of_source(tx, ticket.id, source_of(message)) if ticket else []
-    told = statements.told_to_remember(text) if message.mentions_bot else ""
-    asked = asked or bool(told) or await projects.is_pinned(tx, [entry.id for entry in held])
-    text = told or text
-    said = statements.asked_to_keep(text) if asked else statements.durable(text)
-    kept = []
-    if said or held:
-        ticket = ticket or await thread_ticket(tx, project, message)
-        kept = await put(tx, ticket, source_of(message), said, author=message.author, at=message.at, pinned=asked)
-        await posts.refresh(tx, ref=source_of(message))
+    """Bring the ticket up to a message as it reads now."""
+    said, pinned = (read.statements, read.pinned) if read else ((), False)
+    kept = await put(tx, ticket, source_of(message), said, author=message.author, at=message.at, pinned=pinned)
+    await posts.refresh(tx, ref=source_of(message))
+    if read:
+        await _ask_the_model(desk, tx, message, read, kept)
+    return kept
+
+
+async def _ask_the_model(
+    desk: Desk, tx: Transaction, message: Message, read: Understanding, kept: Sequence[Entry]
+) -> None:
+    """It looks again at what was kept, and at what was passed over but for plain chatter and questions."""
     if desk.writer.has_model:
         for entry in kept:
             await jobs.enqueue(tx, JUDGE, entry.id)
-        if not (said or message.deleted) and _could_be_durable(text):
+        if not (read.statements or read.kinds & {Kind.CHATTER, Kind.QUESTION}):
             await jobs.enqueue(tx, JUDGE, source_of(message))
-    return kept
 
 
 async def kept_of(tx: Transaction, ticket_id: str, source: str) -> tuple[list[Entry], list[Entry]]:
@@ -151,10 +201,8 @@ async def thread_ticket(tx: Transaction, project: Project, message: Message) -> 
     return await tickets.link(tx, ticket, project.key, by=message.author)
 
 
-async def own_words(tx: Transaction, message: Message, project: Project) -> str:
-    """The message without the `project NAME` that addresses it."""
-    named = await directory.naming(tx, message.text) if message.mentions_bot else None
-    return named.rest if named and named.project == project else message.text
+async def own_words(tx: Transaction, message: Message, _: Project) -> str:
+    return await reader.own_words(tx, message)
 
 
 async def stored_message(tx: Transaction, channel_id: str, ts: str) -> Message | None:
@@ -164,9 +212,3 @@ async def stored_message(tx: Transaction, channel_id: str, ts: str) -> Message |
 
 def source_of(message: Message) -> str:
     return f"{message.channel}/{message.ts}"
-
-
-def _could_be_durable(text: str) -> bool:
-    """Plain chatter and questions aren't worth a call to the model."""
-    is_chatter = cues.is_courtesy(text) or cues.is_team_talk(text) or len(text) < 12
-    return not is_chatter and not text.rstrip().endswith("?")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
 from bot.understand import cues
@@ -10,6 +9,7 @@ from bot.understand.decisions.synonyms import usual
 from memory.ledger.projects import MOST_PARTS
 from memory.values import EntryKind
 from memory.values.sentences import sentence_spans, sentences
+from memory.values.understanding import Statement as Statement  # noqa: PLC0414
 
 CHOICES = (EntryKind.DECISION, EntryKind.CONFIGURATION)
 """The kinds that a later one can replace."""
@@ -155,12 +155,6 @@ _ORDERED = re.compile(
 )
 _REMEMBER = re.compile(r"(?:please\W+)?(?:remember|note)(?: this| that)?(?:\s*[:,]\s*|\s+)(?=\S)", re.IGNORECASE)
 _FOLLOWS = re.compile(r"\W*(?:so|therefore|hence|that's why)\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Statement:
-    kind: EntryKind
-    text: str
 
 
 def durable(text: str) -> list[Statement]:

@@ -112,6 +112,8 @@ async def mask(tx: Transaction, person: Person, place: Place, keys: Sequence[Row
         await tx.run(
             place.table.update().where(this).values({**change.values, **({place.pin: True} if place.pin else {})})
         )
+        if place.table is messages:
+            await tx.run(messages.update().where(this).values(understanding=""))
         banks = await _tell_banks(tx, place, change)
         if place.ref:
             in_its_thread = (posts.c.ticket_id == (row["on_ticket"] or "")) & posts.c.ref.startswith(row[place.ref])

@@ -1,8 +1,11 @@
 import pytest
 
-from bot.conversation.moves import Move, Situation, decide
+from bot.conversation.moves import Move, Thread, decide
+from bot.features.notices import Notice
 from bot.understand import cues
+from bot.understand.reader import VERSION, aside_in, kinds_of
 from memory.values import Message
+from memory.values.understanding import Understanding, Who
 
 IF_EVIDENCE = Move.ANSWER_IF_EVIDENCE
 
@@ -13,33 +16,39 @@ def message(text, ts):
     return Message("C1", ts, "1", "U1", text, ts, mentions_bot=mentioned, mentions_people="@teammate" in text)
 
 
+def main_move(thread, said, *, named=False):
+    read = Understanding(VERSION, None, kinds_of(said), aside=aside_in(said.text), who=Who(named=named))
+    moves = decide(thread, said, read)
+    return next((move for move in moves if move not in (Move.REMEMBER, Move.SUGGEST)), moves[0] if moves else None)
+
+
 @pytest.mark.parametrize(
     ("text", "names_customer", "move"),
     [
-        ("gm", False, Move.NOTHING),
-        ("Good morning team :sunny:", False, Move.NOTHING),
-        ("who's on L2?", False, Move.NOTHING),
-        ("anyone free for lunch?", False, Move.NOTHING),
-        ("thanks all!", False, Move.NOTHING),
-        ("@teammate is the router swap done?", False, Move.NOTHING),
+        ("gm", False, None),
+        ("Good morning team :sunny:", False, None),
+        ("who's on L2?", False, None),
+        ("anyone free for lunch?", False, None),
+        ("thanks all!", False, None),
+        ("@teammate is the router swap done?", False, None),
         ("@teammate can you take Asha Nair?", True, Move.REMEMBER),
         ("Asha Nair: no internet, cc @teammate", True, Move.ANSWER),
         ("Asha Nair: no internet", True, Move.ANSWER),
         ("anyone seen LOS blinking red?", False, IF_EVIDENCE),
         ("@bot who's on L2?", False, Move.ANSWER),
-        ("@bot", False, Move.GREET),
-        ("my laptop needs a restart, back in 5", False, Move.NOTHING),
-        ("video call at 4 with the vendor", False, Move.NOTHING),
-        ("wifi in the office is slow today", False, Move.NOTHING),
+        ("@bot", False, Notice.GREETING),
+        ("my laptop needs a restart, back in 5", False, None),
+        ("video call at 4 with the vendor", False, None),
+        ("wifi in the office is slow today", False, None),
         ("office VPN drops, back in 5 seconds each time", False, IF_EVIDENCE),
-        ("@bot what can you do?", False, Move.GREET),
+        ("@bot what can you do?", False, Notice.GREETING),
         ("@bot help, LOS is red", False, Move.ANSWER),
-        ("@bot thanks", False, Move.GREET),
+        ("@bot thanks", False, Notice.GREETING),
         ("@bot ఇంటర్నెట్ రావడం లేదు", False, Move.ANSWER),
     ],
 )
 def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
-    assert decide(Situation(message(text, "1"), names_customer)) is move
+    assert main_move(Thread(), message(text, "1"), named=names_customer) is move
 
 
 @pytest.mark.parametrize(
@@ -89,7 +98,7 @@ def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
 )
 def test_what_the_bot_does_with_a_reply(text, alone, waiting):
     moves = [
-        decide(Situation(message(text, "2"), has_ticket=True, has_answered=True, waiting=w)) for w in (False, True)
+        main_move(Thread(has_ticket=True, has_answered=True, waiting=w), message(text, "2")) for w in (False, True)
     ]
     assert moves == [alone, waiting]
 

@@ -1,0 +1,100 @@
+"""What an answer about a customer may stand on: recall from both banks, and the facts of record from the ledger."""
+
+import asyncio
+from dataclasses import replace
+
+from bot.conversation.questions import Question
+from bot.desk import Desk
+from memory.ledger import attempts, now, outages, preferences, promises
+from memory.ledger.repeats import REPEAT_WINDOW
+from memory.search.recall import MAX_FIXES, recall
+from memory.values import Briefing, Customer, Evidence, EvidenceKind, MemoryState, Recollection
+
+MOST_TRIED = 6
+
+
+async def gather(desk: Desk, question: Question) -> Briefing:
+    """Everything that the answer may stand on."""
+    customer = question.customer
+    briefing = Briefing(question.text, desk.today(), customer, thread=question.thread)
+    if not question.memory_on:
+        bare = customer and Customer(
+            customer.key, customer.account_id, customer.name, plan=customer.plan, router=customer.router
+        )
+        return replace(briefing, customer=bare, memory=MemoryState.OFF)
+    found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
+    playbook = [item for item in found.playbook if item.fix_id not in failed]
+    history = [replace(item, worked=False) if item.fix_id in failed else item for item in found.history]
+    numbered = [replace(item, number=number) for number, item in enumerate(history + playbook, 1)]
+    return replace(
+        briefing,
+        memory=found.state,
+        unreadable=found.unreadable,
+        history=tuple(numbered[: len(history)]),
+        playbook=tuple(numbered[len(history) :]),
+        tried=_tried(question, failed, found),
+        contacts=1 + len({item.ticket_id for item in history if _is_recent_contact(item)}),
+    )
+
+
+async def _recall(desk: Desk, question: Question) -> Recollection:
+    customer = question.customer
+    router = question.router or (customer.router if customer else "")
+    found = await asyncio.gather(
+        *(
+            recall(desk.ledger, desk.banks, query, customer=customer, current_ticket=question.ticket_id, router=router)
+            for query in question.queries
+        )
+    )
+    return found[0] if len(found) == 1 else _merged(*found)
+
+
+def _merged(first: Recollection, second: Recollection) -> Recollection:
+    def distinct(items: list[Evidence]) -> tuple[Evidence, ...]:
+        kept: dict[object, Evidence] = {}
+        for item in items:
+            is_fact = item.kind is EvidenceKind.FACT
+            kept.setdefault((item.ticket_id if item in history else item.fix_id) if is_fact else item.text, item)
+        return tuple(kept.values())
+
+    history = sorted(first.history + second.history, key=lambda item: not item.related)
+    return Recollection(
+        first.state if first.state is not MemoryState.OK else second.state,
+        distinct(history)[: max(len(first.history), len(second.history))],
+        distinct([*first.playbook[:3], *second.playbook, *first.playbook[3:]])[:MAX_FIXES],
+        first.unreadable or second.unreadable,
+    )
+
+
+async def _from_ledger(
+    desk: Desk, question: Question, briefing: Briefing
+) -> tuple[Briefing, dict[str, tuple[str, str]]]:
+    """What must never be missed isn't left to a search."""
+    customer = question.customer
+    async with desk.ledger.read() as tx:
+        failed = (
+            await attempts.failed_for(tx, question.ticket_id, customer.key if customer else None)
+            if customer or question.ticket_id
+            else {}
+        )
+        if customer is None:
+            return briefing, failed
+        kept = await preferences.of_customer(tx, customer.key)
+        owed = await promises.open_for(tx, customer.key)
+        outage = await outages.affecting(tx, customer)
+    return replace(
+        briefing, promises=tuple(owed), preferences=tuple(kept), style=preferences.style_for(kept), outage=outage
+    ), failed
+
+
+def _tried(question: Question, failed: dict[str, tuple[str, str]], found: Recollection) -> tuple[str, ...]:
+    """Steps from this thread, and those that failed for this customer where they bear on this problem."""
+    steps = list(question.tried)
+    recalled = {item.fix_id for item in found.playbook + found.history if item.related}
+    related = {question.ticket_id, *(item.ticket_id for item in found.history if item.related)}
+    steps += [text for fix_id, (text, ticket_id) in failed.items() if fix_id in recalled or ticket_id in related]
+    return tuple(dict.fromkeys(steps))[-MOST_TRIED:]
+
+
+def _is_recent_contact(item: Evidence) -> bool:
+    return item.related and item.kind is EvidenceKind.FACT and now() - item.at <= REPEAT_WINDOW

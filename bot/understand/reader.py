@@ -1,0 +1,155 @@
+"""The one door from words to meaning: each message of a thread becomes an `Understanding`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+
+from bot.understand import cues, notes, project_names, steps, topics
+from bot.understand.decisions import statements
+from bot.understand.identity import identify, without_name
+from memory.ledger import Transaction, customers, mentions
+from memory.values import Customer, Message
+from memory.values.phrasing import key_words
+from memory.values.sentences import sentences
+from memory.values.understanding import Aside, Ending, Kind, Understanding, Who
+
+VERSION = 1
+"""Raise it when the reader changes. Stored messages are then read again when their thread is next needed."""
+
+_ABOUT_WHAT_CAME_BEFORE = frozenset(key_words("why how when who what really yes no not go ahead proceed tell more"))
+_REQUEST = re.compile(
+    r"\W*(?:please )?(?:(?:tell|remind|show|give) (?:me|us)|summari[sz]e|recap|list)\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known of a thread before it is read. The keys are its own subject's and its channel's project's.
+
+    `known` holds earlier readings by timestamp, and `pinned` the messages that a project was asked to keep.
+    """
+
+    zone: tzinfo
+    subject: str | None = None
+    channel_project: str | None = None
+    known: Mapping[str, Understanding] = field(default_factory=dict)
+    pinned: frozenset[str] = frozenset()
+
+
+async def read_thread(
+    tx: Transaction, said: Sequence[Message], context: Context, *, may_link: bool = True
+) -> list[Understanding]:
+    """One for each message, oldest first. `tx` is for look-ups in the directory, and shouldn't be a write.
+
+    With `may_link`, a thread that has no subject is read for the one that its messages name.
+    """
+    known = {ts: one for ts, one in context.known.items() if one.reader == VERSION}
+    read = [known.get(message.ts) or await _addressed(tx, message, context) for message in said]
+    subject = context.subject
+    if subject is None and may_link:
+        new_first = sorted(zip(said, read, strict=True), key=lambda pair: pair[0].ts in known)
+        subject = next(filter(None, (one.named_subject(context.channel_project) for _, one in new_first)), None)
+    stale = [index for index, message in enumerate(said) if message.ts not in known or read[index].subject != subject]
+    customer = await customers.get(tx, subject) if stale else None
+    for index in stale:
+        message, about = said[index], replace(read[index], subject=subject)
+        if subject and not customer:
+            read[index] = await _for_project(tx, message, about, pinned=message.ts in context.pinned)
+            continue
+        opens = not any(one.has_substance for one in read[:index])
+        read[index] = await _for_customer(tx, message, about, customer, context.zone, opens=opens)
+        if message.ts in context.pinned:
+            read[index] = with_statements(read[index], await own_words(tx, message), message, pinned=True)
+    return read
+
+
+async def own_words(tx: Transaction, message: Message) -> str:
+    """The message without the `project NAME` that addresses it."""
+    named = await project_names.find(tx, message.text) if message.mentions_bot else None
+    return named.rest if named else message.text
+
+
+def with_statements(read: Understanding, text: str, message: Message, *, pinned: bool) -> Understanding:
+    """Add what a project would keep of `text`: what is durable, or all of it if someone asked."""
+    told = statements.told_to_remember(text) if message.mentions_bot else ""
+    pinned = pinned or bool(told)
+    found = statements.asked_to_keep(told or text) if pinned else statements.durable(text)
+    return replace(read, statements=tuple(found), pinned=pinned)
+
+
+def kinds_of(message: Message) -> frozenset[Kind]:
+    text = message.text
+    if cues.is_courtesy(text) and not cues.says_it_works(text):
+        return frozenset([Kind.CHATTER])
+    opens = message.ts == message.thread_ts
+    is_routine = cues.says_what_was_done(text) or cues.is_team_talk(text) or cues.ending(text)
+    found = {
+        Kind.CHATTER: cues.is_team_talk(text) if opens else cues.is_to_the_team(text),
+        Kind.PROBLEM: not cues.is_team_talk(text) if opens else cues.sounds_like_trouble(text) and not is_routine,
+        Kind.QUESTION: cues.wants_an_answer(text),
+        Kind.FIXED: cues.says_it_works(text),
+        Kind.FAILED: cues.says_it_failed(text),
+        Kind.PROMISE: notes.promises_in(text, message.at),
+        Kind.PREFERENCE: notes.preferences_in(text),
+    }
+    return frozenset(kind for kind, holds in found.items() if holds) or frozenset([Kind.DETAIL])
+
+
+def aside_in(text: str) -> Aside | None:
+    if cues.asks_for_quiet(text):
+        return Aside.QUIET
+    if cues.asks_for_help(text):
+        return Aside.HELP
+    return Aside.COURTESY if cues.is_courtesy(text) else None
+
+
+async def _addressed(tx: Transaction, message: Message, context: Context) -> Understanding:
+    """Whom the message is about, which decides how the rest of it is read."""
+    who = Who()
+    if context.subject is None:
+        found = await identify(tx, message.text)
+        who = Who(
+            found.customer.key if found.customer else None, tuple(one.key for one in found.candidates), found.named
+        )
+    named = await project_names.find(tx, message.text) if message.mentions_bot else None
+    return Understanding(VERSION, None, frozenset(), who=who, project=named.name if named else None)
+
+
+async def _for_customer(
+    tx: Transaction, message: Message, about: Understanding, customer: Customer | None, zone: tzinfo, *, opens: bool
+) -> Understanding:
+    text, _ = await mentions.mask_others(tx, message.text, about.subject)
+    problem, kinds, outcome = await without_name(tx, text, customer), kinds_of(message), cues.ending(text)
+    return replace(
+        about,
+        kinds=kinds,
+        aside=aside_in(message.text),
+        problem=problem,
+        stands_alone=len(key_words(problem)) >= 2 and Kind.FAILED not in kinds,
+        topic=topics.topic_of(text),
+        tried=tuple(cues.steps_tried(text, opening=opens)),
+        step_numbers=tuple(steps.numbers_in(text)),
+        remedy=steps.remedy_in(text),
+        ending=Ending(outcome, text) if outcome else None,
+        promises=tuple(notes.promises_in(text, message.at.astimezone(zone))),
+        preferences=tuple(notes.preferences_in(text)),
+    )
+
+
+async def _for_project(tx: Transaction, message: Message, about: Understanding, *, pinned: bool) -> Understanding:
+    text = await own_words(tx, message)
+    is_chatter = cues.is_courtesy(text) or cues.is_team_talk(text) or len(text) < 12
+    found = {Kind.CHATTER: is_chatter, Kind.QUESTION: _asks_a_project(text)}
+    read = replace(
+        about,
+        kinds=frozenset(kind for kind, holds in found.items() if holds),
+        aside=aside_in(text) if text else None,
+        problem=(await mentions.mask_others(tx, text, about.subject))[0],
+        stands_alone=bool(set(key_words(text[:4000])) - _ABOUT_WHAT_CAME_BEFORE),
+    )
+    return with_statements(read, text, message, pinned=pinned)
+
+
+def _asks_a_project(text: str) -> bool:
+    return any(statements.asks(one) or _REQUEST.match(one) for one in sentences(text))

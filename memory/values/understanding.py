@@ -1,0 +1,153 @@
+"""What a message means. It is worked out once, and nothing after that reads the words again."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+from memory.values.records import EntryKind, Outcome
+
+
+class Kind(StrEnum):
+    """A message can be of several kinds: "no luck, told her we'd call by Friday" is `failed` and a `promise`."""
+
+    PROBLEM = "problem"
+    QUESTION = "question"
+    NEXT = "next"
+    DETAIL = "detail"
+    FIXED = "fixed"
+    FAILED = "failed"
+    PROMISE = "promise"
+    PREFERENCE = "preference"
+    CORRECTION = "correction"
+    CHATTER = "chatter"
+
+
+class Aside(StrEnum):
+    """A message that is only about the conversation itself."""
+
+    COURTESY = "courtesy"
+    QUIET = "quiet"
+    HELP = "help"
+
+
+class Topic(StrEnum):
+    """What an outage can explain, and what it can't."""
+
+    SERVICE = "service"
+    ACCOUNT = "account"
+
+
+@dataclass(frozen=True)
+class Who:
+    """Customers' keys. `named` says that the message is about some customer, though perhaps one whom we don't know."""
+
+    customer: str | None = None
+    candidates: tuple[str, ...] = ()
+    named: bool = False
+
+
+@dataclass(frozen=True)
+class ProjectName:
+    """What follows the word "project". Without a `key` it is unknown, and a `slip` if it was surely meant as a name.
+
+    `leads` is true where the message begins with it.
+    """
+
+    key: str | None
+    name: str
+    leads: bool = True
+    slip: bool = False
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A promise or a preference, in the words that would be kept."""
+
+    text: str
+    due: date | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Something for a project to keep."""
+
+    kind: EntryKind
+    text: str
+
+
+class Standing(StrEnum):
+    """How a message presents a remedy."""
+
+    DONE = "done"
+    EXPLAINED = "explained"
+    SUGGESTED = "suggested"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Words that could be the thread's fix. One that `continues` adds to the one before it."""
+
+    text: str
+    standing: Standing
+    continues: bool = False
+
+
+@dataclass(frozen=True)
+class StepNumbers:
+    """Steps of the bot's last answer that the message points at. No `numbers` means all of them."""
+
+    numbers: tuple[int, ...]
+    worked: bool = False
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a thread ended, and the words that say by what."""
+
+    outcome: Outcome = Outcome.FIXED
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Understanding:
+    """`reader` is the version of the reader that made it, and `subject` the key of the thread's subject at that time.
+
+    Its words have every other customer masked, so it is made again when either changes.
+    """
+
+    reader: int
+    subject: str | None
+    kinds: frozenset[Kind]
+    sure: float = 1.0
+    aside: Aside | None = None
+    who: Who = Who()
+    project: ProjectName | None = None
+    problem: str = ""
+    """The words to search for: the message, less those that only say whom it is about."""
+    stands_alone: bool = True
+    """False where `problem` says too little to be searched for without the rest of the thread."""
+    topic: Topic | None = None
+    tried: tuple[str, ...] = ()
+    step_numbers: tuple[StepNumbers, ...] = ()
+    remedy: Remedy | None = None
+    ending: Ending | None = None
+    """An end other than a fix."""
+    promises: tuple[Noted, ...] = ()
+    preferences: tuple[Noted, ...] = ()
+    statements: tuple[Statement, ...] = ()
+    pinned: bool = False
+    """Someone asked for the statements to be kept, whatever they are."""
+
+    @property
+    def has_substance(self) -> bool:
+        return self.aside not in (Aside.COURTESY, Aside.QUIET)
+
+    def named_subject(self, channel_project: str | None) -> str | None:
+        """The key of the subject that this message gives a thread without one.
+
+        A project that is named in passing doesn't take a thread from the channel's project, or from a customer.
+        """
+        named = self.project
+        if named and named.key and (named.leads or not (channel_project or self.who.customer)):
+            return named.key
+        return channel_project or self.who.customer
