@@ -14,7 +14,9 @@ from bot.measure.questions import Unreadable, read_questions
 from bot.measure.timed_bot import NotMeasured
 from bot.settings import Settings
 from seed.faults import BadFile
-from seed.rows import Reading, TicketRow, TicketRows
+from seed.load.endings import with_ending
+from seed.rows import Reading, TicketRows
+from seed.values import Ticket
 
 INVENTED_TICKETS = 1200
 
@@ -61,7 +63,8 @@ def bench(
 def _cases(path: Path, reading: Reading) -> list[tuple[str, str]]:
     try:
         with closing(TicketRows(path, reading)) as rows:
-            if cases := [(row.problem, row.resolution) for row in rows if isinstance(row, TicketRow) and row.problem]:
+            tickets = (with_ending(row) for row in rows if isinstance(row, Ticket) and row.problem)
+            if cases := [(ticket.problem, ticket.resolution) for ticket in tickets]:
                 return cases
     except BadFile as error:
         raise BadFile(f"{path}: {error}") from error

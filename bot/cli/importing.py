@@ -14,7 +14,7 @@ from bot.settings import Settings
 from bot.wiring import open_banks, open_ledger
 from memory.jobs.sync import catch_up
 from memory.ledger import Ledger, documents, now
-from seed import loading
+from seed import load
 from seed.faults import BadFile
 from seed.report import Report
 from seed.rows import Reading
@@ -52,11 +52,11 @@ def customers(
 ) -> None:
     """Add and update customers. Columns: customer_id, name, phone, email, city, plan, router, preferences."""
 
-    def load(settings: Settings, ledger: Ledger) -> Awaitable[Report]:
+    def start(settings: Settings, ledger: Ledger) -> Awaitable[Report]:
         reading = Reading(maps or (), day_first, encoding, sheet, zone=settings.supportmind_timezone)
-        return loading.import_customers(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+        return load.import_customers(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, load, file, to_json))
+    run(partial(_import, start, file, to_json))
 
 
 def tickets(
@@ -74,11 +74,11 @@ def tickets(
     Columns: ticket_id, customer_id, opened_at, subject, description, resolution, router, promise, promise_due.
     """
 
-    def load(settings: Settings, ledger: Ledger) -> Awaitable[Report]:
+    def start(settings: Settings, ledger: Ledger) -> Awaitable[Report]:
         reading = Reading(maps or (), day_first, encoding, sheet, prefix, settings.supportmind_timezone)
-        return loading.import_tickets(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+        return load.import_tickets(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, load, file, to_json))
+    run(partial(_import, start, file, to_json))
 
 
 def slack(
@@ -89,10 +89,10 @@ def slack(
 ) -> None:
     """Learn from a channel's past threads. Import the customers first."""
 
-    def load(_: Settings, ledger: Ledger) -> Awaitable[Report]:
-        return loading.import_slack(ledger, export, channel, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+    def start(_: Settings, ledger: Ledger) -> Awaitable[Report]:
+        return load.import_slack(ledger, export, channel, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, load, export, to_json))
+    run(partial(_import, start, export, to_json))
 
 
 def seed() -> None:
@@ -100,7 +100,7 @@ def seed() -> None:
 
     async def body(settings: Settings) -> None:
         async with open_ledger(settings) as ledger:
-            reports = await loading.load_demo(ledger, by=COMMAND_LINE)
+            reports = await load.load_demo(ledger, by=COMMAND_LINE)
             await _fill_banks(settings, ledger)
         typer.echo("\n".join(f"{report.summary()}." for report in reports))
 
@@ -108,12 +108,12 @@ def seed() -> None:
 
 
 async def _import(
-    load: Callable[[Settings, Ledger], Awaitable[Report]], path: Path, to_json: bool, settings: Settings
+    start: Callable[[Settings, Ledger], Awaitable[Report]], path: Path, to_json: bool, settings: Settings
 ) -> None:
     async with open_ledger(settings) as ledger:
         progress(f"Reading {path.name}…")
         try:
-            report = await load(settings, ledger)
+            report = await start(settings, ledger)
         except BadFile as error:
             raise BadFile(f"{path}: {error}") from error
         try:

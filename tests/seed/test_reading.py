@@ -17,9 +17,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.understand.closings import Closing, closing
-from seed import dates
 from seed.faults import BadFile, BadRow, Unusable
+from seed.load.endings import with_ending
 from seed.rows import CustomerRows, Reading, TicketRows
+from seed.sources import dates
 from seed.text import cell, prose
 
 INDIA = ZoneInfo("Asia/Kolkata")
@@ -42,7 +43,8 @@ def read(tmp_path):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with contextlib.closing(kind(path, Reading(**reading))) as rows:
-            return [row if isinstance(row, Unusable) else dataclasses.replace(row, where="") for row in rows]
+            finish = with_ending if kind is TicketRows else lambda row: row
+            return [row if isinstance(row, Unusable) else finish(dataclasses.replace(row, where="")) for row in rows]
 
     return read
 
@@ -300,7 +302,7 @@ def test_zendesks_full_export_gives_the_agents_last_real_answer_as_the_resolutio
     solved, still_open = read(lines, "export.json", maps=["router=custom_fields.360001"])
     assert (solved.resolution, solved.router) == ("Changed the Wi-Fi channel to 11.", "Archer C6")
     assert (solved.other_ids, solved.emails, solved.contact_id) == (("A-1",), ("asha@example.com",), "1")
-    assert [said.author for said in solved.conversation] == ["customer", "agent"]
+    assert [said.role for said in solved.conversation] == ["customer", "agent"]
     assert "left out some of its comments" in solved.warnings[0]
     assert still_open.resolution == ""
 

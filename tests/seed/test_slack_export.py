@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from memory.ledger import now, schema, tickets
-from seed import slack_export
 from seed.faults import BadFile
 from seed.loading import import_slack
+from seed.sources import slack
 from tests.seed.test_loading import ASHA, VIKRAM, counts
 
 USERS = [{"id": "U1", "real_name": "Meena Iyer", "team_id": "T1"}, {"id": "UBOT", "is_bot": True}]
@@ -118,6 +118,6 @@ async def test_a_wrong_channel_a_wrong_file_and_a_day_too_big_for_memory_are_ref
         await import_slack(importer.ledger, export(importer.folder, [OPENING]), "help")
     with pytest.raises(BadFile, match="not a zip"):
         await import_slack(importer.ledger, importer.file([ASHA]), "support")
-    monkeypatch.setattr(slack_export, "MAX_FILE_BYTES", 10**6)
+    monkeypatch.setattr(slack, "MAX_FILE_BYTES", 10**6)
     with pytest.raises(BadFile, match="more than 1 MB"):
         await import_slack(importer.ledger, export(importer.folder, " " * (10**6 + 1)), "support")

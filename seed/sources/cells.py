@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from memory.ledger.rows import MAX_TEXT
 from seed.faults import BadRow, quoted
-from seed.files import Record
-from seed.text import one_line, prose
+from seed.sources.files import Record
+from seed.sources.text import one_line, prose
 
 MAX_LABEL = 200
 

@@ -2,14 +2,14 @@
 
 from memory.ledger import Transaction, customers, imports, new_id
 from memory.values import Customer, identifiers
-from seed.customers import CONTACT
 from seed.faults import ERASED, BadRow
-from seed.rows import TicketRow
+from seed.load.customers import CONTACT
+from seed.values import Ticket
 
 MOST_ZEROS = 10
 
 
-def clues(row: TicketRow, region: str) -> list[str]:
+def clues(row: Ticket, region: str) -> list[str]:
     """The aliases that may find the row's customer, surest first.
 
     An account ID stands alone: two accounts may share a phone, and their histories must not mix.
@@ -25,7 +25,7 @@ def clues(row: TicketRow, region: str) -> list[str]:
     return [*found, identifiers.id_alias(CONTACT + row.contact_id)] if row.contact_id and not row.account_id else found
 
 
-async def find(tx: Transaction, row: TicketRow) -> Customer | None:
+async def find(tx: Transaction, row: Ticket) -> Customer | None:
     """None for someone new. Raises BadRow for someone erased, and where the row could be several customers'."""
     aliases = clues(row, tx.region)
     if not aliases:
@@ -56,7 +56,7 @@ async def with_leading_zeros(tx: Transaction, account_id: str) -> Customer | Non
     return next((known.customer for found in (await imports.bearers(tx, padded)).values() for known in found), None)
 
 
-def newcomer(row: TicketRow) -> Customer:
+def newcomer(row: Ticket) -> Customer:
     """A record for someone whom the directory doesn't have, from what the row says of them."""
     contact = [CONTACT + row.contact_id] if row.contact_id else []
     account_id = row.account_id or (*row.other_ids, *contact, *row.emails, *row.phones)[0]
@@ -64,14 +64,14 @@ def newcomer(row: TicketRow) -> Customer:
     return Customer(new_id(), account_id, name, ", ".join(row.phones), ", ".join(row.emails), area=row.area)
 
 
-async def add(tx: Transaction, row: TicketRow) -> Customer:
+async def add(tx: Transaction, row: Ticket) -> Customer:
     customer = newcomer(row)
     by = imports.AUTHOR if row.account_id else imports.CONTACT_AUTHOR
     await customers.save(tx, customer, by=by, other_ids=row.other_ids)
     return customer
 
 
-async def remember_contact(tx: Transaction, row: TicketRow, customer: Customer) -> None:
+async def remember_contact(tx: Transaction, row: Ticket, customer: Customer) -> None:
     """So that the same requester's tickets without an address find the same customer."""
     alias = identifiers.id_alias(CONTACT + row.contact_id)
     if row.contact_id and not row.account_id and not await imports.bearers(tx, [alias]):

@@ -1,8 +1,8 @@
-"""Bringing the directory up to a file of customers."""
+"""Bringing the directory up to a source of customers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from functools import lru_cache
 from typing import Any
 
@@ -11,9 +11,9 @@ from memory.ledger.imports import Known
 from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
 from memory.values import Customer, identifiers
+from seed import values
 from seed.faults import ERASED, ERASED_ADDRESS, MERGED, Unusable
 from seed.report import Progress, Report
-from seed.rows import CustomerRow, CustomerRows
 
 BATCH = 200
 CONTACT = "contact-"
@@ -25,7 +25,7 @@ _clean = lru_cache(maxsize=4096)(clean)  # Cities, plans and routers repeat.
 class _Given:
     """A row with its masking and its phone numbers worked out, which is too slow to do inside a turn."""
 
-    row: CustomerRow
+    row: values.Customer
     details: Mapping[str, str]
     alias: str
     aliases: frozenset[str]
@@ -39,7 +39,9 @@ class _Given:
         return [identifiers.id_alias(CONTACT + self.row.contact_id)] if self.row.contact_id else []
 
 
-async def load_customers(ledger: Ledger, rows: CustomerRows, report: Report, progress: Progress) -> None:
+async def load_customers(
+    ledger: Ledger, rows: values.Source[values.Customer], report: Report, progress: Progress, zone: tzinfo
+) -> None:
     turns = Turns.at(ledger, dry_run=report.dry_run)
     async with ledger.read() as tx:
         has_contacts = await imports.has_contacts(tx)
@@ -49,17 +51,17 @@ async def load_customers(ledger: Ledger, rows: CustomerRows, report: Report, pro
         async with ledger.read() as tx:
             to_mask = await imports.naming_someone(tx, {text for one in given for text in one.row.preferences or ()})
         async with turns.write() as tx:
-            step = _Batch(tx, report, datetime.now(rows.zone).date())
+            step = _Batch(tx, report, datetime.now(zone).date())
             await step.look_up(given, has_contacts=has_contacts)
             await step.save(given, to_mask)
             renamed = await imports.with_tickets(tx, step.renamed)
         await turns.each(renamed, _scrub_fixes)
         report.memories += len(renamed)
         report.rows += len(batch)
-        progress(report.rows, rows.total)
+        progress(report.rows, len(rows))
 
 
-def _prepare(row: CustomerRow, region: str) -> _Given:
+def _prepare(row: values.Customer, region: str) -> _Given:
     details = {name: value if name in ("phone", "email") else _clean(value) for name, value in row.details.items()}
     named = Customer("", row.account_id, details.get("name", ""), details.get("phone", ""), details.get("email", ""))
     aliases = frozenset(identifiers.aliases_of(named, region))

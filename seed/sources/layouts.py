@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from rapidfuzz import process
 
 from seed.faults import BadFile, quoted
-from seed.text import keyword
+from seed.sources.text import keyword
 
 _ACCOUNT = (
     "account id, account number, account no, account, acct id, acct no, a/c no, customer number, customer no,"

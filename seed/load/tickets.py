@@ -1,10 +1,11 @@
-"""Bringing the ledger up to a file of tickets.
+"""Bringing the ledger up to a source of tickets or threads.
 
 Each part of a ticket is written only when the file's version of it has changed. That is what makes a repeat harmless,
 resumes an import that was killed, and leaves alone what people have done to the ticket since.
 """
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from datetime import datetime, timedelta
 
@@ -14,12 +15,15 @@ from memory.ledger.imports import AUTHOR, Imported, digest
 from memory.ledger.jobs import Priority
 from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
-from memory.values import EntryKind, Outcome, Promise, ResolutionDraft, Ticket
+from memory.values import EntryKind, Outcome, Promise, ResolutionDraft
+from memory.values import Ticket as Stored
 from memory.values.identifiers import id_key
-from seed import owners
 from seed.faults import ERASED, BadRow, Unusable
+from seed.load import owners, threads
+from seed.load.endings import with_ending
+from seed.load.threads import PassedOver
 from seed.report import Progress, Report
-from seed.rows import Said, TicketRow, TicketRows
+from seed.values import Comment, Source, Ticket
 
 BATCH = 50
 _COMMENT = "comment:"
@@ -31,28 +35,22 @@ _OUTCOMES = {
 }
 
 
-async def load_tickets(ledger: Ledger, rows: TicketRows, report: Report, progress: Progress) -> None:
+async def load_tickets(ledger: Ledger, source: Source[Ticket], report: Report, progress: Progress) -> None:
     """Customers are made first, in a pass of their own, so that every name is known before any text is masked."""
     turns, load = Turns.at(ledger, dry_run=report.dry_run), _Load(report)
     done = 0
     for is_storing in (False, True):
-        for batch in batches(rows, BATCH):
-            usable = [row for row in batch if not isinstance(row, Unusable)]
+        for batch in batches(source, BATCH):
+            usable = [row for row in batch if isinstance(row, Ticket) and (is_storing or not row.channel)]
             async with ledger.read() as tx:
-                stored = await imports.parts_by_ref(tx, [row.ticket_id for row in usable])
-            news = []
-            for row in usable:
-                before = stored.get(id_key(row.ticket_id), {})
-                if _parts(row, before) != before:
-                    news.append(row)
-                elif is_storing:
-                    load.count(row, is_new=False, changed=False, matched=True)
+                news = await load.news(tx, usable, counting=is_storing)
             await turns.each(news, load.store if is_storing else load.meet_customer)
             if is_storing:
-                report.rows += len(batch)
                 report.skipped += [row for row in batch if isinstance(row, Unusable)]
             done += len(batch)
-            progress(done, 2 * rows.total)
+            progress(done, 2 * len(source))
+    report.rows = report.usable + len(report.skipped)
+    report.notes += [f"{why.value}: {load.passed_over[why]:,}." for why in PassedOver if load.passed_over[why]]
     if load.undated:
         report.notes.append(f"Without a date, and so dated today: {load.undated:,}. --map opened_at=COLUMN names one.")
 
@@ -62,8 +60,38 @@ class _Load:
         self._report = report
         self._new: set[str] = set()  # The keys of the customers made; in a dry run, their aliases.
         self.undated = 0
+        self.passed_over: Counter[PassedOver] = Counter()
 
-    async def meet_customer(self, tx: Transaction, row: TicketRow) -> None:
+    async def news(self, tx: Transaction, rows: Sequence[Ticket], *, counting: bool) -> list[Ticket]:
+        """Those that may need a write, read to the end: reading is too slow to do under the write lock."""
+        stored = await imports.parts_by_ref(tx, [row.ticket_id for row in rows if row.ticket_id])
+        news = []
+        for given in rows:
+            row = await self._read_thread(tx, given) if given.channel else with_ending(given)
+            if row is None:
+                continue
+            before = stored.get(id_key(row.ticket_id), {})
+            if row.channel or _parts(row, before) != before:
+                news.append(row)
+            elif counting:
+                self.count(row, is_new=False, changed=False, matched=True)
+        return news
+
+    async def _read_thread(self, tx: Transaction, thread: Ticket) -> Ticket | None:
+        try:
+            read = await threads.read(tx, thread)
+        except BadRow as error:
+            self._report.skip(thread.where, str(error))
+            return None
+        if isinstance(read, Ticket):
+            return read
+        self.passed_over[read] += 1
+        if read is PassedOver.SEEN:
+            seen = await imports.by_thread(tx, thread.channel, thread.thread_ts)
+            self.count(thread, is_new=False, changed=False, matched=bool(seen and seen.ticket.subject_key))
+        return None
+
+    async def meet_customer(self, tx: Transaction, row: Ticket) -> None:
         try:
             customer = await owners.find(tx, row)
             if customer is None:
@@ -88,16 +116,16 @@ class _Load:
         if not self._report.dry_run:
             await owners.remember_contact(tx, row, customer)
 
-    def count(self, row: TicketRow, *, is_new: bool, changed: bool, matched: bool) -> None:
+    def count(self, row: Ticket, *, is_new: bool, changed: bool, matched: bool) -> None:
         report = self._report
         report.count(new=is_new, changed=changed)
         report.warn(row.where, *row.warnings)
         report.matched += matched
         report.with_fix += _teaches(row)
         report.promises += row.promise is not None
-        self.undated += is_new and row.opened_at is None
+        self.undated += is_new and not (row.opened_at or row.channel)
 
-    async def store(self, tx: Transaction, row: TicketRow) -> None:
+    async def store(self, tx: Transaction, row: Ticket) -> None:
         report = self._report
         try:
             customer, stored = await owners.find(tx, row), await _stored(tx, row)
@@ -111,11 +139,11 @@ class _Load:
         changed = {name for name in parts.keys() | before.keys() if parts.get(name) != before.get(name)}
         matched = customer is not None and customer.key not in self._new
         self.count(row, is_new=stored is None, changed=bool(changed), matched=matched)
-        report.memories += sum(name == "problem" or name.startswith(_COMMENT) for name in changed & parts.keys())
+        report.memories += len(changed & parts.keys() & {"problem", *_comments(row)})
         report.memories += "ending" in changed and bool(row.resolution)
         if changed and not report.dry_run:
             ticket = await _ticket(tx, row, stored, customer.key if customer else None)
-            await _write_words(tx, row, ticket, changed)
+            await _write_words(tx, row, ticket, changed, before)
             if "ending" in changed:
                 if stored and await imports.ending_was_reviewed(tx, ticket):
                     report.warn(row.where, "its resolution stays as someone on the team left it")
@@ -126,8 +154,10 @@ class _Load:
             await imports.note_parts(tx, ticket, parts, moved=bool(stored and stored.moved))
 
 
-async def _stored(tx: Transaction, row: TicketRow) -> Imported | None:
+async def _stored(tx: Transaction, row: Ticket) -> Imported | None:
     """The ticket that an earlier import made of this row. Raises BadRow if its number is another ticket's."""
+    if row.channel:
+        return await imports.by_thread(tx, row.channel, row.thread_ts)
     stored = await imports.by_ref(tx, row.ticket_id)
     if stored is None:
         return None
@@ -140,26 +170,32 @@ async def _stored(tx: Transaction, row: TicketRow) -> Imported | None:
     return stored
 
 
-def _changes_hands(stored: Imported, row: TicketRow) -> bool:
+def _changes_hands(stored: Imported, row: Ticket) -> bool:
     return not stored.moved and stored.parts.get("customer") != _who(row)
 
 
-def _who(row: TicketRow) -> str:
+def _who(row: Ticket) -> str:
     return digest(id_key(row.account_id) or (row.other_ids, row.emails, row.phones, row.contact_id))
 
 
-def _teaches(row: TicketRow) -> bool:
+def _teaches(row: Ticket) -> bool:
     return row.closing is Closing.FIX and bool(row.problem)
 
 
-def _comments(row: TicketRow) -> dict[str, Said]:
+def _comments(row: Ticket) -> dict[str, Comment]:
     return {
-        _COMMENT + digest(said.author, said.at and said.at.timestamp(), said.text): said for said in row.conversation
+        said.ts or _COMMENT + digest(said.role, said.at and said.at.timestamp(), said.text): said
+        for said in row.conversation
     }
 
 
-def _parts(row: TicketRow, before: Mapping[str, str]) -> dict[str, str]:
+def _parts(row: Ticket, before: Mapping[str, str]) -> dict[str, str]:
     """A digest of each part. One that this file has no column for stays as an earlier file gave it."""
+    if row.channel:  # An export covers a period, so a post that it lacks stays.
+        parts = {**before, **{said.ts: digest(said.text) for said in row.conversation}}
+        if row.resolution and (parts != before or "ending" not in before):
+            parts["ending"] = digest(row.resolution, row.resolved_at)
+        return parts
     parts = {**before, "customer": _who(row)}
     if row.opened_at:
         parts["opened"] = digest(row.opened_at.timestamp())
@@ -182,11 +218,17 @@ def _parts(row: TicketRow, before: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in parts.items() if value or name.startswith(_COMMENT)}
 
 
-async def _ticket(tx: Transaction, row: TicketRow, stored: Imported | None, key: str | None) -> Ticket:
+async def _ticket(tx: Transaction, row: Ticket, stored: Imported | None, key: str | None) -> Stored:
+    if row.channel:
+        if stored:
+            return stored.ticket
+        first = row.conversation[0]
+        at = first.at or now()
+        return await tickets.open_thread(tx, row.channel, row.thread_ts, by=first.user, at=at, subject_key=key)
     opened_at = row.opened_at or (stored.ticket.opened_at if stored else now())
     closed_at = row.resolved_at or (opened_at if row.solved else None)
     if stored is None:
-        new = Ticket(
+        new = Stored(
             new_id(), row.ticket_id, opened_at, key, opened_by=AUTHOR, router=clean(row.router), resolved_at=closed_at
         )
         return await tickets.add(tx, new)
@@ -199,7 +241,9 @@ async def _ticket(tx: Transaction, row: TicketRow, stored: Imported | None, key:
     return await tickets.link(tx, ticket, key, by=AUTHOR) if key and _changes_hands(stored, row) else ticket
 
 
-async def _write_words(tx: Transaction, row: TicketRow, ticket: Ticket, changed: set[str]) -> None:
+async def _write_words(
+    tx: Transaction, row: Ticket, ticket: Stored, changed: set[str], before: Mapping[str, str]
+) -> None:
     async def put(origin: str, kind: EntryKind, text: str, author: str, at: datetime) -> None:
         await entries.put(tx, ticket, origin, kind, text, author=author, at=at, priority=Priority.BACKGROUND)
 
@@ -211,26 +255,33 @@ async def _write_words(tx: Transaction, row: TicketRow, ticket: Ticket, changed:
     for number, (origin, said) in enumerate(comments.items(), 1):
         if origin in changed:
             at = said.at or ticket.opened_at + timedelta(seconds=number)
-            await put(origin, EntryKind.MESSAGE, said.text, said.author or AUTHOR, at)
+            opens = number == 1 and said.ts and said.ts <= min(before, default=said.ts)
+            kind = EntryKind.PROBLEM if opens else EntryKind.MESSAGE
+            await put(origin, kind, said.text, said.user or said.role.value or AUTHOR, at)
     for origin in (name for name in changed if name.startswith(_COMMENT) and name not in comments):
         if (entry := await entries.by_origin(tx, ticket.id, origin)) and not entry.corrected:
             await entries.delete(tx, ticket, origin, Priority.BACKGROUND)
 
 
-async def _write_ending(tx: Transaction, row: TicketRow, ticket: Ticket) -> None:
+async def _write_ending(tx: Transaction, row: Ticket, ticket: Stored) -> None:
     if not row.resolution:
         await resolutions.undo(tx, ticket, Priority.BACKGROUND)
         return
     problem = await entries.by_origin(tx, ticket.id, "problem")
     outcome = _OUTCOMES.get(row.closing, Outcome.FIXED)
-    draft = ResolutionDraft(problem.text if problem else "", row.resolution, ticket.router, outcome)
+    draft = ResolutionDraft(
+        problem.text if problem else row.problem if row.channel else "",
+        row.resolution,
+        ticket.router or row.router,
+        outcome,
+    )
     last_word = ticket.opened_at + timedelta(seconds=len(row.conversation))
     at = row.resolved_at or max([last_word, *(said.at for said in row.conversation if said.at)])
     teaches = row.closing is Closing.FIX
     await resolutions.record(tx, ticket, draft, by=AUTHOR, at=at, teaches=teaches, priority=Priority.BACKGROUND)
 
 
-async def _write_promise(tx: Transaction, row: TicketRow, ticket: Ticket) -> None:
+async def _write_promise(tx: Transaction, row: Ticket, ticket: Stored) -> None:
     origin = f"{AUTHOR}:{ticket.id}"
     if not (given := row.promise) or not ticket.subject_key:
         await imports.drop_promise(tx, origin)

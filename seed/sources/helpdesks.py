@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from seed.faults import BadRow
-from seed.text import cell, keyword
+from seed.sources.text import cell, keyword
+from seed.values import Role
 
 MAX_DEPTH = 4
 SOLVED = frozenset({"solved", "closed", "resolved", "done", "completed", "4", "5"})  # Freshdesk's API counts.
@@ -14,12 +15,12 @@ _BODIES = ("plain_body", "body_text", "body", "html_body", "text")
 
 
 @dataclass(frozen=True, slots=True)
-class Comment:
-    """One message on a help desk's ticket. `by_agent` is None where the export doesn't say who wrote it."""
+class Posted:
+    """A comment as the export spells it, with its markup and its date not yet read."""
 
     text: str
     at: str = ""
-    by_agent: bool | None = None
+    role: Role = Role.UNKNOWN
 
 
 def columns(record: Mapping[str, Any]) -> dict[str, object]:
@@ -49,7 +50,7 @@ def _flatten(record: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tup
             yield prefix + key, "; ".join(str(item) for item in value if isinstance(item, str | int))
 
 
-def conversation(record: Mapping[str, Any]) -> tuple[tuple[Comment, ...], tuple[str, ...]]:
+def conversation(record: Mapping[str, Any]) -> tuple[tuple[Posted, ...], tuple[str, ...]]:
     """A ticket's comments, and what the export says is missing from them. Raises BadRow for spam and deleted ones."""
     if record.get("spam") is True or record.get("deleted") is True or record.get("status") == "deleted":
         raise BadRow("the help desk marks it as spam or deleted")
@@ -58,21 +59,21 @@ def conversation(record: Mapping[str, Any]) -> tuple[tuple[Comment, ...], tuple[
     comments, warnings = [], []
     for item in (item for key, value in record.items() if _is_conversation(key, value) for item in value):
         if not isinstance(item, dict):
-            comments.append(Comment(cell(item) if isinstance(item, str) else ""))
+            comments.append(Posted(cell(item) if isinstance(item, str) else ""))
         elif item.get("error"):
             warnings.append(f"the export left out some of its comments ({cell(item['error'])[:60]})")
         else:
             text = next((cell(item[key]) for key in _BODIES if item.get(key) and isinstance(item[key], str)), "")
-            comments.append(Comment(text, cell(item.get("created_at")), _by_agent(item, requester_id)))
+            comments.append(Posted(text, cell(item.get("created_at")), _role(item, requester_id)))
     return tuple(comment for comment in comments if comment.text), tuple(warnings)
 
 
-def _by_agent(comment: Mapping[str, Any], requester_id: object) -> bool | None:
+def _role(comment: Mapping[str, Any], requester_id: object) -> Role:
     if isinstance(comment.get("incoming"), bool):
-        return not comment["incoming"]
+        return Role.CUSTOMER if comment["incoming"] else Role.AGENT
     if comment.get("public") is False:
-        return True
+        return Role.AGENT
     author = comment.get("author_id")
     if author is None or requester_id is None or author == -1:  # -1 is Zendesk's own automation.
-        return None
-    return bool(author != requester_id)
+        return Role.UNKNOWN
+    return Role.CUSTOMER if author == requester_id else Role.AGENT

@@ -5,8 +5,6 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,7 +13,8 @@ from memory import zips
 from memory.values import Teammate
 from memory.values.records import time_of
 from seed.faults import BadFile, BadRow, Unusable, quoted
-from seed.text import cell
+from seed.sources.text import cell
+from seed.values import Comment, Role, Ticket
 
 MAX_FILE_BYTES = 100_000_000
 
@@ -24,26 +23,7 @@ _TS = re.compile(r"\d{9,10}\.\d{1,6}")
 _FROM_PEOPLE = {None, "thread_broadcast", "file_share", "me_message"}
 
 
-@dataclass(frozen=True, slots=True)
-class Post:
-    """What a person wrote, as plain text. `ticked` says that somebody reacted with a check mark."""
-
-    ts: str
-    thread_ts: str
-    author: str
-    text: str
-    ticked: bool = False
-
-    @property
-    def at(self) -> datetime:
-        return time_of(self.ts)
-
-
-@dataclass(frozen=True, slots=True)
-class Thread:
-    where: str
-    ts: str
-    posts: tuple[Post, ...]
+_Post = tuple[str, Comment]  # with the timestamp of its thread
 
 
 class SlackExport:
@@ -53,7 +33,7 @@ class SlackExport:
         self.path = path
         with self._open() as archive:
             self._members = [m for m in archive.infolist() if not m.filename.startswith("__MACOSX/")]
-            self.channel_id, name = self._find_channel(archive, channel.removeprefix("#"))
+            self._channel_id, name = self._find_channel(archive, channel.removeprefix("#"))
             users = [*self._listed(archive, "org_users.json"), *self._listed(archive, "users.json")]
             self._bots = {"USLACKBOT", *(str(user.get("id")) for user in users if _is_bot(user))}
             self._days = sorted((m for m in self._members if _is_day_of(m, name)), key=lambda m: m.filename)
@@ -67,26 +47,31 @@ class SlackExport:
                     if isinstance(post, Unusable):
                         unusable += 1
                     else:
-                        self._last_day[post.thread_ts] = index
-                        authors.add(post.author)
+                        self._last_day[post[0]] = index
+                        authors.add(post[1].user)
         self.authors = [_teammate(user) for user in users if str(user.get("id")) in authors]
-        self.total = len(self._last_day) + unusable
-        if not self.total:
+        self._total = len(self._last_day) + unusable
+        if not self._total:
             raise BadFile(f"It holds no messages that people wrote in #{name}.")
 
-    def __iter__(self) -> Iterator[Thread | Unusable]:
-        waiting: dict[str, tuple[str, dict[str, Post]]] = {}
+    def __len__(self) -> int:
+        return self._total
+
+    def __iter__(self) -> Iterator[Ticket | Unusable]:
+        waiting: dict[str, tuple[str, dict[str, Comment]]] = {}
         with self._open() as archive:
             for index, member in enumerate(self._days):
                 for post in self._posts(archive, member):
                     if isinstance(post, Unusable):
                         yield post
                     else:
-                        where = f"{PurePosixPath(member.filename).name}, thread {post.thread_ts}"
-                        waiting.setdefault(post.thread_ts, (where, {}))[1][post.ts] = post
+                        ts, said = post
+                        where = f"{PurePosixPath(member.filename).name}, thread {ts}"
+                        waiting.setdefault(ts, (where, {}))[1][said.ts] = said
                 for ts in [ts for ts in waiting if self._last_day[ts] == index]:
                     where, posts = waiting.pop(ts)
-                    yield Thread(where, ts, tuple(sorted(posts.values(), key=lambda post: float(post.ts))))
+                    in_order = tuple(sorted(posts.values(), key=lambda post: float(post.ts)))
+                    yield Ticket(where, channel=self._channel_id, thread_ts=ts, conversation=in_order)
 
     def _open(self) -> zipfile.ZipFile:
         try:
@@ -118,7 +103,7 @@ class SlackExport:
         except BadRow as error:
             raise BadFile(f"{name} can't be used: {error}.") from error
 
-    def _posts(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[Post | Unusable]:
+    def _posts(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[_Post | Unusable]:
         name = PurePosixPath(member.filename).name
         try:
             messages = _read(archive, member)
@@ -132,7 +117,7 @@ class SlackExport:
             except BadRow as error:
                 yield Unusable(f"{name}, message {number}", str(error))
 
-    def _post(self, message: object) -> Post | None:
+    def _post(self, message: object) -> _Post | None:
         if not isinstance(message, dict):
             raise BadRow("it is not a JSON object")
         author = str(message.get("user") or "")
@@ -145,7 +130,7 @@ class SlackExport:
             raise BadRow("it has no Slack timestamp")
         text = plain_text(cell(message.get("text")), *self._bots)
         ticked = bool(re.search(r"(?:white|heavy)_check_mark", str(message.get("reactions"))))
-        return Post(ts, thread_ts, author, text, ticked) if text else None
+        return (thread_ts, Comment(text, time_of(ts), Role.AGENT, ts, author, ticked)) if text else None
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> list[object]:

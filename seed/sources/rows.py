@@ -1,4 +1,4 @@
-"""Typed rows from a file of customers or tickets. Nothing here touches the ledger."""
+"""Customers and tickets from a file's records, in whichever format."""
 
 import hashlib
 import re
@@ -11,16 +11,15 @@ from pathlib import Path
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
-from bot.understand.closings import Closing, closing
 from memory.privacy.masking import mask_reply
 from memory.values import PromiseState
 from memory.values.identifiers import id_key
-from memory.values.sentences import sentences
-from seed import cells, dates, layouts
 from seed.faults import BadFile, BadRow, Unusable, quoted
-from seed.files import File, Record
-from seed.helpdesks import SOLVED, Comment
-from seed.text import keyword, one_line
+from seed.sources import cells, csv_files, dates, json_files, layouts, workbooks
+from seed.sources.files import File, Record
+from seed.sources.helpdesks import SOLVED, Posted
+from seed.sources.text import keyword, one_line
+from seed.values import Comment, Customer, Promise, Ticket
 
 MAX_COMMENTS = 200
 
@@ -47,65 +46,7 @@ class Reading:
     zone: tzinfo = ZoneInfo("Asia/Kolkata")  # noqa: RUF009
 
 
-@dataclass(frozen=True, slots=True)
-class CustomerRow:
-    """`details` holds only the fields that the file has a column for, so the others are left as they are."""
-
-    where: str
-    account_id: str
-    details: dict[str, str]
-    other_ids: tuple[str, ...] | None = None
-    preferences: tuple[str, ...] | None = None
-    status_on: date | None = None
-    contact_id: str = ""
-    warnings: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Said:
-    author: str
-    text: str
-    at: datetime | None
-
-
-@dataclass(frozen=True, slots=True)
-class PromiseRow:
-    text: str
-    due: date | None
-    state: PromiseState
-    owner: str
-
-
-@dataclass(frozen=True, slots=True)
-class TicketRow:
-    """`contact_id` is the help desk's own number for the requester, which is no account ID.
-
-    `fields` are those that the file has a column for, blank or not.
-    """
-
-    where: str
-    fields: frozenset[str]
-    ticket_id: str
-    account_id: str
-    other_ids: tuple[str, ...]
-    phones: tuple[str, ...]
-    emails: tuple[str, ...]
-    contact_id: str
-    name: str
-    area: str
-    opened_at: datetime | None
-    resolved_at: datetime | None
-    problem: str
-    conversation: tuple[Said, ...]
-    resolution: str
-    closing: Closing
-    solved: bool
-    router: str
-    promise: PromiseRow | None
-    warnings: tuple[str, ...] = ()
-
-
-Row = TypeVar("Row", CustomerRow, TicketRow)
+Row = TypeVar("Row", Customer, Ticket)
 
 
 class Rows(Generic[Row]):
@@ -114,7 +55,7 @@ class Rows(Generic[Row]):
     def __init__(self, path: Path, reading: Reading, layout: layouts.Layout, date_fields: Sequence[str]) -> None:
         self.zone = reading.zone
         self.file = File(path, layout, encoding=reading.encoding, sheet=reading.sheet)
-        self.total = 0
+        self._total = 0
         self._prefix = reading.prefix
         self._id_field = layout.needs[0][0]
         # Where each ID last stands. SQLite keeps a nameless database in a temporary file, so memory stays flat.
@@ -122,7 +63,7 @@ class Rows(Generic[Row]):
         try:
             self._places.execute("CREATE TABLE places (id INTEGER PRIMARY KEY, place TEXT)")
             order = self._survey(date_fields)
-            if not self.total:
+            if not self._total:
                 raise BadFile(f"It holds no {layout.kind}.")
             given = reading.day_first
             self._day_first = {field: order.day_first(field) if given is None else given for field in date_fields}
@@ -133,8 +74,11 @@ class Rows(Generic[Row]):
     def close(self) -> None:
         self._places.close()
 
+    def __len__(self) -> int:
+        return self._total
+
     def __iter__(self) -> Iterator[Row | Unusable]:
-        for record in self.file.records():
+        for record in self._records():
             if isinstance(record, Unusable):
                 yield record
                 continue
@@ -147,10 +91,17 @@ class Rows(Generic[Row]):
             except BadRow as error:
                 yield Unusable(record.where, str(error))
 
+    def _records(self) -> Iterator[Record | Unusable]:
+        file = self.file
+        try:
+            yield from (workbooks if file.is_workbook else json_files if file.is_json() else csv_files).records(file)
+        except UnicodeError as error:
+            raise BadFile(f"It is not {file.encoding} throughout. Name its encoding with --encoding.") from error
+
     def _survey(self, date_fields: Sequence[str]) -> dates.DateOrder:
         order = dates.DateOrder()
-        for record in self.file.records():
-            self.total += 1
+        for record in self._records():
+            self._total += 1
             if isinstance(record, Record):
                 with suppress(BadRow):  # It is listed when its row is read.
                     self._places.execute("REPLACE INTO places VALUES (?, ?)", [self._id(record), record.where])
@@ -188,11 +139,11 @@ class Rows(Generic[Row]):
         return found.date() if found and found.utcoffset() else found and found.astimezone(self.zone).date()
 
 
-class CustomerRows(Rows[CustomerRow]):
+class CustomerRows(Rows[Customer]):
     def __init__(self, path: Path, reading: Reading) -> None:
         super().__init__(path, reading, layouts.customers(reading.maps), ["status_date"])
 
-    def _row(self, record: Record) -> CustomerRow:
+    def _row(self, record: Record) -> Customer:
         account_id = cells.identifier(record.value("customer_id"), "customer_id")
         if not account_id:
             raise BadRow("it has no customer_id")
@@ -216,16 +167,16 @@ class CustomerRows(Rows[CustomerRow]):
         status_on = self._day(record, "status_date", warnings)
         other_ids = cells.other_ids(record, warnings) if "other_id" in record.columns else None
         contact_id = cells.unwrapped(record.value("contact_id"))[: cells.MAX_LABEL]
-        return CustomerRow(
+        return Customer(
             record.where, account_id, details, other_ids, preferences, status_on, contact_id, tuple(warnings)
         )
 
 
-class TicketRows(Rows[TicketRow]):
+class TicketRows(Rows[Ticket]):
     def __init__(self, path: Path, reading: Reading) -> None:
         super().__init__(path, reading, layouts.tickets(reading.maps), ["opened_at", "resolved_at", "promise_due"])
 
-    def _row(self, record: Record) -> TicketRow:
+    def _row(self, record: Record) -> Ticket:
         ticket_id = cells.identifier(record.value("ticket_id"), "ticket_id")
         if not ticket_id:
             raise BadRow("it has no ticket_id")
@@ -243,10 +194,7 @@ class TicketRows(Rows[TicketRow]):
         resolution = cells.text(record.value("resolution"), "resolution", warnings)
         if not (subject or description or resolution or conversation):
             raise BadRow("it has no subject, description or resolution")
-        solved = keyword(record.value("status")) in SOLVED
-        if solved and closing(resolution) is Closing.NOTHING_SAID:
-            resolution = _last_word(conversation) or resolution
-        return TicketRow(
+        return Ticket(
             where=record.where,
             fields=frozenset([*record.columns, *(["comment"] if record.comments else [])]),
             ticket_id=self._prefix + ticket_id,
@@ -260,20 +208,19 @@ class TicketRows(Rows[TicketRow]):
             opened_at=self._moment(record, "opened_at"),
             resolved_at=self._moment(record, "resolved_at", warnings),
             problem=description if description.startswith(subject) else f"{subject}\n{description}".strip(),
-            conversation=tuple(said for said in conversation if said.text != resolution),
+            conversation=tuple(conversation),
             resolution=resolution,
-            closing=closing(resolution),
-            solved=solved,
+            solved=keyword(record.value("status")) in SOLVED,
             router=cells.label(record.value("router"), "router", warnings),
             promise=self._promise(record, warnings),
             warnings=tuple(warnings),
         )
 
-    def _conversation(self, record: Record, description: str, warnings: list[str]) -> list[Said]:
-        comments = [*record.comments, *(Comment(text) for text in record.values("comment"))]
+    def _conversation(self, record: Record, description: str, warnings: list[str]) -> list[Comment]:
+        comments = [*record.comments, *(Posted(text) for text in record.values("comment"))]
         if len(comments) > MAX_COMMENTS:
             warnings.append(f"only its last {MAX_COMMENTS} comments were kept")
-        conversation: list[Said] = []
+        conversation: list[Comment] = []
         for comment in comments[-MAX_COMMENTS:]:
             try:
                 at = dates.moment(comment.at, self.zone, day_first=self._day_first["opened_at"]) if comment.at else None
@@ -282,10 +229,10 @@ class TicketRows(Rows[TicketRow]):
             text = cells.text(comment.text, "a comment", warnings)
             text = mask_reply(text, conversation[-1].text) if conversation else text
             if text and text.split() != description.split():  # Zendesk repeats the description as the first comment.
-                conversation.append(Said({True: "agent", False: "customer", None: ""}[comment.by_agent], text, at))
+                conversation.append(Comment(text, at, comment.role))
         return conversation
 
-    def _promise(self, record: Record, warnings: list[str]) -> PromiseRow | None:
+    def _promise(self, record: Record, warnings: list[str]) -> Promise | None:
         text = one_line(cells.text(record.value("promise"), "promise", warnings))
         if keyword(text) in {"", "no", "none", "nil", "na", "false"}:
             return None
@@ -294,13 +241,4 @@ class TicketRows(Rows[TicketRow]):
             raise BadRow(f"promise_state {quoted(record.value('promise_state'))} is not open, kept or withdrawn")
         owner = cells.label(record.value("promise_owner"), "promise_owner", warnings)
         owner = re.sub(r"^<@(\w+)(?:\|.*)?>$", r"\1", owner).removeprefix("@")
-        return PromiseRow(text, self._day(record, "promise_due", warnings), state, owner)
-
-
-def _last_word(conversation: Sequence[Said]) -> str:
-    """The agent's last message that says how it ended. Courtesies and questions after it are passed over."""
-    for said in reversed(conversation):
-        statements = "\n".join(one for one in sentences(said.text[:2000]) if not one.endswith("?"))
-        if said.author == "agent" and closing(statements, least_words=3) is not Closing.NOTHING_SAID:
-            return said.text
-    return ""
+        return Promise(text, self._day(record, "promise_due", warnings), state, owner)

@@ -1,4 +1,4 @@
-"""The imports, as the commands and tests call them.
+"""The imports: each opens a source and hands it to the one loader.
 
 Each fills the ledger and queues the banks' sync in the background; none waits for Hindsight. Each raises `BadFile`
 before it stores anything, and is safe to repeat.
@@ -9,16 +9,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from memory.ledger import Ledger, audit, imports, new_id
+from memory.ledger import Ledger, audit, imports, new_id, workspace
+from memory.ledger.pacing import Turns
 from memory.values.identifiers import id_alias
 from seed import demo
-from seed.customers import load_customers
 from seed.faults import BadFile
+from seed.load.customers import load_customers
+from seed.load.tickets import load_tickets
 from seed.report import Progress, Report
-from seed.rows import CustomerRow, CustomerRows, Reading, TicketRows
-from seed.slack_export import SlackExport
-from seed.threads import load_threads
-from seed.tickets import load_tickets
+from seed.sources.rows import CustomerRows, Reading, TicketRows
+from seed.sources.slack import SlackExport
+from seed.values import Customer
 
 _PLAINLY = Reading()
 
@@ -40,7 +41,7 @@ async def import_customers(
     with closing(CustomerRows(path, reading)) as rows:
         report = Report("customers", dry_run, notes=list(rows.file.notes), unread_columns=rows.unread_columns)
         async with _audited(ledger, report, by):
-            await load_customers(ledger, rows, report, progress)
+            await load_customers(ledger, rows, report, progress, reading.zone)
     return report
 
 
@@ -73,14 +74,18 @@ async def import_slack(
     """Add one channel's past threads from a Slack export, and the fixes that they confirm."""
     export, report = SlackExport(path, channel), Report("threads", dry_run)
     async with _audited(ledger, report, by):
-        await load_threads(ledger, export, report, progress)
+        if not dry_run:
+            async with ledger.read() as tx:
+                known = await workspace.team(tx)
+            await Turns.at(ledger).each([one for one in export.authors if one.id not in known], workspace.meet)
+        await load_tickets(ledger, export, report, progress)
     return report
 
 
 async def load_demo(ledger: Ledger, *, by: str = imports.AUTHOR) -> tuple[Report, Report]:
     """The fictional customers, then their tickets. Raises BadFile rather than overwrite a real customer."""
     with closing(CustomerRows(demo.CUSTOMERS, _PLAINLY)) as rows:
-        names = {row.account_id: row.details["name"] for row in rows if isinstance(row, CustomerRow)}
+        names = {row.account_id: row.details["name"] for row in rows if isinstance(row, Customer)}
     async with ledger.read() as tx:
         found = await imports.bearers(tx, map(id_alias, names))
     for customer in (known.customer for bearers in found.values() for known in bearers):
