@@ -12,7 +12,7 @@ from bot.settings import Settings
 from bot.wiring import open_desk, serving
 from memory.embedded import ServerOptions
 from memory.jobs.sync import catch_up
-from seed.loading import import_customers, load_demo
+from seed.load import import_customers, load_demo
 from tests.support.first_day import any_team, first_day  # noqa: F401
 from tests.support.groq import groq, groq_server  # noqa: F401
 from tests.support.hindsight import running_hindsight

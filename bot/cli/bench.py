@@ -15,7 +15,7 @@ from bot.measure.timed_bot import NotMeasured
 from bot.settings import Settings
 from seed.faults import BadFile
 from seed.load.endings import with_ending
-from seed.rows import Reading, TicketRows
+from seed.sources.rows import Reading, TicketRows
 from seed.values import Ticket
 
 INVENTED_TICKETS = 1200

@@ -17,7 +17,7 @@ from bot.settings import Settings, SettingsError
 from bot.wiring import open_desk, serving
 from memory.jobs.sync import catch_up
 from seed.demo import script
-from seed.loading import load_demo
+from seed.load import load_demo
 
 DEMO_HOME = Path("~/.supportmind-demo")
 DEFAULT_PORT = 8765

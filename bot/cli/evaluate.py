@@ -11,7 +11,7 @@ from bot.cli.running import FAILURE, fail, progress, run, stages
 from bot.measure import evaluation
 from bot.measure.replies import evaluate_replies
 from bot.settings import Settings
-from seed.rows import Reading
+from seed.sources.rows import Reading
 
 
 def register(app: typer.Typer) -> None:

@@ -17,7 +17,7 @@ from memory.ledger import Ledger, documents, now
 from seed import load
 from seed.faults import BadFile
 from seed.report import Report
-from seed.rows import Reading
+from seed.sources.rows import Reading
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, XLSX, JSON or JSON lines.", metavar="FILE", readable=False)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and store nothing.")]

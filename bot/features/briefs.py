@@ -21,6 +21,7 @@ from memory.search import evidence, reflection
 from memory.search.banks import MemoryUnreachable
 from memory.search.reflection import CannotReflect
 from memory.values import Customer, Evidence, Outage, Preference, Promise
+from memory.values.months import MONTH
 from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
 
@@ -34,8 +35,7 @@ QUESTION = (
 
 _ABOUT_A_PROMISE = re.compile(r"\b(?:promis\w+|overdue|deadline|due (?:on|by))\b", re.IGNORECASE)
 _ABOUT_A_DAY = re.compile(
-    r"\b(?:20\d\d|\d\d?/\d\d?|\d\d?(?:st|nd|rd|th)? (?:of )?(?-i:May)|(?-i:May) \d|jan(?:uary)?|feb(?:ruary)?|"
-    r"mar(?:ch)?|apr(?:il)?|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b",
+    rf"\b(?:20\d\d|\d\d?/\d\d?|\d\d?(?:st|nd|rd|th)? (?:of )?(?-i:May)|(?-i:May) \d|(?!may){MONTH})\b",
     re.IGNORECASE,
 )
 _ANY_PROBLEM = frozenset(key_words("not no on still very keeps says since every internet wifi router connection can"))

@@ -18,9 +18,9 @@ from memory.search.banks import MemoryUnreachable
 from memory.search.baseline import plain_banks, plain_tickets
 from memory.values import Customer, MemoryState
 from seed.faults import BadFile, quoted
-from seed.loading import import_tickets
-from seed.rows import Reading
-from seed.text import cell
+from seed.load import import_tickets
+from seed.sources.rows import Reading
+from seed.sources.text import cell
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, and how many of its steps are done of how many."""

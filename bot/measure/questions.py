@@ -10,7 +10,7 @@ from charset_normalizer import from_bytes
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from seed.faults import BadFile
-from seed.text import cell, keyword, repaired
+from seed.sources.text import cell, keyword, repaired
 
 MAX_BYTES = 50_000_000
 _MAX_RECORD = 600_000  # characters: the longest question, with every one of them escaped

@@ -15,7 +15,7 @@ from bot.wiring import make_writer
 from memory.jobs.sync import catch_up
 from memory.values import Reply
 from seed import demo
-from seed.loading import load_demo
+from seed.load import load_demo
 
 _LARGEST_REQUEST = 4000  # tokens, the answer's budget included
 _FREE_PLAN = 8000  # tokens a minute

@@ -26,7 +26,7 @@ from memory.jobs.sync import catch_up
 from memory.ledger import customers, documents
 from memory.search.baseline import PlainBanks, plain_banks, plain_tickets
 from memory.values import Answer
-from seed.loading import import_customers, import_tickets
+from seed.load import import_customers, import_tickets
 
 FEW_CUSTOMERS = 15
 _TICKETS_EACH = 3

@@ -10,6 +10,7 @@ from bot.writer.orders import asks_for_secret, split_orders, without_orders
 from bot.writer.words import clip, repeats, share, stems, tidy
 from memory.privacy.masking import mask_secrets
 from memory.values import Briefing, Evidence, Promise, Removal, Reply, Step, SubjectKind
+from memory.values.months import MONTH
 from memory.values.phrasing import same_step
 from memory.values.sentences import sentences
 
@@ -52,8 +53,8 @@ _THE_PAST = _pattern(
     r"previously|in the past|historically|(?<!how long )ago|already had|(?:last|previous|prior|earlier|past) "
     r"(?:\w+ )?(?:ticket|visit|call|contact|case|fix|issue|problem|complaint|incident|solution)s?|"
     r"we (?:\w+ )?(?:did|had|\w{2,}[^e\W]ed)|(?:has|have) had|"
-    r"(?:in|on|since) (?:\d\w* )?(?:jan|feb|march|apr|may|jun|jul|"
-    r"aug|sept|oct|nov|dec)(?:uary|ruary|il|e|y|ust|ember|ober)?|\d{4}-\d\d-\d\d"
+    rf"(?:in|on|since) (?:\d\w* )?{MONTH}|"
+    r"\d{4}-\d\d-\d\d"
 )
 OTHER_CUSTOMERS = _pattern(
     r"(?:another|other|different|similar|several|some|many) (?:\w+ )?(?:customer|user|"

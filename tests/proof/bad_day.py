@@ -35,7 +35,7 @@ from bot.wiring import open_desk
 from memory.embedded import ServerOptions, embedded_hindsight, processes
 from memory.jobs.sync import catch_up
 from memory.ledger import schema
-from seed.loading import import_customers, import_tickets
+from seed.load import import_customers, import_tickets
 from tests.support.groq import GroqStandIn, Refusal
 from tests.support.team import bot_process, idle
 from tests.support.workspace import Workspace, eventually

@@ -23,7 +23,7 @@ from memory.jobs.sync import catch_up
 from memory.ledger import customers
 from memory.search.recall import recall
 from memory.values import MemoryState
-from seed.loading import import_customers, import_tickets
+from seed.load import import_customers, import_tickets
 
 FEW, FIXES, QUESTIONS, MOST = 15, 30, 200, 1.5
 

@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import select
 
 from memory.ledger import Ledger, customers, entries, promises, schema, tickets
-from seed.loading import import_customers, import_tickets
-from seed.rows import Reading
+from seed.load import import_customers, import_tickets
+from seed.sources.rows import Reading
 
 
 class Importer:

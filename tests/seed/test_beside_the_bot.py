@@ -2,7 +2,7 @@
 
 import asyncio
 
-from seed.loading import import_customers, import_tickets
+from seed.load import import_customers, import_tickets
 from tests.memory.remembering import Road, is_retain
 from tests.seed.conftest import Importer
 from tests.seed.test_loading import ASHA, SLOW

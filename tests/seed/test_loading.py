@@ -12,7 +12,7 @@ from memory.ledger.jobs import Priority
 from memory.values import PromiseState, ResolutionDraft, State
 from seed import demo
 from seed.faults import BadFile
-from seed.loading import import_tickets, load_demo
+from seed.load import import_tickets, load_demo
 
 ASHA = {"customer_id": "A-1", "name": "Asha Nair", "phone": "+91 55500 00001", "email": "asha@example.com"}
 VIKRAM = {"customer_id": "A-2", "name": "Vikram Rao", "phone": "+91 55500 00002", "email": "vikram@example.com"}

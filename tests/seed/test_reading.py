@@ -19,9 +19,9 @@ from hypothesis import strategies as st
 from bot.understand.closings import Closing, closing
 from seed.faults import BadFile, BadRow, Unusable
 from seed.load.endings import with_ending
-from seed.rows import CustomerRows, Reading, TicketRows
 from seed.sources import dates
-from seed.text import cell, prose
+from seed.sources.rows import CustomerRows, Reading, TicketRows
+from seed.sources.text import cell, prose
 
 INDIA = ZoneInfo("Asia/Kolkata")
 HEADER = ["ticket_id", "customer_id", "opened_at", "subject", "description", "resolution"]

@@ -7,7 +7,7 @@ import pytest
 
 from memory.ledger import now, schema, tickets
 from seed.faults import BadFile
-from seed.loading import import_slack
+from seed.load import import_slack
 from seed.sources import slack
 from tests.seed.test_loading import ASHA, VIKRAM, counts
 

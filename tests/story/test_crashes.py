@@ -8,7 +8,7 @@ from bot.settings import Settings
 from bot.wiring import open_ledger
 from memory.ledger import customers, new_id, now, promises
 from memory.values import Promise
-from seed.loading import import_customers
+from seed.load import import_customers
 from tests.support.groq import Delay
 from tests.support.team import DEMO, bot_process, idle
 from tests.support.workspace import Workspace, eventually

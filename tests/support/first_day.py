@@ -2,7 +2,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from seed.loading import import_customers
+from seed.load import import_customers
 from tests.support.team import DEMO
 
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from memory.ledger import now
-from seed.loading import import_tickets
+from seed.load import import_tickets
 
 COLUMNS = ("ticket_id", "customer_id", "opened_at", "subject", "resolution", "router")
 PROMISE_COLUMNS = ("promise", "promise_due", "promise_owner")

@@ -3,7 +3,7 @@
 import csv
 
 from bot.sandbox import LEAD
-from seed.loading import import_tickets
+from seed.load import import_tickets
 
 WRONG_FIX = "Turned off the firewall"
 REASON = "It leaves the router open"

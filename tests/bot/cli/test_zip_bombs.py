@@ -9,7 +9,7 @@ import pytest
 from bot.wiring import open_ledger
 from memory.backup import BackupError, open_backup
 from seed.faults import BadFile
-from seed.loading import import_slack, import_tickets
+from seed.load import import_slack, import_tickets
 from tests.support.team import supportmind
 
 MB = 2**20

@@ -3,7 +3,7 @@
 import logging
 
 from memory.jobs.sync import catch_up
-from seed.loading import import_customers
+from seed.load import import_customers
 from tests.support.team import DEMO, free_port
 
 SECRETS = ("4111 1111 1111 1111", "hunter2pass", "482913", "2345 6789 0124")

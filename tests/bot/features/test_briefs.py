@@ -5,7 +5,7 @@ from bot.features.briefs import checked_lines
 from handlers.slack.text import day
 from memory.ledger import entries, tickets
 from memory.values import State
-from seed.loading import import_customers
+from seed.load import import_customers
 from tests.support.groq import Delay, Refusal
 from tests.support.team import DEMO
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 from bot.features import preferences, promises
 from memory.ledger import fixes, tickets
 from memory.values import PromiseState, State, Style
-from seed.loading import import_customers
+from seed.load import import_customers
 from tests.bot.features.test_verdicts import DNS, FIRMWARE, MTU, choice, solved
 from tests.support.team import DEMO
 

@@ -9,7 +9,7 @@ from bot.wiring import open_desk
 from handlers.slack.text import is_user_id
 from memory.ledger import customers, now
 from memory.values import Customer
-from seed.loading import import_customers
+from seed.load import import_customers
 from tests.support.team import DEMO
 
 

@@ -1,6 +1,6 @@
 """What agents really paste and type gets a sensible reply or silence, and pings nobody."""
 
-from seed.loading import import_customers
+from seed.load import import_customers
 
 LOG = "pppd[311]: LCP echo timeout <wan0> & 10.0.0.1\n" * 1000
 
