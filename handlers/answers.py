@@ -6,9 +6,8 @@ from functools import partial
 
 from bot.features import answers
 from bot.features.notices import PostKind
-from handlers import briefs, customers, drafts, promises, resolutions, verdicts
+from handlers import briefs, customers, drafts, promises, resolutions, reviews, verdicts
 from handlers.card import answer_blocks, memory_blocks
-from handlers.leads import review
 from handlers.slack.blocks import DIVIDER, Rendered, actions, button, context, modal, option, pager, section, select
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
@@ -92,9 +91,9 @@ def _menu(answer: Answer, ticket: Ticket) -> Json:
         choices["Change customer"] = customers.CHANGE_CHOICE
     choices |= {"Memory off": MEMORY_OFF_CHOICE} if ticket.memory_on else {"Memory on": MEMORY_ON_CHOICE}
     choices |= {
-        "Mark helpful": review.HELPFUL_CHOICE,
-        "Mark wrong": review.WRONG_CHOICE,
-        "Audit this answer (leads)": review.AUDIT_CHOICE,
+        "Mark helpful": reviews.HELPFUL_CHOICE,
+        "Mark wrong": reviews.WRONG_CHOICE,
+        "Audit this answer (leads)": reviews.AUDIT_CHOICE,
     }
     entries = [(label, f"{choice}/{answer.id}") for label, choice in choices.items()] + entries[:20]
     return select("More…", MENU, [option(" ".join(label.split()), value) for label, value in entries])
@@ -109,7 +108,7 @@ def memories_modal(answer: Answer, links: Mapping[str, str], zone: tzinfo, page:
     for item in briefing.evidence[page * PAGE : (page + 1) * PAGE]:
         ref = f"{answer.id}/{item.number}"
         buttons = [button("Worked", verdicts.FIX_WORKED, ref), button("Didn't work", verdicts.FIX_FAILED, ref)]
-        flag = button("Flag", review.FLAG_MEMORY, ref)
+        flag = button("Flag", reviews.FLAG_MEMORY, ref)
         blocks += [DIVIDER, *memory_blocks(item, links, zone), actions(*(buttons if item.fix_id else []), flag)]
     kept = [f"Promise: {promises.promise_line(one, briefing.today)}" for one in briefing.promises]
     kept += [f"Preference: {line(one.text)}" for one in briefing.preferences]
