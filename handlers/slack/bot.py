@@ -7,7 +7,6 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.desk import Desk
 from handlers.slack.access import Access
-from memory.ledger import Transaction, workspace
 from memory.values import Answer, Ticket
 
 
@@ -30,8 +29,3 @@ class Bot:
 
     def message_url(self, channel: str, ts: str) -> str:
         return f"{self.team_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
-
-    async def name_of(self, tx: Transaction, user: str) -> str:
-        """For saying who did something without pinging them."""
-        known = await workspace.team(tx, [user])
-        return known[user].name if known else "a teammate"
