@@ -176,9 +176,11 @@ async def _snapshot(ledger: Ledger) -> AsyncIterator[Transaction]:
 
 
 async def _replace_tables(source: Transaction, target: Transaction, keeping: Collection[Table] = ()) -> None:
-    for table in schema.metadata.sorted_tables:
+    owners_first = schema.metadata.sorted_tables
+    for table in reversed(owners_first):
         if table not in keeping:
             await target.run(table.delete())
+    for table in owners_first:
         async with source.connection.stream(select(table)) as found:
             async for rows in found.mappings().partitions(_ROWS_AT_ONCE):
                 await target.run(target.insert(table).on_conflict_do_nothing(), [dict(row) for row in rows])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import literal, select, true
 
 from memory.jobs import sync
-from memory.ledger import Ledger, Transaction, now, schema
+from memory.ledger import Ledger, Transaction, now
 from memory.ledger.documents import SYNC
 from memory.ledger.jobs import Priority
 from memory.ledger.schema import documents, jobs
@@ -24,7 +24,6 @@ async def distrust_banks(tx: Transaction) -> int:
     await tx.run(clean.values(priority=Priority.BACKGROUND, changed_at=now()))
     await tx.run(documents.update().where(documents.c.operation_id.is_(None)).values(sent_at=None, raw=False))
     count = await tx.run(documents.update().values(dirty=True, wanted=documents.c.wanted + 1))
-    await tx.run(schema.briefs.delete())
     wanted = select(
         literal(f"{SYNC}:") + documents.c.subject_key,
         literal(SYNC),

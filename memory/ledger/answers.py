@@ -48,27 +48,42 @@ async def request(
 
 async def save(tx: Transaction, answer: Answer) -> bool:
     """False if an answer with this ID was already there."""
+    if not await tx.run(tx.insert(answers).values(_row(answer)).on_conflict_do_nothing()):
+        return False
+    await _save_evidence(tx, answer)
+    return True
+
+
+async def rewrite(tx: Transaction, answer: Answer) -> None:
+    """Change a saved answer and its evidence. Its row stays, as deleting it would take its flags too."""
+    await tx.run(answers.update().where(answers.c.id == answer.id).values(_row(answer)))
+    await tx.run(evidence.delete().where(evidence.c.answer_id == answer.id))
+    await _save_evidence(tx, answer)
+
+
+def _row(answer: Answer) -> dict[str, object]:
     briefing = answer.briefing
     subject = briefing.customer or briefing.project
     body = replace(answer, briefing=replace(briefing, history=(), playbook=(), thread=()))
-    row = tx.insert(answers).values(
-        id=answer.id,
-        ticket_id=answer.ticket_id,
-        subject_key=subject and subject.key,
-        at=answer.at,
-        asked_by=answer.asked_by,
-        question=briefing.question,
-        memory=briefing.memory,
-        body=_BODY.dump_json(body).decode(),
-        outage_id=briefing.outage and briefing.outage.id,
-        from_memory=any(item.related for item in briefing.evidence),
-        from_playbook=bool(briefing.playbook),
-        repeat_contact=briefing.contacts > 1,
-        shadow=answer.shadow,
-    )
-    if not await tx.run(row.on_conflict_do_nothing()):
-        return False
-    items = briefing.evidence
+    return {
+        "id": answer.id,
+        "ticket_id": answer.ticket_id,
+        "subject_key": subject and subject.key,
+        "at": answer.at,
+        "asked_by": answer.asked_by,
+        "question": briefing.question,
+        "memory": briefing.memory,
+        "body": _BODY.dump_json(body).decode(),
+        "outage_id": briefing.outage and briefing.outage.id,
+        "from_memory": any(item.related for item in briefing.evidence),
+        "from_playbook": bool(briefing.playbook),
+        "repeat_contact": briefing.contacts > 1,
+        "shadow": answer.shadow,
+    }
+
+
+async def _save_evidence(tx: Transaction, answer: Answer) -> None:
+    items = answer.briefing.evidence
     await tx.run(evidence.insert(), [_evidence_row(answer.id, item) for item in items])
     await tx.run(
         tx.insert(evidence_sources).on_conflict_do_nothing(),
@@ -84,7 +99,6 @@ async def save(tx: Transaction, answer: Answer) -> bool:
             for one in item.sources
         ],
     )
-    return True
 
 
 async def get(tx: Transaction, answer_id: str) -> Answer | None:

@@ -16,7 +16,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from memory.ledger import schema
-from memory.migrations import UnknownVersionError, upgrade
+from memory.migrations import UpgradeError, upgrade
 from memory.values import SubjectKind
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
@@ -104,6 +104,7 @@ class Ledger:
         self.region = region
         self.is_sqlite = engine.dialect.name == "sqlite"
         self.work_queued = asyncio.Event()
+        self._lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
         self._turn = asyncio.Lock()
         self._next_in_line = asyncio.Semaphore(1)
         self._reading = asyncio.Semaphore(_CONNECTIONS // 2)  # so that a write or an urgent read finds one free
@@ -113,10 +114,11 @@ class Ledger:
         """Connect, and create or upgrade the tables."""
         ledger = cls(_engine(url), region)
         try:
+            async with ledger.engine.connect() as connection:
+                await connection.run_sync(upgrade, ledger._lock, schema.metadata)
             async with ledger.write() as tx:
-                await tx.connection.run_sync(upgrade)
                 ledger.installation = await _installation(tx)
-        except (OSError, DBAPIError, UnknownVersionError) as error:
+        except (OSError, DBAPIError, UpgradeError) as error:
             await ledger.close()
             place = ledger.engine.url.render_as_string(hide_password=True)
             raise LedgerError(f"Can't open the ledger at {place}: {getattr(error, 'orig', error)}") from error
@@ -133,9 +135,7 @@ class Ledger:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
         async with _unless_urgent(self._next_in_line), self._turn, self.engine.begin() as connection:
-            await connection.exec_driver_sql(
-                "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-            )
+            await connection.exec_driver_sql(self._lock)
             tx = Transaction(connection, self)
             yield tx
         if tx.queued_work:
@@ -183,6 +183,7 @@ def _engine(url: str) -> AsyncEngine:
         cursor = connection.cursor()
         cursor.execute("PRAGMA journal_mode=WAL")
         cursor.execute("PRAGMA secure_delete=ON")
+        cursor.execute("PRAGMA foreign_keys=ON")
         cursor.close()
 
     return engine

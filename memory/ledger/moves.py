@@ -28,7 +28,7 @@ async def move_thread(tx: Transaction, ticket: Ticket, earlier: Customer, custom
             was = answer.briefing
             briefing = Briefing(question, was.today, customer, memory=was.memory, playbook=was.playbook)
             reply = Reply(model=answer.reply.model, summary=_REWRITTEN, notice=answer.reply.notice)
-            await _store_again(tx, replace(answer, briefing=briefing, reply=reply, candidates=()))
+            await answers.rewrite(tx, replace(answer, briefing=briefing, reply=reply, candidates=()))
     await _take_out_of_answers(tx, ticket, earlier)
     await tx.run(schema.posts.update().where(schema.posts.c.ticket_id == ticket.id).values(subject_key=customer.key))
     if not earlier.router or earlier.router != ticket.router:
@@ -52,7 +52,6 @@ async def merge(tx: Transaction, duplicate: Customer, kept: Customer, *, by: str
         await tx.run(table.update().where(table.c.subject_key == duplicate.key).values(subject_key=kept.key))
     await documents.touch(tx, kept.key, DocumentKind.ENTRY, entry_ids)
     await _merge_mentions(tx, duplicate, kept)
-    await tx.run(schema.briefs.delete().where(schema.briefs.c.subject_key == duplicate.key))
     await jobs.enqueue(tx, documents.SYNC, duplicate.key)  # which deletes the bank
     return kept
 
@@ -135,13 +134,6 @@ async def _rewrite(tx: Transaction, which: ColumnElement[bool], change: Callable
     changed = []
     for answer_id in await tx.column(select(schema.answers.c.id).where(which)):
         if (answer := await answers.get(tx, answer_id)) and (rewritten := change(answer)) != answer:
-            await _store_again(tx, rewritten)
+            await answers.rewrite(tx, rewritten)
             changed.append(rewritten)
     return changed
-
-
-async def _store_again(tx: Transaction, answer: Answer) -> None:
-    for table in (schema.evidence_sources, schema.evidence):
-        await tx.run(table.delete().where(table.c.answer_id == answer.id))
-    await tx.run(schema.answers.delete().where(schema.answers.c.id == answer.id))
-    await answers.save(tx, answer)

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Date,
     DateTime,
     Dialect,
+    ForeignKeyConstraint,
     Index,
     Integer,
     MetaData,
@@ -17,7 +18,8 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-metadata = MetaData()
+# A revision can drop only a constraint whose name it knows.
+metadata = MetaData(naming_convention={"ix": "ix_%(column_0_label)s", "fk": "fk_%(table_name)s_%(column_0_name)s"})
 
 
 class Moment(TypeDecorator[datetime]):
@@ -57,6 +59,12 @@ def _when(name: str = "at", *, index: bool = False) -> Column[Any]:
     return Column(name, Moment, nullable=False, index=index)
 
 
+def _owner(table: Table, *names: str) -> ForeignKeyConstraint:
+    """The row is deleted with its owner. What must outlive its subject has none: posts and documents until Slack and
+    the banks have caught up, what the playbook learned from a ticket, the audit, erasures and tombstones."""
+    return ForeignKeyConstraint(names, list(table.primary_key), ondelete="CASCADE")
+
+
 # Facts about this installation: its bank prefix, the playbook's key, the workspace's address.
 installation = Table("installation", metadata, _key("name"), *_texts("value"))
 
@@ -71,7 +79,7 @@ subjects = Table(
 # or one from a merged record) isn't derived from the customer's fields, and outlives a change to them.
 aliases = Table(
     "aliases", metadata, Column("value", Text().with_variant(Text(collation="C"), "postgresql"), primary_key=True),
-    _key("subject_key"), *_flags("extra"), Index("ix_aliases_subject", "subject_key"),
+    _key("subject_key"), *_flags("extra"), Index("ix_aliases_subject", "subject_key"), _owner(subjects, "subject_key"),
 )  # fmt: skip
 
 tickets = Table(
@@ -82,6 +90,7 @@ tickets = Table(
     *_texts("import_digest"),
     Index("ix_tickets_thread", "channel", "thread_ts", unique=True),
     Index("ix_tickets_subject", "subject_key", "opened_at"), Index("ix_tickets_open", "resolved_at", "channel"),
+    _owner(subjects, "subject_key"),
 )  # fmt: skip
 
 # A `corrected` entry is a lead's, and no edit or import changes it. A `pinned` one was kept in a project by request.
@@ -89,17 +98,18 @@ entries = Table(
     "entries", metadata, _key(), *_texts("ticket_id", "origin", "kind", "author", "text", "bank_text", "topic"),
     _when(), _count("revision", 1), *_texts("state", default="live"), *_flags("corrected", "pinned"),
     _link("superseded_by", required=False),
-    Index("ix_entries_origin", "ticket_id", "origin", unique=True),
+    Index("ix_entries_origin", "ticket_id", "origin", unique=True), _owner(tickets, "ticket_id"),
 )  # fmt: skip
 
 # The other customers that an entry names, so that an erasure can find them.
 mentions = Table(
     "mentions", metadata, _key("entry_id"), _key("subject_key"), Index("ix_mentions_subject", "subject_key"),
+    _owner(entries, "entry_id"), _owner(subjects, "subject_key"),
 )  # fmt: skip
 
 resolutions = Table(
     "resolutions", metadata, _key(), _link("ticket_id"), *_texts("outcome", "by"), _when(),
-    Column("fix_id", Text), *_flags("undone"),
+    Column("fix_id", Text), *_flags("undone"), _owner(tickets, "ticket_id"),
 )  # fmt: skip
 
 fixes = Table(
@@ -111,13 +121,13 @@ fixes = Table(
 # fix as that ticket gave it. A lead's own entry, or one whose customer was erased, has no ticket.
 fix_sources = Table(
     "fix_sources", metadata, _key(), _link("fix_id"), _link("ticket_id", required=False),
-    *_texts("problem", "router", "taught"), _when(), *_texts("state", default="live"),
+    *_texts("problem", "router", "taught"), _when(), *_texts("state", default="live"), _owner(fixes, "fix_id"),
 )  # fmt: skip
 
 attempts = Table(
     "attempts", metadata, _key(), *_texts("fix_id", "router", "by"), _link("ticket_id", required=False),
     *_flags("worked", "from_resolution"), _when(index=True),
-    Index("ix_attempts_fix", "fix_id", "ticket_id", unique=True),
+    Index("ix_attempts_fix", "fix_id", "ticket_id", unique=True), _owner(fixes, "fix_id"),
 )  # fmt: skip
 
 # `origin` makes a repeat (an import, a second click) find its row; `edited` rows are no longer an import's to change.
@@ -126,12 +136,14 @@ promises = Table(
     *_texts("text", "owner", "made_by"), Column("origin", Text, unique=True), Column("due", Date), _when("made_at"),
     *_texts("state", default="open"), Column("closed_at", Moment), Column("reminded_for", Date), *_flags("edited"),
     Index("ix_promises_due", "state", "due"), Index("ix_promises_owner", "owner", "state"),
+    _owner(subjects, "subject_key"),
 )  # fmt: skip
 
 preferences = Table(
     "preferences", metadata, _key(), _link("subject_key"), _link("ticket_id", required=False),
     *_texts("text", "language", "made_by"), Column("origin", Text, unique=True), Column("max_steps", Integer),
     *_flags("plain_words", "edited"), _when("made_at"), *_texts("state", default="live"),
+    _owner(subjects, "subject_key"),
 )  # fmt: skip
 
 # `body` is the answer as JSON, less its evidence. The other columns are what lists and figures select by.
@@ -140,18 +152,20 @@ answers = Table(
     *_texts("asked_by", "question", "memory", "body"), _link("outage_id", required=False),
     *_flags("from_memory", "from_playbook", "repeat_contact", "shadow"),
     Index("ix_answers_shadow", "shadow", "at"), Index("ix_answers_agent", "asked_by", "at"),
+    _owner(tickets, "ticket_id"),
 )  # fmt: skip
 
 evidence = Table(
     "evidence", metadata, _key("answer_id"), Column("number", Integer, primary_key=True, autoincrement=False),
     *_texts("bank", "kind", "text", "problem", "fix", "router", "ticket_ref"), _when(),
     _link("ticket_id", required=False), Column("fix_id", Text), *_flags("related", "worked", "cited"),
-    Column("record", Text),
+    Column("record", Text), _owner(answers, "answer_id"),
 )  # fmt: skip
 
 evidence_sources = Table(
     "evidence_sources", metadata, _key("answer_id"), Column("number", Integer, primary_key=True, autoincrement=False),
     _key("source_id"), *_texts("kind"), _count("revision"), Index("ix_evidence_sources_source", "source_id"),
+    _owner(evidence, "answer_id", "number"),
 )  # fmt: skip
 
 # How far each bank is behind the ledger. `id` is an entry's or a fix source's; `wanted` counts its changes.
@@ -199,7 +213,7 @@ channels = Table(
 flags = Table(
     "flags", metadata, _key(), _link("answer_id"), Column("number", Integer), *_texts("verdict", "reason", "by"),
     _when(), Column("reviewed_at", Moment), *_texts("reviewed_by"),
-    Index("ix_flags_open", "verdict", "reviewed_at"),
+    Index("ix_flags_open", "verdict", "reviewed_at"), _owner(answers, "answer_id"),
 )  # fmt: skip
 
 # A lead's change to an entry or a fix; `before` is what an undo restores, as JSON. Rows of one `batch` go together.
@@ -213,9 +227,6 @@ outages = Table(
     "outages", metadata, _key(), *_texts("place", "note", "declared_by", "cleared_by"), _when("declared_at"),
     Column("cleared_at", Moment),
 )  # fmt: skip
-
-# The state of a customer's bank that their mental model was last built from.
-briefs = Table("briefs", metadata, _key("subject_key"), *_texts("model_id", "built_from"), _when())
 
 erasures = Table(
     "erasures", metadata, _key("subject_key"), *_texts("by", "receipt"), _when(), Column("finished_at", Moment),

@@ -108,17 +108,19 @@ class _Batch:
             before = before or self._contact(one)
             after = self._updated(one, before)
             kept.append((one, before, after, self._aliases_for(one, after)))
+        changed = {
+            after.key: (after, aliases)
+            for _, before, after, aliases in kept
+            if before != after or aliases != self._aliases.get(after.key)
+        }
+        if not self._report.dry_run:
+            await imports.save_customers(self._tx, list(changed.values()))
+            self.renamed += [after.key for _, before, after, _ in kept if before and before.name != after.name]
         wanted = {after.key: one.row.preferences for one, _, after, _ in kept if one.row.preferences is not None}
         restyled = await imports.set_preferences(self._tx, wanted, to_mask, dry_run=self._report.dry_run)
-        changed = []
-        for one, before, after, aliases in kept:
-            differs = before != after or aliases != self._aliases.get(after.key)
-            self._report.count(new=before is None, changed=differs or after.key in restyled)
+        for one, before, after, _ in kept:
+            self._report.count(new=before is None, changed=after.key in changed or after.key in restyled)
             self._report.warn(one.row.where, *one.row.warnings)
-            if differs and not self._report.dry_run:
-                changed.append((after, aliases))
-                self.renamed += [after.key] if before and before.name != after.name else []
-        await imports.save_customers(self._tx, changed)
 
     def _own_record(self, one: _Given) -> Customer | None:
         found = (known.customer for known in self._bearers.get(one.alias, ()))

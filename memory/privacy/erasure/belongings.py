@@ -108,9 +108,7 @@ async def drop_tickets(tx: Transaction, person: Person, ticket_ids: Collection[s
     batches = select(corrections.c.batch).where(corrections.c.source_id.in_(said))
     await refresh(tx, person, schema.posts.c.ref.in_(batches))
     await tx.run(corrections.delete().where(corrections.c.source_id.in_(said)))
-    await tx.run(schema.mentions.delete().where(schema.mentions.c.entry_id.in_(said)))
     await tx.run(entries.update().where(entries.c.superseded_by.in_(said)).values(superseded_by=None))
-    await tx.run(schema.resolutions.delete().where(schema.resolutions.c.ticket_id.in_(ticket_ids)))
     counts = {
         Part.ENTRIES: await tx.run(entries.delete().where(entries.c.ticket_id.in_(ticket_ids))),
         Part.TICKETS: await tx.run(tickets.delete().where(tickets.c.id.in_(ticket_ids))),
@@ -121,8 +119,6 @@ async def drop_tickets(tx: Transaction, person: Person, ticket_ids: Collection[s
 async def drop_answers(tx: Transaction, person: Person, chosen: ColumnElement[bool]) -> None:
     ids = select(schema.answers.c.id).where(chosen)
     await withdraw(tx, person, schema.posts.c.ref.in_(ids))
-    for table in (schema.evidence, schema.evidence_sources, schema.flags):
-        await tx.run(table.delete().where(table.c.answer_id.in_(ids)))
     await receipt.note(tx, person.key, {Part.ANSWERS: await tx.run(schema.answers.delete().where(chosen))})
 
 
@@ -135,8 +131,7 @@ async def drop_the_rest(tx: Transaction, person: Person) -> None:
     in_others_threads = post.subject_key.in_(keys) & ~post.withdrawn
     await refresh(tx, person, in_others_threads | post.ticket_id.in_(person.moved_away))
     await tx.run(schema.posts.update().where(in_others_threads).values(subject_key=None))
-    for table in (schema.mentions, schema.briefs):
-        await tx.run(table.delete().where(table.c.subject_key.in_(keys)))
+    await tx.run(schema.mentions.delete().where(schema.mentions.c.subject_key.in_(keys)))
     counts = {
         part: await tx.run(table.delete().where(table.c.subject_key.in_(keys)))
         for part, table in ((Part.PROMISES, promises), (Part.PREFERENCES, preferences))

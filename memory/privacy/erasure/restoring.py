@@ -12,7 +12,7 @@ from memory.privacy.erasure import belongings, journal, receipt, tombstones
 from memory.privacy.erasure.person import load
 from memory.privacy.erasure.receipt import ERASE
 from memory.privacy.erasure.scrubbing import scrub, shut_out
-from memory.values import SubjectKind
+from memory.values import SubjectKind, SubjectState
 from memory.values.identifiers import id_alias
 
 
@@ -22,6 +22,7 @@ async def reapply(tx: Transaction, home: Path) -> int:
     The journal in `home` counts as well as the ledger's own tombstones.
     """
     await journal.take_in(tx, home)
+    await _add_blank_records(tx)
     erased = {row["digest"]: row["subject_key"] for row in await tx.rows(select(schema.tombstones))}
     back = await _gather_records(tx, erased) | await _gather_threads(tx, erased) if erased else set()
     for key in back:
@@ -34,6 +35,13 @@ async def reapply(tx: Transaction, home: Path) -> int:
     for waiting in await receipt.unfinished(tx):
         await jobs.enqueue(tx, ERASE, waiting.reference)
     return len(back)
+
+
+async def _add_blank_records(tx: Transaction) -> None:
+    """Someone may have been added after the backup was made, and their threads in it need an owner to go with."""
+    missing = await tx.rows(select(erasures).where(erasures.c.subject_key.not_in(select(subjects.c.key))))
+    blank = {"kind": SubjectKind.CUSTOMER, "state": SubjectState.ERASED}
+    await tx.run(subjects.insert(), [{"key": row["subject_key"], "created_at": row["at"], **blank} for row in missing])
 
 
 async def _gather_records(tx: Transaction, erased: dict[str, str]) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from seed.loading import import_customers
+from seed.load import import_customers
 from tests.memory.remembering import Team as Banks
 from tests.support.leads import ask, bank_text, import_history, opened, tab
 from tests.support.team import DEMO
@@ -23,6 +23,8 @@ async def test_change_customer_moves_all_that_the_thread_taught_and_answers_agai
     await any_team.idle()
     later = await ask(slack, "Suresh Babu: the app won't load")
     assert "Reinstalled the zeppelin app" in later.text and "zeppelin voucher" in later.text
+    await later.choose("Mark helpful")
+    await slack.ephemeral(containing="marked helpful")
 
     await answer.choose("Change customer")
     form = await slack.modal(containing="filed under Suresh Babu")
@@ -34,6 +36,7 @@ async def test_change_customer_moves_all_that_the_thread_taught_and_answers_agai
     said = "\n".join(one.text for one in thread.bot_replies)
     assert answer.deleted and "Anjali Rao moved this thread to Divya" in said and not re.search("garage|Suresh", said)
     assert "zeppelin" not in later.text
+    assert len(await any_team.rows("flags")) == 1  # The later answer was rewritten, and keeps its rating.
 
     suresh, divya = await any_team.customer("SN-1012"), await any_team.customer("SN-1013")
     assert await Banks(any_team.ledger, any_team.desk.banks, hindsight).traces(suresh.key, "zeppelin") == []

@@ -5,8 +5,12 @@ import shutil
 
 from bot.features import erasure
 from bot.features.customers import merge
+from bot.settings import Settings
 from bot.wiring import open_ledger
-from seed.loading import import_customers, import_slack, import_tickets
+from memory import backup
+from memory.ledger import now, tickets
+from memory.privacy.erasure import clear_ledger
+from seed.load import import_customers, import_slack, import_tickets
 from tests.bot.ops.history import changed
 from tests.memory.privacy.erasure.searching import add_customer, in_bot_posts, in_files, in_hindsight, in_ledger
 from tests.seed.conftest import Importer
@@ -110,3 +114,21 @@ async def test_a_restore_of_a_backup_from_before_a_merge_and_the_erasure_erases_
         assert in_bot_posts(team.slack, marked) == set()
     # The backup knew of two replies, and Slack is asked about them again rather than trusted to have lost them.
     assert [(one.method, one.error) for one in sandbox.refusals] == [("chat.delete", "message_not_found")] * 2
+
+
+async def test_a_restore_erases_a_thread_whose_customer_was_added_after_the_backup(marked, database_url, tmp_path):
+    settings, file = Settings(supportmind_home=tmp_path / "home", database_url=database_url), tmp_path / "backup.zip"
+    async with open_ledger(settings) as ledger:
+        async with ledger.write() as tx:
+            ticket, other = [await tickets.open_thread(tx, "C1", ts, by="U1", at=now()) for ts in ("1.0", "2.0")]
+        await backup.write_backup(ledger, file, settings.home)
+        customer = await marked.add(ledger)
+        async with ledger.write() as tx:
+            await tickets.link(tx, ticket, customer.key, by="U1")
+        await erasure.erase(ledger, customer.key, by="test")
+        assert await clear_ledger(ledger, settings.home, customer.key)
+
+        async with backup.open_backup(file, settings.home) as found:
+            assert await backup.restore(ledger, found, settings.home, by="test") == 1
+        async with ledger.read() as tx:
+            assert [await tickets.get(tx, one.id) for one in (ticket, other)] == [None, other]
