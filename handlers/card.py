@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 
+from handlers import projects
 from handlers.customers import bold_name
 from handlers.promises import promise_line
 from handlers.slack.blocks import context, quoted, section
 from handlers.slack.text import Json, day, dotted, line, link
 from handlers.verdicts import track_record
-from handlers.views import projects
 from memory.values import Answer, Briefing, Evidence, EvidenceKind, MemoryState, Step, SubjectKind
 
 AT_RISK_CONTACTS = 3

@@ -6,15 +6,15 @@ from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.desk import Desk
-from bot.features.projects import directory, keeping, recalling
-from bot.features.projects.recalling import Found
+from bot.features.projects import capture, directory, search, worker
+from bot.features.projects.search import Found
 from bot.settings import Settings
-from bot.understand.decisions.statements import Statement
 from bot.wiring import make_writer, open_banks, open_ledger
 from memory.embedded import EmbeddedError, EmbeddedSettingsError
 from memory.ledger import Ledger, LedgerError, projects
 from memory.search.banks import MemoryUnreachable
 from memory.values import Entry, MemoryState, Project
+from memory.values.understanding import Statement
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Connection:
 
     async def catch_up(self) -> None:
         if project := await self.project():
-            await recalling.settle(self.desk, project, CATCH_UP_SECONDS)
+            await worker.wait_for_bank(self.desk, project, CATCH_UP_SECONDS)
 
     async def search(self, question: str, limit: int) -> tuple[Found, ...]:
         if self._writes:  # what the last run decided
@@ -69,7 +69,7 @@ class Connection:
         if (project := await self.project()) is None:
             await self.desk.banks.check()
             return ()
-        findings = await recalling.search(self.desk, project, question, limit=limit)
+        findings = await search.find(self.desk, project, question, limit=limit)
         if findings.state is MemoryState.UNREACHABLE:
             raise MemoryUnreachable("Hindsight can't be reached. What is retained meanwhile is kept.")
         return findings.found
@@ -80,7 +80,7 @@ class Connection:
             raise MemoryUnreachable(self._trouble)
         async with self._ledger.write() as tx:
             project, _ = await directory.find_or_add(tx, self._name, by=self._author)
-            return await keeping.keep_text(
+            return await capture.keep_text(
                 tx, project, said, by=self._author, judged=self.settings.has_model, asked=asked
             )
 
@@ -98,4 +98,4 @@ class Connection:
         writer = make_writer(settings)
         stack.push_async_callback(writer.close)
         self._desk = Desk(ledger, banks, writer, settings.supportmind_timezone)
-        await stack.enter_async_context(recalling.working(self._desk, settings.supportmind_lease_seconds))
+        await stack.enter_async_context(worker.running(self._desk, settings.supportmind_lease_seconds))

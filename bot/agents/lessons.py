@@ -4,14 +4,16 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from bot.understand.decisions import matters, statements
-from bot.understand.decisions.statements import CHOICES, Statement
+from bot.understand.decisions import statements
+from bot.understand.decisions.statements import CHOICES
 from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
 from memory.ledger.rows import clean
+from memory.migrations.decisions_1_0 import choices, matters
 from memory.privacy.masking import MASK
 from memory.values import EntryKind
 from memory.values.sentences import sentences
+from memory.values.understanding import Statement
 
 _LONGEST_STATEMENT = 2_000
 _TOOL_CALL = "Tool call "
@@ -75,9 +77,9 @@ def _is_quoted(text: str, recalled: Iterable[str]) -> bool:
 
 
 def _is_repeated(text: str, heard: Iterable[str]) -> bool:
-    reading, sentence = matters.read(text), statements.deciding_sentence(text)
+    reading, sentence = matters.read(text), choices.deciding_sentence(text)
     gist = reading.choice or reading.dropped
-    if _RECITES.search(statements.without_reason(sentence)) or not gist:
+    if _RECITES.search(choices.without_reason(sentence)) or not gist:
         return True
     for one in heard:
         known = matters.read(one)

@@ -8,8 +8,8 @@ from typing import Self
 
 from bot.agents.connection import Connection
 from bot.desk import Refusal
-from bot.features.projects import directory, keeping
-from bot.features.projects.recalling import Found
+from bot.features.projects import capture, directory
+from bot.features.projects.search import Found
 from bot.settings import load_settings
 from memory.ledger import entries
 from memory.ledger.rows import clean
@@ -74,7 +74,7 @@ class ProjectMemory:
     async def retain(self, text: str) -> None:
         """Keep a text, making the project if it is new. Once this returns it is safe, even with Hindsight down."""
         with _as_value_error():
-            keeping.require_kept(await self._connection.keep(keeping.checked_text(text), asked=True))
+            capture.require_kept(await self._connection.keep(capture.checked_text(text), asked=True))
 
     async def reflect(self, question: str) -> Reflection:
         """Hindsight's own answer from all that the project holds. Raises `CannotReflect` or `MemoryUnreachable`."""

@@ -12,7 +12,7 @@ from bot.cli.answer_formats import as_json, as_text
 from bot.cli.running import BAD_INPUT, fail, progress, run
 from bot.conversation import replies
 from bot.desk import Desk, Refusal
-from bot.features.projects import directory, recalling
+from bot.features.projects import directory, worker
 from bot.measure.questions import Unreadable, read_questions
 from bot.settings import Settings
 from bot.understand.identity import one_customer
@@ -79,9 +79,9 @@ async def _find_project(settings: Settings, name: str) -> Project:
 async def _ready_desk(settings: Settings, about: Project | None) -> AsyncIterator[Desk]:
     """An agent that exited at once may have left memories that its project's bank doesn't have yet."""
     async with open_desk(settings, progress) as desk:
-        if about and not await recalling.settle(desk, about, 0):
-            async with recalling.working(desk, settings.supportmind_lease_seconds):
-                await recalling.settle(desk, about, _CATCH_UP_SECONDS)
+        if about and not await worker.wait_for_bank(desk, about, 0):
+            async with worker.running(desk, settings.supportmind_lease_seconds):
+                await worker.wait_for_bank(desk, about, _CATCH_UP_SECONDS)
         yield desk
 
 

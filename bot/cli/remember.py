@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import COMMAND_LINE, FAILURE, fail, progress, run
-from bot.features.projects import directory, keeping, recalling, standing
+from bot.features.projects import capture, decisions, directory, worker
 from bot.settings import Settings
 from bot.wiring import open_desk, open_ledger
 
@@ -23,18 +23,17 @@ def remember(
     """Keep a text in a project's memory. Returns when it can be recalled."""
 
     async def body(settings: Settings) -> None:
-        said = keeping.checked_text(" ".join(text))
+        said = capture.checked_text(" ".join(text))
         async with open_ledger(settings) as ledger, ledger.write() as tx:
             found, is_new = await directory.find_or_add(tx, project, by=COMMAND_LINE)
-            kept = await keeping.keep_text(tx, found, said, by=COMMAND_LINE, judged=settings.has_model)
-            keeping.require_kept(kept)
+            kept = await capture.keep_text(tx, found, said, by=COMMAND_LINE, judged=settings.has_model)
+            capture.require_kept(kept)
         if is_new:
             progress(f"Made the project {found.name}.")
         async with open_desk(settings, progress) as desk:
-            async with recalling.working(desk, settings.supportmind_lease_seconds):
-                is_ready = await recalling.settle(desk, found, _PATIENCE_SECONDS)
-            async with desk.ledger.read() as tx:
-                known = await standing.of(tx, found)
+            async with worker.running(desk, settings.supportmind_lease_seconds):
+                is_ready = await worker.wait_for_bank(desk, found, _PATIENCE_SECONDS)
+            known = await decisions.standing(desk, found.key)
         if not is_ready:
             fail("It is kept, but Hindsight can't be reached. It will be sent there once Hindsight is back.", FAILURE)
         typer.echo(f"Kept in project {found.name}.")

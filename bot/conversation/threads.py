@@ -7,7 +7,7 @@ from bot.conversation.moves import Move, Thread, decide, is_a_response
 from bot.desk import Desk
 from bot.features import resolutions, suggestions
 from bot.features.notices import Notice, notify
-from bot.features.projects import keeping
+from bot.features.projects import capture
 from bot.features.projects.notices import ProjectNotice, tell
 from bot.understand.reader import Context
 from bot.understand.stored import read_stored
@@ -52,7 +52,7 @@ async def _understand(desk: Desk, channel_id: str, thread_ts: str) -> dict[Messa
     async with desk.ledger.read() as tx:
         channel, ticket = await workspace.channel(tx, channel_id), await tickets.by_thread(tx, channel_id, thread_ts)
         stored = await messages.of_thread(tx, channel_id, thread_ts)
-        pinned = [one.message.ts for one in stored if one.has_changed and await keeping.is_pinned(tx, one.message)]
+        pinned = [one.message.ts for one in stored if one.has_changed and await capture.is_pinned(tx, one.message)]
         subject = ticket.subject_key if ticket else None
         context = Context(desk.timezone, subject, channel.project_key, pinned=frozenset(pinned))
         return await read_stored(tx, stored, context, may_link=True)
@@ -90,7 +90,7 @@ class _Turn:
     async def _follow_change(self, message: Message) -> None:
         """An edit or a deletion reaches whatever was kept of the message, even while the bot is paused."""
         tx, ticket = self.tx, self.ticket
-        await keeping.follow_change(self.desk, tx, message, self.read.get(message))
+        await capture.follow_change(self.desk, tx, message, self.read.get(message))
         if ticket and (entry := await entries.by_origin(tx, ticket.id, message.ts)):
             await self._put(ticket, message)
             await posts.refresh(tx, ref=entry.id)
@@ -130,9 +130,9 @@ class _Turn:
                 self.ticket = await self._remember(message, read)
             case Move.TIE:
                 earlier = {one: self.read[one] for one in self._up_to(message)[:-1] if not self.channel.project_key}
-                self.ticket = await keeping.tie(desk, tx, message, read, earlier)
+                self.ticket = await capture.tie(desk, tx, message, read, earlier)
             case Move.KEEP:
-                self.ticket = await keeping.keep_in_thread(desk, tx, message, read)
+                self.ticket = await capture.keep_in_thread(desk, tx, message, read)
             case Move.GO_QUIET if ticket:
                 self.ticket = await tickets.change(tx, ticket, quiet=True)
             case Move.ANSWER | Move.ANSWER_IF_EVIDENCE if ticket:
@@ -144,7 +144,7 @@ class _Turn:
             case Move.SUGGEST if ticket:
                 await suggestions.suggest(tx, ticket, message, read)
             case Move.CONFIRM_KEPT if ticket:
-                await keeping.confirm(tx, ticket, message)
+                await capture.confirm(tx, ticket, message)
 
     async def _remember(self, message: Message, read: Understanding) -> Ticket:
         """A new ticket also gets all that was said before."""

@@ -5,9 +5,19 @@ from dataclasses import dataclass, replace
 
 from bot.desk import Desk, Refusal
 from bot.features.lists import Labels, labels_for
-from bot.features.projects import directory, standing
+from bot.features.projects import directory
 from bot.understand.identity import identify, one_customer, without_name
-from memory.ledger import Transaction, audit, customers, entries, mentions, projects, recallable, worklists
+from memory.ledger import (
+    Transaction,
+    audit,
+    customers,
+    entries,
+    mentions,
+    projects,
+    recallable,
+    replacements,
+    worklists,
+)
 from memory.ledger.rows import clean
 from memory.search import reflection
 from memory.search.banks import MemoryUnreachable
@@ -87,7 +97,7 @@ async def _with_endings_marked(tx: Transaction, items: Sequence[Evidence]) -> tu
 async def _with_replaced_marked(tx: Transaction, key: str | None, items: Sequence[Evidence]) -> tuple[Evidence, ...]:
     """A project's old decision is still a memory, and must not read as the one that holds."""
     project = await projects.get(tx, key)
-    replaced = (await standing.of(tx, project)).replaced_by if project else {}
+    replaced = (await replacements.standing(tx, project.key)).replaced_by if project else {}
     return tuple(
         replace(item, text=f"Replaced since: {item.text}")
         if item.kind is EvidenceKind.FACT and item.sources[0].id in replaced

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, select
 
-from memory.ledger import documents, mentions, schema, workspace
+from memory.ledger import documents, mentions, replacements, schema, workspace
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
@@ -18,6 +18,7 @@ SUMMARY = "summary"
 """The origin of a problem that was reworded in the Resolve form."""
 # Sending a new question to its bank at once would slow down the recall for its answer, which has no use for it.
 _RECALL_FIRST = timedelta(seconds=0.4)
+_OF_PROJECTS = (*replacements.REPLACEABLE, EntryKind.OUTCOME)
 
 
 async def get(tx: Transaction, entry_id: str) -> Entry | None:
@@ -60,10 +61,11 @@ async def put(
         if entry.corrected or entry.state in (State.RETRACTED, State.ERASED):
             return entry
         wanted = replace(entry, text=text, kind=kind, at=at, author=author, state=State.LIVE)
-        return entry if wanted == entry else await revise(tx, ticket, wanted, priority)
+        return entry if wanted == entry else await revise(tx, ticket, replace(wanted, topic=""), priority)
     bank_text, named = await mentions.mask_others(tx, text, ticket.subject_key)
     entry = Entry(new_id(), ticket.id, origin, kind, author, at, text, bank_text)
     await tx.run(entries.insert().values(asdict(entry)))
+    await _follow_in_project(tx, ticket, None, entry)
     await _announce(tx, ticket, entry, named, priority)
     return entry
 
@@ -73,7 +75,9 @@ async def revise(tx: Transaction, ticket: Ticket, entry: Entry, priority: Priori
     text = clean(entry.text)
     bank_text, named = await mentions.mask_others(tx, text, ticket.subject_key)
     entry = replace(entry, text=text, bank_text=bank_text, revision=entry.revision + 1)
+    before = await get(tx, entry.id) if entry.kind in _OF_PROJECTS else None
     await tx.run(entries.update().where(entries.c.id == entry.id).values(asdict(entry)))
+    await _follow_in_project(tx, ticket, before, entry)
     await tx.run(schema.mentions.delete().where(schema.mentions.c.entry_id == entry.id))
     await _announce(tx, ticket, entry, named, priority)
     return entry
@@ -93,6 +97,11 @@ async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None) -> None
         await revise(tx, ticket, entry)
     if earlier_key:
         await documents.touch(tx, earlier_key, DocumentKind.ENTRY, [entry.id for entry in moved])
+
+
+async def _follow_in_project(tx: Transaction, ticket: Ticket, before: Entry | None, after: Entry) -> None:
+    if ticket.subject_key and (before or after.kind in replacements.REPLACEABLE):
+        await replacements.follow_change(tx, ticket.subject_key, before, after)
 
 
 async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[str], priority: Priority) -> None:

@@ -81,20 +81,6 @@ async def newest(tx: Transaction, project: Project, kinds: Collection[EntryKind]
     return [as_value(Entry, row) for row in rows]
 
 
-async def successors(tx: Transaction, project: Project) -> dict[str, str]:
-    """What a model found to be replaced, and by which entry. Entries that are no longer live keep their place."""
-    rows = await tx.rows(_of(project).where(entries.c.superseded_by.is_not(None)))
-    return {row["id"]: row["superseded_by"] for row in rows}
-
-
-async def judge(tx: Transaction, entry: Entry, topic: str, replaced: Collection[str]) -> None:
-    """Store a model's verdict on an entry. An empty `topic` withdraws it, and leaves the entry to the rules."""
-    after = await tx.value(select(entries.c.superseded_by).where(entries.c.id == entry.id))
-    await tx.run(entries.update().where(entries.c.superseded_by == entry.id).values(superseded_by=after))
-    await tx.run(entries.update().where(entries.c.id.in_(replaced)).values(superseded_by=entry.id))
-    await tx.run(entries.update().where(entries.c.id == entry.id).values(topic=topic))
-
-
 async def of_source(tx: Transaction, ticket_id: str, source: str) -> list[Entry]:
     """The entries, in any state, that one message or text gave. Their origins are `source#0`, `source#1` and so on."""
     chosen = select(entries).where(entries.c.ticket_id == ticket_id, entries.c.origin.in_(origins(source)))

@@ -93,12 +93,18 @@ tickets = Table(
     _owner(subjects, "subject_key"),
 )  # fmt: skip
 
-# A `corrected` entry is a lead's, and no edit or import changes it. A `pinned` one was kept in a project by request.
+# A `corrected` entry is a lead's, and no edit or import changes it. A `pinned` one was kept in a project by request,
+# and an `uncompared` one has yet to be compared with that project's decisions.
 entries = Table(
     "entries", metadata, _key(), *_texts("ticket_id", "origin", "kind", "author", "text", "bank_text", "topic"),
-    _when(), _count("revision", 1), *_texts("state", default="live"), *_flags("corrected", "pinned"),
-    _link("superseded_by", required=False),
+    _when(), _count("revision", 1), *_texts("state", default="live"), *_flags("corrected", "pinned", "uncompared"),
     Index("ix_entries_origin", "ticket_id", "origin", unique=True), _owner(tickets, "ticket_id"),
+)  # fmt: skip
+
+# A project's decision and the one that replaces it. While either is reworded, `suspended` names the words that it had.
+replacements = Table(
+    "replacements", metadata, _key("earlier_id"), _key("later_id"), *_texts("suspended"),
+    Index("ix_replacements_later", "later_id"), _owner(entries, "earlier_id"), _owner(entries, "later_id"),
 )  # fmt: skip
 
 # The other customers that an entry names, so that an erasure can find them.

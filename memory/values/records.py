@@ -62,7 +62,6 @@ class Entry:
     state: State = State.LIVE
     corrected: bool = False
     topic: str = ""
-    superseded_by: str | None = None
 
 
 class Outcome(StrEnum):

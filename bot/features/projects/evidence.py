@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.desk import Desk
-from bot.features.projects import recalling
+from bot.features.projects import search
 from memory.values import Briefing, Evidence, MemoryState, Project, Style
 
 MOST_MEMORIES = 6
@@ -24,7 +24,7 @@ async def gather(
     briefing = Briefing(question, desk.today(), project=project, style=Style(max_steps=MOST_MEMORIES))
     if not memory_on:
         return replace(briefing, memory=MemoryState.OFF)
-    findings = await recalling.search(desk, project, question, limit=limit)
+    findings = await search.find(desk, project, question, limit=limit)
     history: list[Evidence] = []
     for found in findings.found:
         number = len(history) + 1

@@ -1,4 +1,4 @@
-"""The bot's fixed replies in a project's thread."""
+"""The bot's fixed replies in a project's channel and threads."""
 
 from enum import StrEnum
 
@@ -7,6 +7,7 @@ from memory.ledger.posts import Post
 from memory.values import Message
 
 NOTICE = "project.notice"
+LINKED = "project.linked"
 
 
 class ProjectNotice(StrEnum):

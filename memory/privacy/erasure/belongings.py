@@ -108,7 +108,6 @@ async def drop_tickets(tx: Transaction, person: Person, ticket_ids: Collection[s
     batches = select(corrections.c.batch).where(corrections.c.source_id.in_(said))
     await refresh(tx, person, schema.posts.c.ref.in_(batches))
     await tx.run(corrections.delete().where(corrections.c.source_id.in_(said)))
-    await tx.run(entries.update().where(entries.c.superseded_by.in_(said)).values(superseded_by=None))
     counts = {
         Part.ENTRIES: await tx.run(entries.delete().where(entries.c.ticket_id.in_(ticket_ids))),
         Part.TICKETS: await tx.run(tickets.delete().where(tickets.c.id.in_(ticket_ids))),

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.understand.decisions import matters, statements
+from bot.understand.decisions import statements
+from memory.migrations.decisions_1_0 import matters
 
 KEPT = {
     "decision": [

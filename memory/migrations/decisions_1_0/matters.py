@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from bot.understand.decisions import products, statements
-from memory.values.phrasing import key_words
+from memory.migrations.decisions_1_0.choices import deciding_sentence, without_reason
+from memory.migrations.decisions_1_0.words import key_words, use_of
 
 Words = frozenset[str]
 
@@ -132,12 +132,12 @@ def telling_words(text: str) -> Words:
 
 @lru_cache(maxsize=16_384)
 def read(text: str) -> Reading:
-    sentence = re.sub(r"[*`]", "", statements.deciding_sentence(text))
+    sentence = re.sub(r"[*`]", "", deciding_sentence(text))
     lead_in = _LEAD_IN.match(sentence)
     before, rest = (
         (lead_in["before"] or lead_in["start"] or "", sentence[lead_in.end() :]) if lead_in else ("", sentence)
     )
-    head = statements.without_reason(rest)
+    head = without_reason(rest)
     blamed = telling_words(" ".join(rest[len(head) :].split()[1:4]).replace("'s", "")) - telling_words(head)
     body, dropped = _take_dropped(_PADDING.sub("", head).strip(" .!"))
     if not dropped and (given_up := _GIVEN_UP.search(before)):
@@ -161,7 +161,7 @@ def read(text: str) -> Reading:
         _name(dropped) | (chosen if negated else frozenset()),
         blamed,
         "time" if _TIME.search(choice) else "amount" if _AMOUNT.match(choice) else facet,
-        "" if negated else products.use_of(choice),
+        "" if negated else use_of(choice),
         exclusive,
         changes=bool(dropped or negated or faulted or reverses or _CHANGE.search(before + head)),
         reverses=reverses and not dropped,

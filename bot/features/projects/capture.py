@@ -4,17 +4,16 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from bot.desk import Desk, Refusal
-from bot.features.projects import standing
+from bot.features.projects import decisions
 from bot.understand import reader
 from bot.understand.decisions import statements
-from bot.understand.decisions.statements import Statement
 from bot.understand.reader import Context, read_thread
 from memory.ledger import Transaction, audit, entries, jobs, messages, now, posts, projects, tickets, workspace
 from memory.ledger.documents import digest
 from memory.ledger.rows import MAX_TEXT, clean
 from memory.values import Entry, EntryKind, Message, Project, State, Ticket
 from memory.values.records import time_of
-from memory.values.understanding import Kind, Understanding
+from memory.values.understanding import Kind, Statement, Understanding
 
 JUDGE = "project.judge"
 KEPT = "project.kept"
@@ -61,7 +60,7 @@ async def project_of_thread(tx: Transaction, channel_id: str, thread_ts: str) ->
     return await projects.get(tx, key)
 
 
-async def hold(desk: Desk, message: Message) -> Project | None:
+async def store_message(desk: Desk, message: Message) -> Project | None:
     """Make sure that a message is in the ledger, without answering it if it is an old one. Returns its project."""
     async with desk.ledger.write() as tx:
         if not await messages.thread_of(tx, message.channel, message.ts):
@@ -71,14 +70,14 @@ async def hold(desk: Desk, message: Message) -> Project | None:
 
 
 async def remember_message(desk: Desk, project_key: str, channel_id: str, ts: str, *, by: str) -> Project:
-    """ "Remember this": keep all of a message that `hold` has seen, whatever it is."""
+    """ "Remember this": keep all of a message that `store_message` has seen, whatever it is."""
     async with desk.ledger.read() as tx:
         project, message = await projects.get(tx, project_key), await stored_message(tx, channel_id, ts)
         if project is None:
             raise Refusal("That project no longer exists.")
         if message is None or message.deleted:
             raise Refusal("That message has been deleted.")
-        checked_text(await own_words(tx, message, project))
+        checked_text(await reader.own_words(tx, message))
         (read,) = await read_thread(tx, [message], Context(desk.timezone, project.key, pinned=frozenset([ts])))
     async with desk.ledger.write() as tx:
         if await stored_message(tx, channel_id, ts) != message:
@@ -110,7 +109,7 @@ async def keep_in_thread(desk: Desk, tx: Transaction, message: Message, read: Un
     """Keep a message of a project's thread. The thread gets a ticket once it has a statement or a mention."""
     project = await project_of_thread(tx, message.channel, message.thread_ts)
     if not (project and (read.statements or message.mentions_bot)):
-        await _ask_the_model(desk, tx, message, read, [])
+        await _queue_review(desk, tx, message, read, [])
         return await tickets.by_thread(tx, message.channel, message.thread_ts)
     ticket = await thread_ticket(tx, project, message)
     await _keep(desk, tx, ticket, message, read)
@@ -144,11 +143,11 @@ async def _keep(
     kept = await put(tx, ticket, source_of(message), said, author=message.author, at=message.at, pinned=pinned)
     await posts.refresh(tx, ref=source_of(message))
     if read:
-        await _ask_the_model(desk, tx, message, read, kept)
+        await _queue_review(desk, tx, message, read, kept)
     return kept
 
 
-async def _ask_the_model(
+async def _queue_review(
     desk: Desk, tx: Transaction, message: Message, read: Understanding, kept: Sequence[Entry]
 ) -> None:
     """It looks again at what was kept, and at what was passed over but for plain chatter and questions."""
@@ -159,12 +158,15 @@ async def _ask_the_model(
             await jobs.enqueue(tx, JUDGE, source_of(message))
 
 
-async def kept_of(tx: Transaction, ticket_id: str, source: str) -> tuple[list[Entry], list[Entry]]:
-    """What a message has in its project now, and the decisions that this replaced."""
-    ticket = await tickets.get(tx, ticket_id)
-    project = await projects.get(tx, ticket.subject_key if ticket else None)
-    kept = [one for one in await projects.of_source(tx, ticket_id, source) if one.state is State.LIVE]
-    return (kept, (await standing.of(tx, project)).replaced_directly(kept)) if project else ([], [])
+async def kept_of(desk: Desk, ticket_id: str, source: str) -> tuple[Project, list[Entry]] | None:
+    """The project that has kept something of a message, and the decisions that this replaced."""
+    async with desk.ledger.read() as tx:
+        ticket = await tickets.get(tx, ticket_id)
+        project = await projects.get(tx, ticket.subject_key if ticket else None)
+        kept = [one for one in await projects.of_source(tx, ticket_id, source) if one.state is State.LIVE]
+    return (
+        (project, (await decisions.standing(desk, project.key)).replaced_directly(kept)) if project and kept else None
+    )
 
 
 async def put(
@@ -174,15 +176,12 @@ async def put(
     held = {entry.origin: entry for entry in await projects.of_source(tx, ticket.id, source)}
     kept = []
     for origin, statement in zip(projects.origins(source), said, strict=False):
-        earlier = held.pop(origin, None)
+        held.pop(origin, None)
         entry = await entries.put(tx, ticket, origin, statement.kind, statement.text, author=author, at=at)
         if entry.state is State.LIVE and not entry.corrected:
             kept.append(entry)
-        if earlier and earlier != entry:
-            await projects.judge(tx, entry, "", [])
-    for origin, entry in held.items():
+    for origin in held:
         await entries.delete(tx, ticket, origin)
-        await projects.judge(tx, entry, "", [])
     if pinned:
         await projects.pin(tx, [entry.id for entry in kept])
     return kept
@@ -199,10 +198,6 @@ async def thread_ticket(tx: Transaction, project: Project, message: Message) -> 
         for entry in await entries.of_tickets(tx, [ticket.id]):
             await entries.delete(tx, ticket, entry.origin)
     return await tickets.link(tx, ticket, project.key, by=message.author)
-
-
-async def own_words(tx: Transaction, message: Message, _: Project) -> str:
-    return await reader.own_words(tx, message)
 
 
 async def stored_message(tx: Transaction, channel_id: str, ts: str) -> Message | None:

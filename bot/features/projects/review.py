@@ -7,14 +7,16 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bot.desk import Desk
-from bot.features.projects import keeping, standing
-from bot.understand.decisions import matters
-from bot.understand.decisions.statements import CHOICES, Statement
+from bot.features.projects import capture, decisions
+from bot.understand import reader
+from bot.understand.decisions.statements import CHOICES
 from bot.writer.prompts import DATA_NOT_ORDERS, quoted
-from memory.ledger import entries, mentions, posts, projects, tickets
+from memory.ledger import entries, mentions, posts, projects, replacements, tickets
 from memory.ledger.jobs import Job
 from memory.ledger.rows import clean
+from memory.migrations.decisions_1_0 import matters
 from memory.values import Entry, EntryKind, Project, State
+from memory.values.understanding import Statement
 
 _MOST_SHOWN = 12
 _INSTRUCTIONS = f"""You sort one message from a team's project for the project's long-term memory.
@@ -64,7 +66,7 @@ async def _judge_entry(desk: Desk, job: Job) -> None:
         if judged.kind:
             if judged.kind is not current.kind:
                 await entries.revise(tx, ticket, replace(current, kind=judged.kind))
-            await projects.judge(tx, current, judged.topic, judged.replaced)
+            await replacements.store_verdict(tx, current, judged.topic, judged.replaced)
             await posts.refresh(tx, ref=entry.origin.partition("#")[0])
         elif not await projects.is_pinned(tx, [entry.id]):
             await entries.delete(tx, ticket, entry.origin)
@@ -74,33 +76,34 @@ async def _judge_message(desk: Desk, job: Job) -> None:
     """Keep a message that the rules passed over, if the model finds it durable."""
     channel_id, _, ts = job.ref.partition("/")
     async with desk.ledger.read() as tx:
-        message = await keeping.stored_message(tx, channel_id, ts)
-        project = message and await keeping.project_of_thread(tx, channel_id, message.thread_ts)
+        message = await capture.stored_message(tx, channel_id, ts)
+        project = message and await capture.project_of_thread(tx, channel_id, message.thread_ts)
         if not (message and project) or message.deleted:
             return
-        text = await keeping.own_words(tx, message, project)
+        text = await reader.own_words(tx, message)
         masked, _ = await mentions.mask_others(tx, text, project.key)
     sent = message.at
     judged = await _ask(desk, project, Entry("", "", job.ref, EntryKind.MESSAGE, message.author, sent, text, masked))
     if judged is None or judged.kind is None:
         return
     async with desk.ledger.write() as tx:
-        now_reads = await keeping.stored_message(tx, channel_id, ts)
-        if now_reads != message or project != await keeping.project_of_thread(tx, channel_id, message.thread_ts):
+        now_reads = await capture.stored_message(tx, channel_id, ts)
+        if now_reads != message or project != await capture.project_of_thread(tx, channel_id, message.thread_ts):
             return
-        ticket, said = await keeping.thread_ticket(tx, project, message), [Statement(judged.kind, text)]
-        for entry in await keeping.put(tx, ticket, job.ref, said, author=message.author, at=sent, pinned=False):
-            await projects.judge(tx, entry, judged.topic, judged.replaced)
+        ticket, said = await capture.thread_ticket(tx, project, message), [Statement(judged.kind, text)]
+        for entry in await capture.put(tx, ticket, job.ref, said, author=message.author, at=sent, pinned=False):
+            await replacements.store_verdict(tx, entry, judged.topic, judged.replaced)
 
 
 async def _ask(desk: Desk, project: Project, entry: Entry) -> _Judged | None:
     """The model is shown the decisions that stood before this entry: those that share its words, then the newest."""
+    known = await decisions.standing(desk, project.key)
     async with desk.ledger.read() as tx:
-        known = await standing.of(tx, project)
+        newest = await projects.newest(tx, project, replacements.REPLACEABLE, decisions.MOST_COMPARED)
     words = matters.telling_words(entry.bank_text[:2000])
     earlier = [
         one
-        for one in known.entries
+        for one in newest
         if one.at < entry.at and (one.id not in known.replaced_by or known.replaced_by[one.id].at >= entry.at)
     ]
     earlier.sort(key=lambda one: -len(words & matters.telling_words(f"{one.topic} {one.bank_text[:300]}")))

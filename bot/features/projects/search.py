@@ -1,32 +1,24 @@
 """What a project remembers about a question: from its own bank alone, and each decision as it stands now."""
 
 import asyncio
-import math
 import re
-import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from bot.desk import Desk
-from bot.features.projects import judging, keeping, standing
-from bot.features.projects.standing import Standing
+from bot.features.projects import decisions
 from bot.understand import cues
-from bot.understand.decisions import products
-from bot.understand.decisions.matters import Words, read, telling_words
 from bot.understand.decisions.statements import CHOICES
-from memory.jobs import sync
-from memory.jobs.worker import Runner, Worker
-from memory.ledger import documents, entries, projects, recallable
+from memory.ledger import entries, projects, recallable
+from memory.ledger.replacements import REPLACEABLE, Standing
+from memory.migrations.decisions_1_0.matters import Words, read, telling_words
+from memory.migrations.decisions_1_0.words import use_of
 from memory.search import evidence
-from memory.search.banks import MemoryUnreachable
 from memory.search.recall import recall_subject
 from memory.values import Entry, EntryKind, Evidence, EvidenceKind, MemoryState, Project, SubjectKind
 
 FLOOR = 0.3
-_CHECK_SECONDS = 2
 _CANDIDATES, _NEWEST_OUTCOMES = 40, 50
 _OUTCOMES_FIRST, _OF_A_KIND, _MOST_REPLACED, _MOST_OBSERVATIONS = 3, 5, 2, 2
 _WANTS_OUTCOMES = re.compile(
@@ -80,26 +72,26 @@ class Findings:
     unreadable: bool = False
 
 
-async def search(desk: Desk, project: Project, question: str, *, limit: int) -> Findings:
+async def find(desk: Desk, project: Project, question: str, *, limit: int) -> Findings:
     """A question that matches a replaced decision finds the current one. No question at all finds the newest."""
     question = question[:4000]
     recalled = await recall_subject(
         desk.ledger, desk.banks, project.key, question, limit=_CANDIDATES, background=True, floor=FLOOR
     )
     facts = {item.sources[0].id: item for item in recalled.history if item.kind is EvidenceKind.FACT}
+    known = await decisions.standing(desk, project.key)
     async with desk.ledger.read() as tx:
-        known = await standing.of(tx, project)
+        choices = await projects.newest(tx, project, REPLACEABLE, decisions.MOST_COMPARED)
         outcomes = await projects.newest(tx, project, [EntryKind.OUTCOME], _NEWEST_OUTCOMES)
         hits = {entry.id: entry for entry in await entries.many(tx, facts)}
-        # The ledger's newest follow the bank's best, for what was kept a moment ago and hasn't reached it yet.
-        pool = list({one.id: one for one in [*filter(None, map(hits.get, facts)), *known.entries, *outcomes]}.values())
-        asked = telling_words(question) - _VAGUE
-        asked = asked - telling_words(project.name) or asked
-        chosen = [one for one in pool if (one.id in facts and facts[one.id].related) or _shares(asked, one)]
-        chosen += _in_other_words(pool, question)
-        chosen += _of_kinds(pool, known, question, project) if not recalled.unreadable else pool
-        current = _balanced(_latest_first(list({one.id: one for one in map(known.current, chosen)}.values())))[:limit]
-        before = {one.id: known.predecessors(one)[:_MOST_REPLACED] for one in current}
+    # The ledger's newest follow the bank's best, for what was kept a moment ago and hasn't reached it yet.
+    pool = list({one.id: one for one in [*filter(None, map(hits.get, facts)), *choices, *outcomes]}.values())
+    related = {id_ for id_, item in facts.items() if item.related}
+    chosen = await asyncio.to_thread(_bearing_on, question, project, pool, related, known)
+    chosen += pool if recalled.unreadable else []
+    current = _balanced(_latest_first(list({one.id: one for one in map(known.current, chosen)}.values())))[:limit]
+    before = {one.id: known.predecessors(one)[:_MOST_REPLACED] for one in current}
+    async with desk.ledger.read() as tx:
         ids = [*before, *(one.id for earlier in before.values() for one in earlier)]
         live = await recallable.entries_by_id(tx, project.key, ids)
     items = {id_: evidence.of_entry(entry, SubjectKind.PROJECT) for id_, entry in live.items()}
@@ -118,35 +110,13 @@ def stands_alone(question: str) -> bool:
     return any(wants) or bool(telling_words(question[:4000]) - _VAGUE - {"ahead", "proceed"})
 
 
-@asynccontextmanager
-async def working(desk: Desk, lease_seconds: float) -> AsyncIterator[None]:
-    """Outside the bot, do the work that follows keeping something, so that no bot needs to be running."""
-    runners = {documents.SYNC: sync.runner(desk.ledger, desk.banks)}
-    if desk.writer.has_model:
-        runners[keeping.JUDGE] = Runner(partial(judging.judge, desk), live=1)
-    async with Worker(desk.ledger, runners, lease_seconds).running():
-        yield
-
-
-async def settle(desk: Desk, project: Project, seconds: float) -> bool:
-    """Wait, while a worker runs, until the bank has all that the project holds. False if Hindsight is down or slow."""
-
-    async def is_behind() -> bool:
-        async with desk.ledger.read() as tx:
-            return await documents.is_behind(tx, project.key)
-
-    deadline, checked_at = time.monotonic() + seconds, -math.inf
-    while await is_behind():
-        if (left := deadline - time.monotonic()) <= 0:
-            return False
-        if time.monotonic() - checked_at > _CHECK_SECONDS:
-            checked_at = time.monotonic()
-            try:
-                await asyncio.wait_for(desk.banks.check(), left)
-            except (TimeoutError, MemoryUnreachable):
-                return False
-        await asyncio.sleep(0.1)
-    return True
+def _bearing_on(
+    question: str, project: Project, pool: Sequence[Entry], related: set[str], known: Standing
+) -> list[Entry]:
+    asked = telling_words(question) - _VAGUE
+    asked = asked - telling_words(project.name) or asked
+    chosen = [one for one in pool if one.id in related or _shares(asked, one)]
+    return chosen + _in_other_words(pool, question) + _of_kinds(pool, known, question, project)
 
 
 def _shares(asked: Words, entry: Entry) -> bool:
@@ -167,7 +137,7 @@ def _in_other_words(pool: Sequence[Entry], question: str) -> list[Entry]:
     return [
         one
         for one in (pool if meant else ())
-        if meant & telling_words(f"{one.topic} {products.use_of(one.bank_text[:300])} {one.bank_text[:300]}")
+        if meant & telling_words(f"{one.topic} {use_of(one.bank_text[:300])} {one.bank_text[:300]}")
     ]
 
 
