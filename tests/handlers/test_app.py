@@ -35,3 +35,15 @@ def test_every_button_and_menu_entry_has_a_handler():
     assert choices == set(router.choices)
     shown = {one for module in MODULES for one in shown_ids(module)}
     assert shown - {*router.actions, *router.forms, *router.searches} == {MENU}
+
+
+def test_no_handler_opens_a_transaction_or_calls_the_ledger():
+    opened, imported = [], set()
+    for module in MODULES:
+        for node in nodes(module):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("ledger.read", "ledger.write")):
+                opened.append(f"{module.__name__}:{node.lineno}")
+            elif isinstance(node, ast.ImportFrom) and node.module.startswith("memory.ledger"):
+                imported |= {one.name for one in node.names if one.name.islower() or one.name == "Transaction"}
+    assert opened == []
+    assert imported <= {"hurry", "clean"}  # these two read and write no rows
