@@ -13,7 +13,8 @@ from bot.cli.running import BAD_INPUT, fail, progress, run
 from bot.conversation import replies
 from bot.desk import Desk, Refusal
 from bot.features.projects import directory, worker
-from bot.measure.questions import Unreadable, read_questions
+from bot.measure.questions import read_questions
+from bot.measure.records import Unreadable
 from bot.settings import Settings
 from bot.understand.identity import one_customer
 from bot.wiring import open_desk, open_ledger

@@ -10,7 +10,8 @@ import typer
 from bot.cli.importing import DayFirst, Encoding, Json, Maps, Sheet
 from bot.cli.running import FAILURE, fail, run, stages
 from bot.measure import invented, speed
-from bot.measure.questions import Unreadable, read_questions
+from bot.measure.questions import read_questions
+from bot.measure.records import Unreadable
 from bot.measure.timed_bot import NotMeasured
 from bot.settings import Settings
 from seed.faults import BadFile

@@ -8,7 +8,8 @@ from pathlib import Path
 from bot.conversation.replies import ask
 from bot.desk import Desk
 from bot.measure.evaluation_scores import Evaluation, Outcome
-from bot.measure.questions import Question, Unreadable, read_questions
+from bot.measure.questions import Question, read_questions
+from bot.measure.records import Unreadable
 from bot.measure.scratch import scratch_desk, scratch_home
 from bot.settings import Settings
 from bot.wiring import open_ledger

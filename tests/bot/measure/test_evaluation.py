@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from bot.measure.evaluation_scores import Scores, score
-from bot.measure.questions import Unreadable, read_questions
+from bot.measure.questions import read_questions
+from bot.measure.records import Unreadable
 from memory.ledger import new_id
 from seed.faults import BadFile
 
