@@ -71,7 +71,7 @@ async def open_form(asked: Interaction) -> None:
 
 
 async def add(asked: Interaction) -> None:
-    details = Customer(key="", status_on=None, **{name: asked.form.get(name, "") for name in _FIELDS})
+    details = Customer(key="", status_on=None, fields=(), **{name: asked.form.get(name, "") for name in _FIELDS})
     await customers.add_customer(asked.bot.desk, asked.metadata, details, by=asked.user)
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 from collections.abc import Collection, Iterable
-from dataclasses import asdict
 
 from rapidfuzz import fuzz, process
 from sqlalchemy import ColumnElement, FromClause, exists, select
@@ -14,7 +13,7 @@ from memory.ledger.schema import aliases, subjects, tombstones
 from memory.values import Customer, SubjectKind, SubjectState, identifiers
 
 _LIVE = (subjects.c.kind == SubjectKind.CUSTOMER) & (subjects.c.state == SubjectState.LIVE)
-_IDENTIFYING = ("key", "account_id", "phone", "email", "status_on")
+_NOT_PROSE = ("key", "account_id", "phone", "email", "domain", "status_on", "fields")
 
 
 async def get(tx: Transaction, key: str | None) -> Customer | None:
@@ -114,7 +113,8 @@ async def save(tx: Transaction, customer: Customer, *, by: str, other_ids: Itera
 
 def stored_fields(customer: Customer) -> dict[str, object]:
     """A customer's columns. Identifiers are kept as they are: a long account number is no card number."""
-    return {name: value if name in _IDENTIFYING else clean(value) for name, value in asdict(customer).items()}
+    prose = {name: clean(value) for name, value in vars(customer).items() if name not in _NOT_PROSE}
+    return vars(customer) | prose | {"fields": tuple((clean(name), clean(value)) for name, value in customer.fields)}
 
 
 def alias_rows(customer: Customer, region: str, other_ids: Iterable[str] = ()) -> list[dict[str, object]]:

@@ -1,5 +1,7 @@
 """The ledger's tables. A change here needs a migration in `memory/migrations`."""
 
+import json
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,7 +18,11 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
+from sqlalchemy.engine.default import DefaultExecutionContext
+
+from memory.values.identifiers import bare_number
 
 # A revision can drop only a constraint whose name it knows.
 metadata = MetaData(naming_convention={"ix": "ix_%(column_0_label)s", "fk": "fk_%(table_name)s_%(column_0_name)s"})
@@ -33,6 +39,19 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class Pairs(TypeDecorator[tuple[tuple[str, str], ...]]):
+    """Names with their values, in order, stored as a JSON object."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: tuple[tuple[str, str], ...] | None, dialect: Dialect) -> str:
+        return json.dumps(dict(value), ensure_ascii=False) if value else ""
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[tuple[str, str], ...]:
+        return tuple(json.loads(value).items()) if value else ()
 
 
 def _key(name: str = "id") -> Column[Any]:
@@ -59,6 +78,22 @@ def _when(name: str = "at", *, index: bool = False) -> Column[Any]:
     return Column(name, Moment, nullable=False, index=index)
 
 
+def _added(*names: str) -> list[Column[Any]]:
+    """Texts that came after the first release, which the rows of that time got as blanks."""
+    return [Column(name, Text, nullable=False, server_default="") for name in names]
+
+
+def _bare_number(table: str, source: str, of: Callable[[str], str | None]) -> tuple[Column[Any], Index]:
+    """The digits that end an ID, which people quote alone. Every insert derives them from the column `source`."""
+
+    def derive(context: DefaultExecutionContext) -> str | None:
+        return of(context.get_current_parameters()[source])  # type: ignore[no-untyped-call]
+
+    given = text("number IS NOT NULL")
+    index = Index(f"ix_{table}_number", "number", sqlite_where=given, postgresql_where=given)
+    return Column("number", Text, default=derive), index
+
+
 def _owner(table: Table, *names: str) -> ForeignKeyConstraint:
     """The row is deleted with its owner. What must outlive its subject has none: posts and documents until Slack and
     the banks have caught up, what the playbook learned from a ticket, the audit, erasures and tombstones."""
@@ -68,11 +103,13 @@ def _owner(table: Table, *names: str) -> ForeignKeyConstraint:
 # Facts about this installation: its bank prefix, the playbook's key, the workspace's address.
 installation = Table("installation", metadata, _key("name"), *_texts("value"))
 
+# A contact is a subject without a bank: a person at the customer `account_key`, who can be erased alone.
 subjects = Table(
     "subjects", metadata, _key("key"),
     *_texts("kind", "account_id", "name", "phone", "email", "city", "area", "plan", "router", "status", "created_by"),
     *_texts("state", default="live"), Column("status_on", Date), _link("merged_into", required=False),
-    _when("created_at"),
+    _when("created_at"), *_added("domain", "role"), Column("fields", Pairs, nullable=False, server_default=""),
+    _link("account_key", required=False),
 )  # fmt: skip
 
 # Values come from `memory.identifiers`, and sort bytewise so that a prefix is a range. An `extra` alias (a further ID,
@@ -80,6 +117,7 @@ subjects = Table(
 aliases = Table(
     "aliases", metadata, Column("value", Text().with_variant(Text(collation="C"), "postgresql"), primary_key=True),
     _key("subject_key"), *_flags("extra"), Index("ix_aliases_subject", "subject_key"), _owner(subjects, "subject_key"),
+    *_bare_number("aliases", "value", lambda alias: bare_number(alias[3:]) if alias.startswith("id:") else None),
 )  # fmt: skip
 
 tickets = Table(
@@ -87,7 +125,8 @@ tickets = Table(
     Column("ref_key", Text, nullable=False, unique=True), Column("subject_key", Text),
     Column("channel", Text), Column("thread_ts", Text), _when("opened_at", index=True), Column("resolved_at", Moment),
     *_flags("memory_on", default=True), *_flags("quiet", "moved"),
-    *_texts("import_digest"),
+    *_texts("import_digest"), *_added("status", "assignee", "url"), _link("same_as", required=False),
+    *_bare_number("tickets", "ref_key", bare_number),
     Index("ix_tickets_thread", "channel", "thread_ts", unique=True),
     Index("ix_tickets_subject", "subject_key", "opened_at"), Index("ix_tickets_open", "resolved_at", "channel"),
     _owner(subjects, "subject_key"),

@@ -37,6 +37,12 @@ def id_key(value: str) -> str:
     return "-".join(_RUN.findall(fold(value))) or value.strip()
 
 
+def bare_number(key: str) -> str | None:
+    """The digits that end an `id_key` of several parts: what is left of `AB-1001` when someone says "account 1001"."""
+    start, _, last = key.rpartition("-")
+    return last if start and last.isdecimal() else None
+
+
 def id_alias(value: str) -> str:
     return f"id:{id_key(value)}"
 

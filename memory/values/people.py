@@ -7,6 +7,7 @@ from enum import StrEnum
 
 class SubjectKind(StrEnum):
     CUSTOMER = "customer"
+    CONTACT = "contact"
     PLAYBOOK = "playbook"
     PROJECT = "project"
 
@@ -19,7 +20,11 @@ class SubjectState(StrEnum):
 
 @dataclass(frozen=True)
 class Customer:
-    """`key` is random and names the bank; `account_id` is what the team calls the customer."""
+    """A person or a company. `key` is random and names the bank; `account_id` is what the team calls the customer.
+
+    `router` is their product, whatever the team calls that. `domain` may hold several, as `phone` and `email` may.
+    `fields` are the team's own, by name.
+    """
 
     key: str
     account_id: str
@@ -32,10 +37,28 @@ class Customer:
     router: str = ""
     status: str = ""
     status_on: date | None = None
+    domain: str = ""
+    fields: tuple[tuple[str, str], ...] = ()
 
     @property
     def label(self) -> str:
         return f"{self.name} ({self.account_id})" if self.name else self.account_id
+
+
+@dataclass(frozen=True)
+class Contact:
+    """A person at the customer whose key is `account_key`."""
+
+    key: str
+    account_key: str
+    name: str = ""
+    email: str = ""
+    phone: str = ""
+    role: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.email or self.phone
 
 
 @dataclass(frozen=True)

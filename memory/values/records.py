@@ -15,9 +15,16 @@ class State(StrEnum):
     ERASED = "erased"
 
 
+OPEN_STATUSES = ("open", "pending")
+
+
 @dataclass(frozen=True)
 class Ticket:
-    """A Slack thread or an imported case. `ref` is the number that people quote."""
+    """A Slack thread or an imported case. `ref` is the number that people quote.
+
+    `status` (`open`, `pending`, `solved` or unknown), `assignee` and `url` are the help desk's. A thread that names a
+    ticket there is one case with it, and has that ticket's ID in `same_as`.
+    """
 
     id: str
     ref: str
@@ -31,6 +38,20 @@ class Ticket:
     resolved_at: datetime | None = None
     memory_on: bool = True
     quiet: bool = False
+    status: str = ""
+    assignee: str = ""
+    url: str = ""
+    same_as: str | None = None
+
+    @property
+    def case_id(self) -> str:
+        """What to count by, so that a thread and its ticket count once."""
+        return self.same_as or self.id
+
+    @property
+    def is_open(self) -> bool:
+        """An imported ticket whose status is unknown is not."""
+        return self.resolved_at is None and (self.status in OPEN_STATUSES or bool(self.channel))
 
 
 class EntryKind(StrEnum):

@@ -109,7 +109,11 @@ async def test_an_upgrade_keeps_every_row_but_those_whose_owner_was_gone(release
     async with opened(database_url) as ledger, ledger.read() as tx:
         after = await tx.connection.run_sync(counts)
         assert await tx.column(select(schema.tickets.c.subject_key).where(schema.tickets.c.ref == "OLD-1")) == [None]
+        for table, name in ((schema.tickets, "ref_key"), (schema.aliases, "value")):
+            numbers = {row[name]: row["number"] for row in await tx.rows(select(table))}
+            assert any(numbers.values()) and all(key.endswith(f"-{one}") for key, one in numbers.items() if one)
     assert before.pop("briefs") == 0 and "briefs" not in after
+    before["installation"] += 1  # A team that has routers goes on calling them so.
     assert all(before[name] for name in ("aliases", "entries", "answers", "evidence", "evidence_sources", "attempts"))
     assert {name: after[name] for name in before} == before
 
