@@ -7,7 +7,7 @@ PINS := requirements/all.txt requirements/cloud.txt
 # Without cached bytecode every start is several times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install install-cloud demo test lint lock
+.PHONY: help install install-cloud demo test lint train lock
 
 help:
 	@echo "make demo           install, then run the bot in a local Slack with fictional customers"
@@ -15,6 +15,7 @@ help:
 	@echo "make install-cloud  install without the embedded Hindsight, for use with HINDSIGHT_URL"
 	@echo "make test           install, then run the tests (pass pytest's options in ARGS)"
 	@echo "make lint           check style, types and import rules"
+	@echo "make train          retrain the classifiers from training/ (name some in ARGS)"
 	@echo "make lock           write requirements/ from pyproject.toml (ARGS=--upgrade for new versions)"
 
 # uv is several times quicker than pip; pip is the fallback, because only it reads pip.conf's mirror.
@@ -53,6 +54,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+train: install
+	$(BIN)/python -m training $(ARGS)
 
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock"
 

@@ -1,9 +1,9 @@
-"""What agents' everyday phrases mean. English, and a few in romanised Hindi: a mention works in any language."""
+"""Phrases for what was done about a problem. English, and a few in romanised Hindi."""
 
 import re
 
 from bot.understand.closings import Closing, closing
-from memory.values import Outcome, sentences
+from memory.values import sentences
 
 TEAMMATE = "@teammate"
 """Stands in stored text for a mention of a person or a group."""
@@ -13,38 +13,10 @@ def _phrases(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE)
 
 
-_COURTESY = _phrases(
-    r"gm|gn|good (?:morning|afternoon|evening|night|job|work)|morning|hi|hey|hello|bye|thanks?|thank you|thx|thanx|ty|"
-    r"tysm|cheers|ok|okay|k|kk|sure|cool|great|nice|perfect|awesome|got it|noted|will do|on it|brb|lol|haha|np|"
-    r"no (?:problem|worries)|welcome|all|team|everyone|folks|guys|a lot|so much|very much|bot|for (?:the|your) help|"
-    r"that help(?:s|ed)|teammate|makes sense|let me (?:try|check)(?: that| it)?|will (?:try|check)(?: that| it)?"
-)
-_TEAM_TALK = re.compile(
-    r"^\W*(?:who(?:'s|s| is| has| can| wants)|(?:is |can |could |does |has )?(?:any|some)(?:one|body) "
-    r"(?:free|around|there|here|on|up|in|available|cover|take|want|for)|thanks?\b|thank you|congrat|happy )|"
-    r"\b(?:lunch|stand-?up|on leave|out of office|my shift|shift (?:swap|change)|tea break|logging off|signing off|"
-    r"brb|afk|back in (?:\d+|a bit|five|ten)(?: ?min\w*)?\W*$|(?:be|running) late|"
-    r"(?:wi-?fi|net|internet) (?:in|at) (?:the|our) office|"
-    r"team (?:dinner|outing)|(?:meeting|call|sync|huddle) (?:is )?at \d[\d:]* ?(?:[ap]m )?with)",
-    re.IGNORECASE,
-)
-_ABOUT_THE_TEAM = _phrases(r"who(?:'s|s| is) (?:on|free|around)|who (?:can|wants)|(?:any|some)(?:one|body)|lunch")
 _HANDS_OVER = re.compile(r"\W*(?:(?:can|could|will|would|are|do|did|have) (?:you|u)|please|pls)\b", re.IGNORECASE)
-_WANTS_HELP = re.compile(r"\W*(?:help|usage|what (?:can|do) you do|how do (?:i use you|you work))\W*", re.IGNORECASE)
-_QUIET = re.compile(
-    r"\W*(?:(?:please|pls|be|keep|stay|bot)\W+)*(?:quiet|shh+|hush|mute|shut up|stop (?:repl|answer|talk)\w+)"
-    r"(?:\W+(?:please|pls|now|bot))*\W*",
-    re.IGNORECASE,
-)
 _ASKS = re.compile(
     r"\?|^\W*(?:(?:and|so|ok|okay|but|then)\W+)*(?:what|why|how|when|where|which|should|can (?:we|i|you|he|she|they)|"
     r"could|do we|does|did (?:we|he|she|they)|is (?:it|there|this|that)|are there|any(?:thing)? (?:else|other|idea))",
-    re.IGNORECASE,
-)
-_REQUESTS = re.compile(
-    r"^\W*(?:(?:and|so|ok|okay|pls|please|thanks|thx)\W+)*(?:(?:explain|suggest)\b|(?:give|tell|show) (?:me|us)|"
-    r"(?:show|list) (?:his|her|their|the|all|more)|(?:need )?(?:more|other|next) (?:idea|option|step|fix|suggestion)|"
-    r"w(?:a|h)t\b|(?:aur |ab )?(?:kya|kaise)\b)",
     re.IGNORECASE,
 )
 _FAILED = _phrases(
@@ -96,34 +68,10 @@ _TROUBLE = _phrases(
     r"wrong|twice|broken|dead|weak|lag\w*|buffer\w*|freez\w*|blink\w*|red|lost|missing|keeps?|refund|charged?|bill\w*|"
     r"offline|spikes?|stall\w*|internet|wi-?fi|router|signal|speed|outage|complain\w*|wants?|needs?|asks?|asking|says|called"
 )
-_ENDINGS = {
-    Outcome.FIELD_VISIT: _phrases(
-        r"(?:field|site|technician|engineer|tech) (?:visit|team|dispatched|booked|scheduled)|"
-        r"(?:sending|sent|booked) an? (?:technician|engineer)"
-    ),
-    Outcome.DUPLICATE: _phrases(r"duplicate (?:of|ticket|thread)|dupe?(?: of)?|is a duplicate$"),
-    Outcome.NO_RESPONSE: _phrases(
-        r"no (?:response|reply|answer)|not (?:responding|answering|reachable|picking up)|unreachable"
-    ),
-}
 
 
 def _plain(text: str) -> str:
     return text[:4000].replace("\u2019", "'")
-
-
-def is_courtesy(text: str) -> bool:
-    """A greeting, thanks or an emoji, and nothing else."""
-    return not any(map(str.isalnum, _COURTESY.sub("", re.sub(r":[a-z0-9_+-]+:", "", _plain(text)))))
-
-
-def is_team_talk(text: str) -> bool:
-    return bool(_TEAM_TALK.search(_plain(text)))
-
-
-def is_to_the_team(text: str) -> bool:
-    """In a customer's thread, "thanks, still slow" and "he called at lunch" are about the case; this is not."""
-    return is_team_talk(text) and bool(_ABOUT_THE_TEAM.search(_plain(text))) and not says_it_failed(text)
 
 
 def hands_over(text: str) -> bool:
@@ -131,22 +79,8 @@ def hands_over(text: str) -> bool:
     return bool(_HANDS_OVER.match(text))
 
 
-def asks_for_help(text: str) -> bool:
-    """About the bot itself."""
-    return len(text) < 40 and bool(_WANTS_HELP.fullmatch(text))
-
-
-def asks_for_quiet(text: str) -> bool:
-    return len(text) < 40 and bool(_QUIET.fullmatch(text))
-
-
 def asks(text: str) -> bool:
     return bool(_ASKS.search(re.sub(r"https?://\S+", "", _plain(text))))
-
-
-def wants_an_answer(text: str) -> bool:
-    """A question, or a request such as "explain step 2"."""
-    return asks(text) or bool(_REQUESTS.match(_plain(text)))
 
 
 def says_it_failed(text: str) -> bool:
@@ -204,11 +138,6 @@ def steps_tried(text: str, *, opening: bool) -> list[str]:
             verdict = _FAILED.search(step, did.end() if did else 0)
             steps.append(re.sub(r"\s+(?:it|that)?\s*$", "", step[: verdict.start()]) if verdict else step)
     return steps
-
-
-def ending(text: str) -> Outcome | None:
-    """An end other than a fix, if the text reports one."""
-    return next((outcome for outcome, phrases in _ENDINGS.items() if phrases.search(_plain(text))), None)
 
 
 def is_a_fix(text: str) -> bool:

@@ -1,37 +1,51 @@
-"""The due date in an agent's words: "by Friday", "EOD", "5 Jan", "in 3 days". English only."""
+"""The due date in an agent's words: "by Friday", "EOD", "5 Jan", "in 3 days". English only.
 
+dateparser reads the dates. This module picks the words to give it, since its own search takes "we may" and "2 days of
+credit" for dates, and adds what it doesn't know: shorthand, working days, and where a week ends.
+"""
+
+import calendar
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
-from memory.values.months import MONTH, month_number
+from memory.values.months import MONTH
 
-_FRIDAY = 4
-_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-_COUNTS |= {"seven": 7, "eight": 8, "nine": 9, "ten": 10}
-_MONTH = rf"(?P<month>{MONTH})"
-_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs?)?|fri|(?<=by |on )(?:sat|sun)"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_YEAR = r"(?:,? (?P<year>20\d\d))?"
-_CLOSE = r"eod|cob|(?:the )?end of (?:the )?day|close of business"
-_LEAD = r"(?:(?P<firm>(?:latest )?by|(?:on or )?before|no later than|due)|on|until|till)"
-_DESCRIBES = re.compile(r"\b(?:the|of|from|since|last|every|his|their)\s+$", re.IGNORECASE)
-_HERS = re.compile(r"\bher\s+$", re.IGNORECASE)
-_NOUN = re.compile(r" (?!(?:and|at|about|after|around|before|for|if|or|so|to|with|regarding)\b)[a-z]", re.IGNORECASE)
-_LEADS_IN = re.compile(rf"(?:{_LEAD}|(?:with)?in) ", re.IGNORECASE)
+_LONGEST_PHRASE = 7
+_MOST_WORDS = 120
 _RECENT = timedelta(days=31)
-
-Reader = Callable[[re.Match[str], datetime], date | None]
+_SHORTHAND = {
+    r"tomm?orr?ow|tomo|tmrw?|2m(?:orr?ow?|rw)": "tomorrow",
+    r"tonight|later today|this (?:morning|afternoon|evening)": "today",
+    r"end of (?:the )?(?:day|today)|close of (?:business|play)|cob": "eod",
+    r"wk": "week",
+    r"within (?:the|this) week": "this week",
+    r"eow": "end of week",
+    r"eom|month[ -]end": "end of month",
+    r"thurs?": "thursday",
+    r"weds": "wednesday",
+    r"(?:with)?in the hour": "in 1 hour",
+    r"half an hour": "30 minutes",
+    r"within(?: the next)?|in the next": "in",
+    r"a couple(?: of)?": "2",
+    r"(?<=in )\d+ ?(?:-|–|to|or) ?(?=\d)|the |coming |early ": "",
+}
+_WEEKDAY = "(?:" + "|".join([*calendar.day_name, *calendar.day_abbr, "tues"]).lower() + ")"
+_HOUR = r"(?:\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon|midday|midnight)"
+_PART_OF_DAY = r"(?:eod|morning|afternoon|evening|night)"
+_UNIT = r"(?:min(?:ute)?s?|hours?|hrs?|h|days?|weeks?|fortnight|months?)"
+_LEAD = re.compile(r"\b(?:(?P<firm>(?:latest )?by|(?:on or )?before|no later than|due)|on|until|till|for|over) $")
+_DESCRIBES = re.compile(r"\b(?:the|of|from|since|last|every|his|their) $")
+_NOUN = re.compile(r" (?!(?:and|at|about|after|around|before|for|if|or|so|to|with|regarding)\b)[a-z]")
 
 
 @dataclass(frozen=True)
 class Deadline:
-    """`start` and `end` are where the words for it stand in the text."""
+    """`start` and `end` are where the words for it stand in the text. For a time of day, worth keeping, they meet."""
 
     due: date
     start: int
@@ -39,110 +53,107 @@ class Deadline:
 
 
 def find(text: str, said: datetime) -> Deadline | None:
-    """The text's deadline, counted from `said`, which is in the team's time zone. A date after "by" wins."""
-    found = sorted(_candidates(text, said), key=lambda one: (not one[0], one[1].start, -one[1].end))
-    return found[0][1] if found else None
+    """The text's deadline, counted from `said`, which is in the team's time zone. A day after "by" wins."""
+    lowered = "".join(letter.lower()[0] for letter in text)
+    found = min(_days(lowered, said.replace(tzinfo=None)), key=lambda one: not one[0], default=None)
+    if found:
+        return found[1]
+    hour = re.search(rf"\b(?:by|before|at|after) (?:{_HOUR}\b|\d\d?(?=[.!]?$|[,.!] | (?:with|to|and)\b))", lowered)
+    return Deadline(said.date(), hour.end(), hour.end()) if hour else None
 
 
-def _candidates(text: str, said: datetime) -> Iterator[tuple[bool, Deadline]]:
-    for pattern, read in _READERS:
-        for match in pattern.finditer(text):
-            before = text[: match.start()]
-            is_hers = _HERS.search(before) and _NOUN.match(text, match.end()) and not _LEADS_IN.match(match[0])
-            if is_hers or _DESCRIBES.search(before):  # "refund her 5 Dec charge", but not "call her tomorrow"
+def _days(text: str, said: datetime) -> Iterator[tuple[bool, Deadline]]:
+    """Each longest run of words that names a day to come, and whether it follows "by"."""
+    words = list(re.finditer(r"\w(?:[\w'/.:–-]*\w)?", text))[:_MOST_WORDS]
+    taken = 0
+    for at, first in enumerate(words):
+        before = text[max(0, first.start() - 20) : first.start()]
+        lead = _LEAD.search(before)
+        for last in reversed(words[at : at + _LONGEST_PHRASE] if first.start() >= taken else []):
+            phrase, after = _spelt_out(text[first.start() : last.end()]), text[last.end() :]
+            due = _read(phrase, after, said, led=bool(lead))
+            if due is None:
                 continue
-            with suppress(ValueError):  # 31 February
-                if due := read(match, said):
-                    yield bool(match["firm"]), Deadline(due, *match.span())
+            taken = last.end()
+            # "Refund her 5 Dec charge" and "the 5 Dec charge", but not "call her tomorrow".
+            is_adjective = (before.endswith("her ") or first[0] == "the") and _NOUN.match(after) and not lead
+            is_past = _DESCRIBES.search(before) and not re.search(r"\b(?:eta|date|deadline) of $", before)
+            if due >= said.date() and (phrase.startswith("in ") or not (is_adjective or is_past)):
+                yield bool(lead and lead["firm"]), Deadline(due, first.start() - len(lead[0] if lead else ""), taken)
+            break
 
 
-def _nearby(match: re.Match[str], said: datetime) -> date:
-    words = match[0].casefold()
-    return said.date() + timedelta(days=2 if "day after" in words else 1 if re.search("tom|tmr|2m", words) else 0)
+def _spelt_out(phrase: str) -> str:
+    for short, long in _SHORTHAND.items():
+        phrase = re.sub(rf"\b(?:{short})" + (r"\b" if long else ""), long, phrase)
+    return phrase
 
 
-def _weekday(match: re.Match[str], said: datetime) -> date:
+def _read(phrase: str, after: str, said: datetime, *, led: bool) -> date | None:
+    """The day that the whole phrase names. `led` says that it follows a word such as "by" or "on"."""
+    today = said.date()
+    phrase = "today" if phrase == "eod" else re.sub(rf"^eod (?:on )?| (?:by )?{_PART_OF_DAY}$", "", phrase)
+    if phrase in ("today", "tomorrow", "day after tomorrow") or re.fullmatch(
+        rf"in \w+ ?{_UNIT}|\d+ ?h(?:rs|ours)?", phrase
+    ):
+        return _parse(phrase if phrase[0].isalpha() else f"in {phrase}", said)
+    if found := re.fullmatch(r"(?:in )?(?:\d+-)?(\w+) (?:working|business) days?", phrase):
+        return _in_working_days(found[1], said)
+    if found := re.fullmatch(rf"(?:this |next (?:week )?)?({_WEEKDAY})(?: next week)?", phrase):
+        return _weekday(phrase, found[1], said) if led or phrase not in ("sat", "sun") else None
+    if re.fullmatch(r"(?:end of )?(?:this |next )?(?:weekend|week|month)", phrase):
+        return _end_of(phrase, today) if " " in phrase or (led and phrase == "weekend") else None
+    day = r"\d\d?(?:st|nd|rd|th)?"
+    if re.fullmatch(rf"(?:{_WEEKDAY},? )?(?:{day} ?(?:of )?{MONTH}|{MONTH} {day})(?:,? 20\d\d)?", phrase):
+        return _soonest(phrase, said, "DMY")
+    if re.fullmatch(r"20\d\d-\d\d-\d\d", phrase):
+        return _parse(phrase, said, "YMD")
+    if led and re.fullmatch(r"\d\d?/\d\d?(?:/\d{2,4})?|\d\d?[.-]\d\d?[.-]\d{2,4}", phrase):
+        return _soonest(phrase, said, "DMY", "MDY")
+    found = re.fullmatch(rf"(?:{_WEEKDAY},? )?(3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)", phrase)
+    if found and led and not _NOUN.match(after):
+        return today + relativedelta(months=int(int(found[1]) < today.day), day=int(found[1]))
+    return None
+
+
+def _parse(phrase: str, base: datetime, order: Literal["DMY", "MDY", "YMD"] = "DMY") -> date | None:
+    # Loading it takes a third of a second and 20 MB, which most commands never need.
+    from dateparser.date import DateDataParser  # noqa: PLC0415
+
+    parser = DateDataParser(
+        languages=["en"],
+        settings={"RELATIVE_BASE": base, "PREFER_DATES_FROM": "future", "DATE_ORDER": order, "TIMEZONE": "UTC"},
+    )
+    found = parser.get_date_data(phrase).date_obj
+    return found.date() if found else None
+
+
+def _soonest(phrase: str, said: datetime, *orders: Literal["DMY", "MDY"]) -> date | None:
+    """5/1 is read whichever way comes sooner. A day that has only just passed is history, not next year's deadline."""
+    readings = filter(None, (_parse(phrase, said - _RECENT, order) for order in orders))
+    return min(readings, key=lambda day: (day < said.date(), day), default=None)
+
+
+def _weekday(phrase: str, name: str, said: datetime) -> date | None:
     """Said on a Friday, "Friday" is a week away, since one would say "today". "Next Friday" is in the next week."""
-    ahead = _DAYS.index(match["weekday"][:3].casefold()) - said.weekday()
-    words = match[0].casefold()
-    return said.date() + timedelta(days=ahead + 7 if "next" in words else ahead % 7 or (0 if "this" in words else 7))
+    if "next" in phrase:
+        return _parse(name, said + timedelta(days=calendar.SUNDAY - said.weekday()))
+    return _parse(name, said - timedelta(days="this" in phrase))
 
 
-def _period(match: re.Match[str], said: datetime) -> date:
+def _end_of(period: str, today: date) -> date:
     """A week ends on Friday, a weekend on Sunday."""
-    words, today = match[0].casefold(), said.date()
-    if "month" in words or "eom" in words:
-        return today + relativedelta(months=int("next" in words), day=31)
-    last = 6 if "weekend" in words or (today.weekday() > _FRIDAY and "next" not in words) else _FRIDAY
-    return today + timedelta(days=last - today.weekday() + 7 * ("next" in words))
+    is_next = "next" in period
+    if "month" in period:
+        return today + relativedelta(months=int(is_next), day=31)
+    on_sunday = "weekend" in period or (today.weekday() > calendar.FRIDAY and not is_next)
+    return today + timedelta(days=(calendar.SUNDAY if on_sunday else calendar.FRIDAY) - today.weekday() + 7 * is_next)
 
 
-def _span(match: re.Match[str], said: datetime) -> date:
-    count, unit = _COUNTS.get(match["count"].casefold()) or int(match["count"]), match["unit"][:2].casefold()
-    if unit == "da" and match["working"]:
-        later = (said.date() + timedelta(days=ahead) for ahead in range(1, 2 * count + 3))
-        return [said.date(), *(day for day in later if day.weekday() <= _FRIDAY)][count]
-    steps = {"mi": relativedelta(minutes=1), "da": relativedelta(days=1), "we": relativedelta(weeks=1)}
-    return (said + count * (steps | {"mo": relativedelta(months=1)}).get(unit, relativedelta(hours=1))).date()
-
-
-def _named_month(match: re.Match[str], said: datetime) -> date | None:
-    return _coming(said.date(), match["year"], month_number(match["month"]), int(match["day"]))
-
-
-def _figures(match: re.Match[str], said: datetime) -> date | None:
-    """5/1 is read whichever way comes sooner."""
-    first, second = int(match["first"]), int(match["second"])
-    readings = []
-    for month, day in ((second, first), (first, second)):
-        with suppress(ValueError):
-            readings.append(_coming(said.date(), match["year"], month, day))
-    return min(filter(None, readings), key=lambda one: (one < said.date(), one), default=None)
-
-
-def _day_of_month(match: re.Match[str], said: datetime) -> date | None:
-    day = int(match["day"])
-    return said.date() + relativedelta(months=int(day < said.day), day=day) if 1 <= day <= 31 else None
-
-
-def _coming(today: date, year: str | None, month: int, day: int) -> date | None:
-    """Without a year, the next such day. One that has only just passed is history, not next year's deadline."""
-    if year:
-        return date(2000 + int(year) % 100, month, day)
-    days = (date(today.year + offset, month, day) for offset in (-1, 0, 1) if (month, day) != (2, 29) or offset == 0)
-    nearest = next((one for one in days if one >= today - _RECENT), None)
-    return nearest if nearest and nearest >= today else None
-
-
-def _pattern(words: str, *, needs_lead: bool = False) -> re.Pattern[str]:
-    lead = rf"(?:{_LEAD} (?:the )?){'' if needs_lead else '?'}"
-    close = rf"(?: (?:by )?(?:{_CLOSE})| (?:morning|afternoon|evening|night))?"
-    return re.compile(rf"(?<![\w/.-]){lead}(?:(?:{_CLOSE}) (?:on )?)?(?:{words}){close}(?![\w'/]|\.\d)", re.IGNORECASE)
-
-
-_DATED = rf"(?:(?:{_WEEKDAY}),? )?"
-_READERS: tuple[tuple[re.Pattern[str], Reader], ...] = (
-    (
-        _pattern(
-            rf"(?:the )?day after tomorrow|tomm?orr?ow|tomo|tmrw?|2m(?:orr?ow?|rw)|(?:later )?today|tonight|{_CLOSE}"
-        ),
-        _nearby,
-    ),
-    (_pattern(r"this (?:morning|afternoon|evening)|(?<=by )\d\d?(?::\d\d)? ?[ap]m(?! \w)"), _nearby),
-    (_pattern(rf"(?:this |coming |this coming |next |next week )?(?P<weekday>{_WEEKDAY})(?: next week)?"), _weekday),
-    (_pattern(r"(?:(?:the )?end of |early )?(?:this|next) (?:weekend|week|month)|eow|eom|month[ -]end"), _period),
-    (_pattern(r"end of (?:the )?(?:week|month)|weekend", needs_lead=True), _period),
-    (
-        _pattern(
-            rf"(?:with)?in (?:the next )?(?:\d+ ?(?:-|–|to|or) ?)?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) ?"
-            r"(?P<working>(?:working|business) )?(?P<unit>min(?:ute)?s?|hours?|hrs?|h|days?|weeks?|months?)"
-        ),
-        _span,
-    ),
-    (_pattern(rf"{_DATED}{_DAY} ?(?:of )?{_MONTH}{_YEAR}"), _named_month),
-    (_pattern(rf"{_DATED}{_MONTH} {_DAY}{_YEAR}"), _named_month),
-    (_pattern(r"(?P<iso>20\d\d-\d\d-\d\d)"), lambda match, _: date.fromisoformat(match["iso"])),
-    (_pattern(r"(?P<first>\d\d?)/(?P<second>\d\d?)(?:/(?P<year>(?:20)?\d\d))?", needs_lead=True), _figures),
-    (_pattern(r"(?P<first>\d\d?)[.-](?P<second>\d\d?)[.-](?P<year>(?:20)?\d\d)", needs_lead=True), _figures),
-    (_pattern(r"(?P<day>\d\d?)(?:st|nd|rd|th)(?! (?!and|at|if|or|so)\w)", needs_lead=True), _day_of_month),
-)
+def _in_working_days(count: str, said: datetime) -> date | None:
+    plain = _parse(f"in {count} days", said) if len(count) < 3 or count.isalpha() else None
+    if plain is None:
+        return None
+    days = (plain - said.date()).days
+    later = (said.date() + timedelta(days=ahead) for ahead in range(1, 2 * days + 3))
+    return [said.date(), *(day for day in later if day.weekday() <= calendar.FRIDAY)][days]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.desk import Refusal
 from bot.understand import cues
+from bot.understand.kinds import is_chatter, is_courtesy
 from memory.ledger import Transaction, customers, mentions, workspace
 from memory.ledger.mentions import By, Mention
 from memory.privacy import names
@@ -102,8 +103,8 @@ def _is_about_a_colleague(text: str, found: list[Mention]) -> bool:
     before, after = text[: found[0].start], text[found[0].end :]
     if after.startswith(":"):
         return False
-    is_greeted = any(map(str.isalpha, before + after)) and cues.is_courtesy(before + after)
-    return is_greeted or cues.is_team_talk(text) or (after[:1] == "," and cues.hands_over(after))
+    is_greeted = any(map(str.isalpha, before + after)) and is_courtesy(before + after)
+    return is_greeted or is_chatter(text) or (after[:1] == "," and cues.hands_over(after))
 
 
 def _agreed(sure: list[Mention]) -> set[str]:

@@ -1,173 +1,96 @@
-"""Promises and standing preferences in what an agent writes. A person confirms each, so a miss only costs a form."""
+"""The words of a promise or a preference, in a message that the classifier says holds one.
+
+The classifier also picks the clauses. The patterns here decide nothing: they only trim "told her that" off the words.
+"""
 
 import re
 from datetime import datetime
 
-from bot.understand import cues, dates
-from memory.ledger.preferences import style_of
-from memory.values import Style
-from memory.values.sentences import sentences
-from memory.values.understanding import Noted
+from bot.understand import dates
+from bot.understand.kinds import kind_scores, prose_of
+from memory.values.sentences import clauses, sentences
+from memory.values.understanding import Kind, Noted
 
 MOST_NOTED = 3
 LONGEST = 500
 
-_CLAUSE_START = re.compile(r"[,:(]\s*|\s[-–—]\s|\b(?:and|so|but|then)\b", re.IGNORECASE)
-_CUSTOMER = r"(?:the )?(?:customer|cust|cx|client|user)"
-_WHOM = rf"(?:her|him|them|{_CUSTOMER}|(?-i:(?!I\b)[A-Z][a-z]+\.?(?: [A-Z][a-z]+){{0,2}}))"
-_NAMED = r"(?!(?:me|us|you|noc|l[23]|billing|team)\b)[a-z]{3,}(?= (?:that )?(?:we|i)\b)"
-_TOLD = re.compile(
-    rf"\b(?:(?P<promised>promised|committed|guaranteed|gave {_WHOM} (?:my|our) word|owe(?= {_WHOM}\b)|"
-    rf"agreed(?= to (?:refund|credit|waive|reimburse|compensate)))(?: (?:to )?{_WHOM}\b)?|"
-    rf"(?:told|assured|informed|confirmed (?:to|with)|said to) (?:{_WHOM}\b|{_NAMED})|"
-    rf"let {_WHOM} know|said)[:,]? (?:that )?",
+_MOST_SENTENCES = 20
+_WHOM = r"(?:her|him|them|the \w+|customer|cust|cx|client|user|(?-i:(?!I\b)[A-Z][a-z]+\.?(?: [A-Z][a-z]+){0,2}))"
+_FILLER = r"(?:(?:and|so|but|also|just|ok|okay|fyi|btw|note|that|pls|please)\b\W*)*"
+_I_HAVE = r"(?:(?:i|we)(?:'ve| have)? |have )?(?:just |also |already )?"
+_TOLD = (
+    rf"(?:let {_WHOM} know|gave {_WHOM} (?:my|our) word|(?:told|assured|informed|advised|owe) {_WHOM}|"
+    rf"(?:promised|said|agreed|committed)(?: (?:to )?{_WHOM}(?! (?:by|for|on)\b))?)"
+)
+_WE_WILL = r"(?:(?:we|i)(?:'?ll|'d| will| would| shall)|(?:s?he|they)(?:'ll| will) (?:get|receive)) (?!not\b|never\b)"
+_BEFORE_A_PROMISE = re.compile(
+    rf"(?:(?!\bif\b).){{0,40}}?\b(?:told|said|promised|assured|informed)\b[\w .]{{0,30}}? {_WE_WILL}(?:an? )?|"
+    rf"\W*{_FILLER}(?:{_I_HAVE}{_TOLD}[:,]? (?:that |to |of )?)?"
+    rf"(?:{_WE_WILL}|will (?!not\b))?(?:an? (?!.*\b(?:will|would|is)\b))?",
     re.IGNORECASE,
 )
-_OUR_SIDE = re.compile(
-    r"\W*(?:(?:i|we)(?:'ve)?\b\s*)?(?:(?:have|had|has|also|just|already|now|ok|okay|fyi)\s+)*", re.IGNORECASE
+_AFTER_A_PROMISE = re.compile(
+    rf"(?:,| and| as) (?:that'?s what )?{_I_HAVE}(?:as )?{_TOLD}(?: so| that| the same)?\W*$", re.IGNORECASE
 )
-_WILL = re.compile(r"(?:'ll|'d|\b(?:will|would|shall)|(?:'re|'m|\b(?:are|am|is)) going to) ", re.IGNORECASE)
-_US = re.compile(r"(?:i|we)?", re.IGNORECASE)
-_THEM = re.compile(rf"\b(?:s?he|they|you|{_CUSTOMER}|(?:his|her|their) (?:son|daughter|wife|husband))$", re.IGNORECASE)
-_RECEIVES = re.compile(r"(?:get|receive|hear|be (?:refunded|credited|called|contacted))\b", re.IGNORECASE)
-_DENIED = re.compile(
-    r"(?:\w+ )?(?:not|never|no|nothing)\b|(?:be )?unable|(?:have|need|like) to|already|\w{2,}[^e\W]ed\b", re.IGNORECASE
-)
-_HEDGED = re.compile(
-    r"\b(?:if|unless|maybe|perhaps|probably|might|hope\w*|think\w*|guess|whether|not|no|never|nobody|\w+n't|"
-    r"says?|said|claims?|told (?:me|us)|asks?|asked|wants?|expects?|promised)\b",
-    re.IGNORECASE,
-)
-_COMPLAINT = re.compile(r"\b(?:is|was|has|not|never|missing|still|\w+n't)\b", re.IGNORECASE)
-_MONEY = re.compile(r"\b(?:refund|credit|waive|discount|reimburs|compensat)\w*", re.IGNORECASE)
-_SERVICE = re.compile(
-    r"\b(?:call(?:ed)?|callback|ring|get back|follow up|visit|technician|engineer|replace\w*|send|sent|e-?mail|"
-    r"dispatch\w*|deliver\w*|install\w*|revers\w*|update (?:her|him|them|the customer))\b",
-    re.IGNORECASE,
-)
-_SHORTHAND = re.compile(
-    r"(?:refund|credit|callback|replacement|visit) (?:of \S+(?: \d+)? )?(?:by|in|within) ", re.IGNORECASE
-)
-_PASSIVE = re.compile(
-    r"^\W*(?:an? )?(?P<what>(?:[\w%₹.]+ ){0,3}(?:refund|credit|call ?back|replacement|visit|discount|waiver)) "
-    r"promised(?: for| (?=by ))(?P<when>.*)",
-    re.IGNORECASE,
-)
-_NO_APOSTROPHE = re.compile(
-    r"\b(we|i)ll (?=refund|credit|waive|call|send|replace|revert|get back|fix|check|e-?mail)", re.IGNORECASE
-)
-_NOT_THE_CUSTOMER = re.compile(rf"\b(?:you|noc|l[23]|vendor)\b|{cues.TEAMMATE}", re.IGNORECASE)
-
-_PREFERS = re.compile(
-    r"\b(?:prefers|(?:would|always) (?:prefer|wants?)|(?<=they )prefer|likes|(?:only )?(?:speaks|understands)|"
-    r"(?:is |'s )?(?:not (?:very )?|non[ -])technical|(?:is )?(?:more |only )?comfortable (?:only )?in|"
-    r"(?:wants|needs|asked for)(?= (?:\w+ ){0,3}(?:instructions|steps|words|replies|explanations)\b))",
-    re.IGNORECASE,
-)
-_SPEAK = re.compile(
-    r"\W*(?:(?:please|pls|always|note)\W+)*"
-    r"(?P<words>(?:speak|talk|write|reply) (?:to|with) (?:her|him|them) in \w+|"
-    r"keep it \w+ (?:with|for) (?:her|him|them))",
-    re.IGNORECASE,
-)
-_ABOUT_THEM = re.compile(
-    rf"\W*(?:(?:btw|fyi|note|also|that)\s+)*(?:s?he|they|{_WHOM})?(?:'s)?\s*(?:also |really )?", re.IGNORECASE
-)
-_CONTACT = re.compile(
-    r"\b(?:calls?|called|phone|whatsapp|e-?mails?|sms|texts?|messages?|chat|writing|mornings?|afternoons?|evenings?|"
-    r"weekends?|instructions|steps|(?:after|before) \d+)\b",
+_NEEDS_ITS_DATE = re.compile(r"\b(?:to|at|from|is|starts|until|till|before)\W*$", re.IGNORECASE)
+_BEFORE_A_PREFERENCE = re.compile(
+    rf"\W*{_FILLER}(?:(?:s?he|they|{_WHOM})(?:'s| is)? (?=(?:only |not )?(?:prefer|like|want|speak|technical)))?",
     re.IGNORECASE,
 )
 
 
 def promises_in(text: str, said: datetime) -> list[Noted]:
-    """What the team undertook: nothing asked, denied or hoped for, nor what the customer says they will do."""
+    """Each with its due date in place of the words for it: "tomorrow" would be wrong by the time anyone reads it."""
     found = []
-    for sentence in _statements(_NO_APOSTROPHE.sub(r"\1'll ", text[:4000])):
-        passive = _PASSIVE.match(sentence)
-        is_dated = passive and dates.find(passive["when"], said)  # not "the refund promised for June never came"
-        relayed = f"{passive['what']} {passive['when']}" if passive and is_dated else _relayed(sentence)
-        words = _own_intention(sentence) if relayed is None else relayed
-        if relayed is None and not (dates.find(words, said) or _MONEY.search(words)):
-            continue
-        parts = re.split(r",? and (?:an? )?", words)
-        for part in parts if all(dates.find(part, said) for part in parts) else [words]:
-            deadline = dates.find(part, said)
-            # "Tomorrow" would be wrong by the time anyone reads it.
-            undated = f"{part[: deadline.start].rstrip(' ,')} {part[deadline.end :]}" if deadline else part
-            if tidied := _tidy(undated):
-                found.append(Noted(tidied, deadline.due if deadline else None))
-    return list(dict.fromkeys(found))[:MOST_NOTED]
+    for passage in _passages(text, Kind.PROMISE):
+        parts = re.split(r",? and ", passage)
+        is_several = 1 < len(parts) <= MOST_NOTED and all(dates.find(part, said) for part in parts)
+        found += [promise_of(part, said) for part in (parts if is_several else [passage])]
+    return [one for one in dict.fromkeys(found) if one.text][:MOST_NOTED]
+
+
+def promise_of(words: str, said: datetime) -> Noted:
+    """The words as one promise, whatever a classifier would make of them."""
+    words = words[:LONGEST].replace("’", "'")
+    deadline = dates.find(words, said)
+    undated = _without(words, deadline) if deadline else words
+    trimmed = _tidy(_AFTER_A_PROMISE.sub("", _BEFORE_A_PROMISE.sub("", f"{undated} ", count=1)))
+    return Noted(trimmed or _tidy(words), deadline.due if deadline else None)
 
 
 def preferences_in(text: str) -> list[Noted]:
-    """How the customer likes to be spoken to or reached. "She prefers a refund" is about today, and isn't one."""
-    found = []
-    for sentence in _statements(text):
-        if (advice := _SPEAK.match(sentence)) and style_of(advice["words"]) != Style():
-            found.append(Noted(_tidy(advice["words"])))
-        elif (verb := _PREFERS.search(sentence)) and _ABOUT_THEM.fullmatch(_clause_before(sentence, verb.start())):
-            words = re.split(r", (?!not )|\s(?:but|so|because)\s", sentence[verb.start() :])[0]
-            if style_of(words) != Style() or _CONTACT.search(words):
-                found.append(Noted(_tidy(re.sub(r"^(?:is|'s) ", "", words))))
-    return list(dict.fromkeys(found))[:MOST_NOTED]
+    found = (_tidy(_BEFORE_A_PREFERENCE.sub("", one, count=1)) for one in _passages(text, Kind.PREFERENCE))
+    return [Noted(words) for words in dict.fromkeys(found) if words][:MOST_NOTED]
 
 
-def _statements(text: str) -> list[str]:
-    said = (" ".join(part.split()) for one in sentences(text[:4000].replace("’", "'")) for part in one.split("; "))
-    return [one for one in said if one and not cues.asks(one)]
+def _without(words: str, deadline: dates.Deadline) -> str:
+    """Where the sentence can't do without its date ("moved to Friday"), that is spelt out."""
+    before, after = words[: deadline.start].rstrip(" ,"), words[deadline.end :]
+    is_needed = deadline.start < deadline.end and _NEEDS_ITS_DATE.search(before)
+    return f"{before} {deadline.due.day} {deadline.due:%B}{after}" if is_needed else f"{before} {after}".strip()
 
 
-def _relayed(sentence: str) -> str | None:
-    """What follows "told her": empty where that is no promise of ours, and None where nobody was told anything."""
-    told = _TOLD.search(sentence)
-    if told is None:
-        return None
-    if not _OUR_SIDE.fullmatch(_clause_before(sentence, told.start())):
-        return ""
-    rest = sentence[told.end() :]
-    is_advice = not told["promised"] and re.match(r"(?:not )?to ", rest)
-    if will := _WILL.search(rest):
-        subject = _clause_before(rest, will.start()).strip()
-        if is_advice and not re.fullmatch(r"(?:that )?(?:i|we)", subject, re.IGNORECASE):
-            return ""
-        if not told["promised"] or will.start() < 30:
-            return _undertaking(subject, will[0], rest[will.end() :])
-    is_adjective = told[0].strip() == told["promised"] and not re.match(r"(?:to|an?|Rs)\b|[\d₹$]", rest)
-    if told["promised"] and not (_DENIED.match(rest) or (is_adjective and _COMPLAINT.search(rest))):
-        return re.sub(r"^(?:to )?(?:an? )?", "", rest, flags=re.IGNORECASE)
-    if _SHORTHAND.match(rest := re.sub(r"^of an? ", "", rest)):
-        return rest
-    return re.sub(r"^to expect (?:an? )?", "", rest) if rest.startswith("to expect ") else ""
+def _passages(text: str, kind: Kind) -> list[str]:
+    """The sentences of that kind, or else the likeliest, less the clauses at either end that are of another."""
+    said = sentences(prose_of(text).replace("’", "'"))[-_MOST_SENTENCES:]
+    scores = {sentence: kind_scores(sentence)[kind] for sentence in said}
+    least = min(0.7, max(scores.values(), default=0))
+    return [_narrowed(sentence, kind) for sentence, score in scores.items() if score >= least]
 
 
-def _own_intention(sentence: str) -> str:
-    """ "We'll refund it" counts without "told her"; "I'll check after lunch" doesn't."""
-    will = _WILL.search(sentence)
-    if will is None or will[0].casefold() in ("'d ", "would "):
-        return ""
-    subject, action = _clause_before(sentence, will.start()).strip(), sentence[will.end() :]
-    if not subject and re.search(rf"\b(?:s?he|they|{_CUSTOMER})\b", sentence[: will.start()], re.IGNORECASE):
-        subject = "they"  # "she called and will send the photos"
-    is_hedged = _HEDGED.search(subject) or re.search(r"\b(?:if|unless|maybe)\b", sentence, re.IGNORECASE)
-    is_ours = _US.fullmatch(subject) or _MONEY.search(subject) or _SERVICE.search(subject) or _RECEIVES.match(action)
-    words = _undertaking(subject, will[0], action)
-    is_for_them = (_MONEY.search(words) or _SERVICE.search(words)) and not _NOT_THE_CUSTOMER.search(words)
-    return words if is_ours and is_for_them and not is_hedged else ""
-
-
-def _undertaking(subject: str, will: str, action: str) -> str:
-    if _DENIED.match(action) or re.search(r"\b(?:not|no|never|nobody|\w+n't)\b", subject, re.IGNORECASE):
-        return ""
-    if _THEM.search(subject):
-        return re.sub(r"^(?:get|receive) (?:an? )?", "", action) if _RECEIVES.match(action) else ""
-    if _US.fullmatch(subject) or re.search(r"\b(?:i|we)$", subject, re.IGNORECASE):
-        return f"{action}, {subject.rpartition(' ')[0]}" if subject.casefold().startswith("if ") else action
-    return f"{subject}{will if will[0] == chr(39) else ' ' + will}{action}"
-
-
-def _clause_before(sentence: str, end: int) -> str:
-    return str(_CLAUSE_START.split(sentence[:end])[-1])
+def _narrowed(sentence: str, kind: Kind) -> str:
+    parts = [part for clause in clauses(sentence[:LONGEST]) for part in re.split(r"(?<=\w): | so (?=I |we )", clause)]
+    scores = [kind_scores(part) for part in parts]
+    says_more = [not _AFTER_A_PROMISE.fullmatch(f", {part}") for part in parts]
+    first = last = max(range(len(parts)), key=lambda at: (says_more[at], scores[at][kind]))
+    while first and (scores[first - 1].best == kind or parts[first - 1].casefold().startswith("if ")):
+        first -= 1
+    for following in scores[last + 1 :]:
+        if following.best not in (kind, Kind.DETAIL, Kind.CHATTER, Kind.CORRECTION) and following[following.best] > 0.8:
+            break
+        last += 1
+    start = sentence.index(parts[first])
+    return sentence[start : sentence.index(parts[last], start) + len(parts[last])]
 
 
 def _tidy(words: str) -> str:

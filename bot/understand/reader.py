@@ -8,15 +8,19 @@ from datetime import tzinfo
 from bot.understand import cues, notes, project_names, steps, topics
 from bot.understand.decisions import statements
 from bot.understand.identity import identify, without_name
+from bot.understand.kinds import ending_in, meaning_of
+from bot.understand.terms import ends_of
 from memory.ledger import Transaction, customers, mentions
-from memory.values import Customer, Message
+from memory.values import Customer, Message, identifiers
 from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
-from memory.values.understanding import Aside, Ending, Kind, Understanding, Who
+from memory.values.understanding import Ask, Ending, Kind, Understanding, Who
 
-VERSION = 1
+VERSION = 2
 """Raise it when the reader changes. Stored messages are then read again when their thread is next needed."""
 
+_MOST_NUMBERS = 10
+_NUMBER = re.compile(r"(?<![\w-])(?=[\w-]{0,30}\d)\w(?:[\w-]*\w)?")
 _ABOUT_WHAT_CAME_BEFORE = frozenset(key_words("why how when who what really yes no not go ahead proceed tell more"))
 _REQUEST = re.compile(
     r"\W*(?:please )?(?:(?:tell|remind|show|give) (?:me|us)|summari[sz]e|recap|list)\b", re.IGNORECASE
@@ -57,7 +61,7 @@ async def read_thread(
         if subject and not customer:
             read[index] = await _for_project(tx, message, about, pinned=message.ts in context.pinned)
             continue
-        opens = not any(one.has_substance for one in read[:index])
+        opens = not any(one.has_substance and any(map(str.isalnum, one.problem)) for one in read[:index])
         read[index] = await _for_customer(tx, message, about, customer, context.zone, opens=opens)
         if message.ts in context.pinned:
             read[index] = with_statements(read[index], await own_words(tx, message), message, pinned=True)
@@ -78,32 +82,6 @@ def with_statements(read: Understanding, text: str, message: Message, *, pinned:
     return replace(read, statements=tuple(found), pinned=pinned)
 
 
-def kinds_of(message: Message) -> frozenset[Kind]:
-    text = message.text
-    if cues.is_courtesy(text) and not cues.says_it_works(text):
-        return frozenset([Kind.CHATTER])
-    opens = message.ts == message.thread_ts
-    is_routine = cues.says_what_was_done(text) or cues.is_team_talk(text) or cues.ending(text)
-    found = {
-        Kind.CHATTER: cues.is_team_talk(text) if opens else cues.is_to_the_team(text),
-        Kind.PROBLEM: not cues.is_team_talk(text) if opens else cues.sounds_like_trouble(text) and not is_routine,
-        Kind.QUESTION: cues.wants_an_answer(text),
-        Kind.FIXED: cues.says_it_works(text),
-        Kind.FAILED: cues.says_it_failed(text),
-        Kind.PROMISE: notes.promises_in(text, message.at),
-        Kind.PREFERENCE: notes.preferences_in(text),
-    }
-    return frozenset(kind for kind, holds in found.items() if holds) or frozenset([Kind.DETAIL])
-
-
-def aside_in(text: str) -> Aside | None:
-    if cues.asks_for_quiet(text):
-        return Aside.QUIET
-    if cues.asks_for_help(text):
-        return Aside.HELP
-    return Aside.COURTESY if cues.is_courtesy(text) else None
-
-
 async def _addressed(tx: Transaction, message: Message, context: Context) -> Understanding:
     """Whom the message is about, which decides how the rest of it is read."""
     who = Who()
@@ -120,31 +98,38 @@ async def _for_customer(
     tx: Transaction, message: Message, about: Understanding, customer: Customer | None, zone: tzinfo, *, opens: bool
 ) -> Understanding:
     text, _ = await mentions.mask_others(tx, message.text, about.subject)
-    problem, kinds, outcome = await without_name(tx, text, customer), kinds_of(message), cues.ending(text)
+    problem, meaning = await without_name(tx, text, customer), meaning_of(message.text, opens=opens)
+    kinds, outcome = meaning.kinds, None if opens or meaning.foreign else ending_in(text)
+    looks_back = bool(kinds & {Kind.FAILED, Kind.NEXT}) or meaning.asks == {Ask.LAST_TICKET}
     return replace(
         about,
         kinds=kinds,
-        aside=aside_in(message.text),
+        sure=meaning.sure,
+        aside=meaning.aside,
+        asks=meaning.asks,
+        foreign=meaning.foreign,
+        numbers=tuple(dict.fromkeys(map(identifiers.id_key, _NUMBER.findall(ends_of(text)))))[:_MOST_NUMBERS],
         problem=problem,
-        stands_alone=len(key_words(problem)) >= 2 and Kind.FAILED not in kinds,
+        stands_alone=len(key_words(problem)) >= 2 and not looks_back,
         topic=topics.topic_of(text),
         tried=tuple(cues.steps_tried(text, opening=opens)),
         step_numbers=tuple(steps.numbers_in(text)),
         remedy=steps.remedy_in(text),
         ending=Ending(outcome, text) if outcome else None,
-        promises=tuple(notes.promises_in(text, message.at.astimezone(zone))),
-        preferences=tuple(notes.preferences_in(text)),
+        promises=tuple(notes.promises_in(text, message.at.astimezone(zone)) if Kind.PROMISE in kinds else ()),
+        preferences=tuple(notes.preferences_in(text) if Kind.PREFERENCE in kinds else ()),
     )
 
 
 async def _for_project(tx: Transaction, message: Message, about: Understanding, *, pinned: bool) -> Understanding:
     text = await own_words(tx, message)
-    is_chatter = cues.is_courtesy(text) or cues.is_team_talk(text) or len(text) < 12
+    meaning = meaning_of(text, opens=False)
+    is_chatter = Kind.CHATTER in meaning.kinds or len(text) < 12
     found = {Kind.CHATTER: is_chatter, Kind.QUESTION: _asks_a_project(text)}
     read = replace(
         about,
         kinds=frozenset(kind for kind, holds in found.items() if holds),
-        aside=aside_in(text) if text else None,
+        aside=meaning.aside if text else None,
         problem=(await mentions.mask_others(tx, text, about.subject))[0],
         stands_alone=bool(set(key_words(text[:4000])) - _ABOUT_WHAT_CAME_BEFORE),
     )

@@ -22,6 +22,35 @@ class Kind(StrEnum):
     CHATTER = "chatter"
 
 
+class Ask(StrEnum):
+    """What a question asks for. Up to `FIELD`, which is any other, they are fields of the customer."""
+
+    PLAN = "plan"
+    PHONE = "phone"
+    EMAIL = "email"
+    ADDRESS = "address"
+    PRODUCT = "product"
+    STATUS = "status"
+    ACCOUNT_ID = "account_id"
+    OWNER = "owner"
+    RENEWAL = "renewal"
+    SEATS = "seats"
+    FIELD = "field"
+    PROMISES = "promises"
+    PREFERENCES = "preferences"
+    LAST_CONTACT = "last_contact"
+    TICKET = "ticket"
+    LAST_TICKET = "last_ticket"
+    HISTORY = "history"
+    OPEN = "open"
+    OTHERS = "others"
+    TRIED = "tried"
+    SUMMARY = "summary"
+    DRAFT = "draft"
+    HOW_TO = "how_to"
+    OTHER = "other"
+
+
 class Aside(StrEnum):
     """A message that is only about the conversation itself."""
 
@@ -120,6 +149,12 @@ class Understanding:
     kinds: frozenset[Kind]
     sure: float = 1.0
     aside: Aside | None = None
+    asks: frozenset[Ask] = frozenset()
+    """Empty unless it is a question, or points at the last ticket: "same as last time"."""
+    numbers: tuple[str, ...] = ()
+    """The keys of its words with a digit, any of which may name a ticket."""
+    foreign: bool = False
+    """It isn't English, so the classifier's kinds are only a guess, and never chatter."""
     who: Who = Who()
     project: ProjectName | None = None
     problem: str = ""

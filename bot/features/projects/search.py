@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from bot.desk import Desk
 from bot.features.projects import decisions
-from bot.understand import cues
 from bot.understand.decisions.statements import CHOICES
+from bot.understand.kinds import is_courtesy
 from memory.ledger import entries, projects, recallable
 from memory.ledger.replacements import REPLACEABLE, Standing
 from memory.migrations.decisions_1_0.matters import Words, read, telling_words
@@ -155,7 +155,7 @@ def _of_kinds(pool: Sequence[Entry], known: Standing, question: str, project: Pr
     wanted = list(outcomes) if re.search(r"\b(?:we learn\w*|lessons)\b", question, re.IGNORECASE) else []
     for part in re.split(r"[.?!;,\n]| and ", question):
         rest = _WANTS_ALL.sub("", _WANTS_CHOICES.sub("", _WANTS_OUTCOMES.sub("", part)))
-        if not telling_words(rest) - _VAGUE - telling_words(project.name) and not cues.is_courtesy(part):
+        if not telling_words(rest) - _VAGUE - telling_words(project.name) and not is_courtesy(part):
             wanted += choices if _WANTS_CHOICES.search(part) or _WANTS_ALL.search(part) else []
             wanted += outcomes if _WANTS_OUTCOMES.search(part) or _WANTS_ALL.search(part) else []
     return wanted
