@@ -7,12 +7,13 @@ PINS := requirements/all.txt requirements/cloud.txt
 # Without cached bytecode every start is several times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install install-cloud demo test lint train lock
+.PHONY: help install install-cloud demo quick test lint train lock
 
 help:
 	@echo "make demo           install, then run the bot in a local Slack with fictional customers"
 	@echo "make install        install everything into $(VENV)"
 	@echo "make install-cloud  install without the embedded Hindsight, for use with HINDSIGHT_URL"
+	@echo "make quick          lint, then run the tests that need no server"
 	@echo "make test           install, then run the tests (pass pytest's options in ARGS)"
 	@echo "make lint           check style, types and import rules"
 	@echo "make train          retrain the classifiers from training/ (name some in ARGS)"
@@ -45,6 +46,9 @@ install-cloud: $(VENV)/.libraries
 
 demo: install
 	@exec $(BIN)/supportmind demo $(ARGS)
+
+quick: lint
+	$(BIN)/python -m pytest -m "not server" $(ARGS)
 
 test: install
 	$(BIN)/python -m pytest $(ARGS)
