@@ -1,17 +1,30 @@
 """`supportmind eval`: how good the answers are, on labelled questions."""
 
 import json
+from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Protocol
 
 import typer
 
 from bot.cli.importing import DayFirst, Encoding, Json, Maps, Sheet
 from bot.cli.running import FAILURE, fail, progress, run, stages
 from bot.measure import evaluation
+from bot.measure.records import objects_in
 from bot.measure.replies import evaluate_replies
+from bot.measure.turns import evaluate_turns
 from bot.settings import Settings
+from seed.faults import BadFile
 from seed.sources.rows import Reading
+from seed.sources.text import keyword
+
+_USAGE = "Name two files: supportmind eval TICKETS QUESTIONS. Or name one labelled set, or use --replies."
+
+
+class _Report(Protocol):
+    def as_json(self) -> dict[str, Any]: ...
+
+    def as_text(self) -> str: ...
 
 
 def register(app: typer.Typer) -> None:
@@ -20,7 +33,10 @@ def register(app: typer.Typer) -> None:
 
 def evaluate(
     tickets: Annotated[
-        Path | None, typer.Argument(help="Any file that `import tickets` reads.", metavar="TICKETS", readable=False)
+        Path | None,
+        typer.Argument(
+            help="Any file that `import tickets` reads; or, alone, a labelled set.", metavar="TICKETS", readable=False
+        ),
     ] = None,
     questions: Annotated[
         Path | None,
@@ -29,6 +45,9 @@ def evaluate(
     replies: Annotated[
         bool, typer.Option("--replies", help="Instead, measure the citation check on the real model.")
     ] = False,
+    today: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day on which a labelled set was written.")
+    ] = None,
     to_json: Json = False,
     maps: Maps = None,
     day_first: DayFirst = None,
@@ -44,12 +63,26 @@ def evaluate(
         if not report.as_json()["written_by_a_model"]:
             fail("The model wrote none of the replies. `supportmind doctor` says why.", FAILURE)
         return
-    if tickets is None or questions is None:
-        fail("Name two files: supportmind eval TICKETS QUESTIONS. Or use --replies.")
+    if tickets is None:
+        fail(_USAGE)
 
     async def measure(settings: Settings) -> None:
+        if questions is None:
+            scored = await _measure_set(
+                settings, tickets, (today or datetime.now(settings.supportmind_timezone)).date()
+            )
+            typer.echo(json.dumps(scored.as_json()) if to_json else scored.as_text())
+            return
         reading = Reading(maps or (), day_first, encoding, sheet, zone=settings.supportmind_timezone)
         result = await evaluation.evaluate(settings, tickets, questions, reading, stages())
         typer.echo(json.dumps(result.as_json()) if to_json else result.as_text())
 
     run(measure)
+
+
+async def _measure_set(settings: Settings, path: Path, today: date) -> _Report:
+    """Its first record's keys say which kind of set a file is."""
+    keys = next((set(map(keyword, record)) for _, record in objects_in(path) if isinstance(record, dict)), set())
+    if "kinds" in keys:
+        return evaluate_turns(path, today, settings.supportmind_timezone)
+    raise BadFile(f"{path} is not a labelled set. {_USAGE}")

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from bot.cli import evaluate
+
+TURNS = [
+    {"id": "a", "text": "gm all", "kinds": ["chatter"]},
+    {
+        "id": "b",
+        "before": ["no internet"],
+        "text": "we'll refund her by Friday",
+        "kinds": ["promise"],
+        "due": "2026-03-13",
+    },
+    {
+        "id": "c",
+        "before": ["no internet"],
+        "text": "we'll refund her by Monday",
+        "kinds": ["promise"],
+        "due": "2026-03-13",
+    },
+    {"id": "d", "before": ["no internet"], "text": "working now", "kinds": ["failed"]},
+]
+
+
+def run(path, *more):
+    evaluate.register(app := typer.Typer())
+    return CliRunner().invoke(app, [str(path), "--today", "2026-03-11", *more])
+
+
+def test_eval_counts_the_messages_that_are_read_as_labelled(tmp_path):
+    (path := tmp_path / "turns.jsonl").write_text("\n".join(map(json.dumps, TURNS)) + "\n\n", encoding="utf-8-sig")
+    report = json.loads(run(path, "--json").stdout)
+    assert report["exact_kinds"] == {"right": 3, "of": 4}
+    assert report["promises_noticed"] == {"right": 2, "of": 2}
+    assert report["promises_with_right_date"] == {"right": 1, "of": 2}
+    assert report["turns"][2] == {"id": "c", "kinds": ["promise"], "due": "2026-03-16"}
+    assert "75%  (3 of 4)" in run(path).stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        ("", "not a labelled set"),
+        ('{\n{"text": "hi", "kinds": ["chatter"]}', "Line 1"),
+        ('\n{"text": "hi", "kinds": ["greeting"]}', 'Line 2: "kinds" must be'),
+        (None, "No such"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_fault(tmp_path, content, fault):
+    path = tmp_path / "turns.jsonl"
+    if content is not None:
+        path.write_text(content)
+    result = run(path)
+    assert result.exit_code != 0 and fault in result.stderr
