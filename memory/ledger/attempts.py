@@ -4,13 +4,22 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, case, func, select
 
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.rows import as_value
 from memory.ledger.schema import attempts, fixes, tickets
 from memory.values import State, Ticket, TrackRecord
 from memory.values.identifiers import id_key
+
+UNCONFIRMED_FIXES = (
+    select(attempts.c.fix_id)
+    .where(attempts.c.worked)
+    .group_by(attempts.c.fix_id)
+    .having(func.count(case((~attempts.c.unconfirmed, 1))) == 0)
+    .correlate(None)
+)
+"""The IDs of the fixes that only an import's reading of a conversation stands behind."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ async def record(
     from_resolution: bool = False,
 ) -> None:
     """A fix counts once on a ticket, however many clicks it gets; the latest verdict stands."""
-    verdict = {"worked": worked, "router": router, "by": by, "at": at}
+    verdict = {"worked": worked, "router": router, "by": by, "at": at, "unconfirmed": False}
     insert = tx.insert(attempts).values(
         id=new_id(), fix_id=fix_id, ticket_id=ticket.id, from_resolution=from_resolution, **verdict
     )
@@ -45,6 +54,17 @@ async def record(
     owed_to_resolution = (attempts.c.from_resolution | ~attempts.c.worked) if from_resolution else False
     changes = verdict | {"from_resolution": owed_to_resolution}
     await tx.run(insert.on_conflict_do_update(index_elements=["fix_id", "ticket_id"], set_=changes))
+
+
+async def set_unconfirmed(tx: Transaction, fix_id: str, ticket: Ticket, *, unconfirmed: bool) -> None:
+    """Say whether the attempt that resolving this ticket added is only an import's reading."""
+    own = (attempts.c.fix_id == fix_id) & (attempts.c.ticket_id == ticket.id) & attempts.c.from_resolution
+    await tx.run(attempts.update().where(own).values(unconfirmed=unconfirmed))
+
+
+async def confirm(tx: Transaction, fix_id: str) -> None:
+    """A lead vouches for the fix, so the tickets that it was read from count in its record."""
+    await tx.run(attempts.update().where(attempts.c.fix_id == fix_id).values(unconfirmed=False))
 
 
 async def take_back(tx: Transaction, ticket: Ticket) -> None:
@@ -89,7 +109,7 @@ async def failed_for(tx: Transaction, ticket_id: str | None, subject_key: str | 
 async def records(tx: Transaction, fix_ids: Collection[str], router: str = "") -> dict[str, TrackRecord]:
     counted = await tx.rows(
         select(attempts.c.fix_id, attempts.c.router, attempts.c.worked, func.count().label("n"))
-        .where(attempts.c.fix_id.in_(fix_ids))
+        .where(attempts.c.fix_id.in_(fix_ids), ~attempts.c.unconfirmed)
         .group_by(attempts.c.fix_id, attempts.c.router, attempts.c.worked)
     )
     totals = {fix_id: [0, 0, 0, 0] for fix_id in fix_ids}
@@ -97,7 +117,11 @@ async def records(tx: Transaction, fix_ids: Collection[str], router: str = "") -
         same = same_router(row["router"], router)
         for index, counts in enumerate((row["worked"], True, same and row["worked"], same)):
             totals[row["fix_id"]][index] += row["n"] if counts else 0
-    return {fix_id: TrackRecord(*numbers) for fix_id, numbers in totals.items()}
+    unconfirmed = await tx.column(UNCONFIRMED_FIXES.where(attempts.c.fix_id.in_(fix_ids)))
+    return {
+        fix_id: TrackRecord(worked, tried, worked_here, tried_here, unconfirmed=fix_id in unconfirmed)
+        for fix_id, (worked, tried, worked_here, tried_here) in totals.items()
+    }
 
 
 def same_router(one: str, other: str) -> bool:

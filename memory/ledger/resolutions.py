@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
 
-from memory.ledger import entries, fixes, tickets
+from memory.ledger import attempts, entries, fixes, tickets
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value, clean
@@ -38,16 +38,23 @@ async def record(
     by: str,
     at: datetime,
     teaches: bool = True,
+    shared: ResolutionDraft | None = None,
+    kept_out: bool = False,
+    confirmed: bool = True,
     same_as: str | None = None,
     priority: Priority = Priority.LIVE,
 ) -> Resolution:
     """Close the ticket, or restate how. The customer's bank gets the ending, and the playbook a fix that worked.
 
-    `teaches` is false for words that are no fix, such as "done".
+    `teaches` is false for words that are no fix, such as "done". `shared` is the playbook's wording, if it differs.
+    A fix that isn't `confirmed` was read out of a conversation, and no person has seen it.
     """
-    fix = None
-    if teaches and draft.outcome is Outcome.FIXED and draft.fix.strip() and draft.problem.strip():
-        fix = await fixes.teach(tx, ticket, draft, by=by, at=at, same_as=same_as, priority=priority)
+    fix, standing, shared = None, await of_ticket(tx, ticket.id), shared or draft
+    has_fix = teaches and draft.outcome is Outcome.FIXED and bool(draft.fix.strip())
+    if has_fix and not kept_out and shared.fix.strip() and shared.problem.strip():
+        fix = await fixes.teach(tx, ticket, shared, by=by, at=at, same_as=same_as, priority=priority)
+        if confirmed or standing is None or standing.fix_id != fix.id:  # A lead's confirmation outlives a new import.
+            await attempts.set_unconfirmed(tx, fix.id, ticket, unconfirmed=not confirmed)
     else:
         await fixes.unteach(tx, ticket, priority)
     ending = _ENDINGS.get(draft.outcome, "")
@@ -56,10 +63,8 @@ async def record(
         await entries.put(tx, ticket, ORIGIN, EntryKind.RESOLUTION, text, author=by, at=at, priority=priority)
     else:
         await entries.delete(tx, ticket, ORIGIN, priority)
-    standing = await of_ticket(tx, ticket.id)
-    resolution = Resolution(
-        standing.id if standing else new_id(), ticket.id, draft.outcome, by, at, fix.id if fix else None
-    )
+    resolution_id, fix_id = standing.id if standing else new_id(), fix.id if fix else None
+    resolution = Resolution(resolution_id, ticket.id, draft.outcome, by, at, fix_id, kept_out=has_fix and kept_out)
     await tx.upsert(resolutions, **asdict(resolution))
     await tickets.change(tx, ticket, resolved_at=at, router=clean(draft.router) or ticket.router)
     return resolution

@@ -154,7 +154,7 @@ mentions = Table(
 
 resolutions = Table(
     "resolutions", metadata, _key(), _link("ticket_id"), *_texts("outcome", "by"), _when(),
-    Column("fix_id", Text), *_flags("undone"), _owner(tickets, "ticket_id"),
+    Column("fix_id", Text), *_flags("undone", "kept_out"), _owner(tickets, "ticket_id"),
 )  # fmt: skip
 
 fixes = Table(
@@ -169,9 +169,10 @@ fix_sources = Table(
     *_texts("problem", "router", "taught"), _when(), *_texts("state", default="live"), _owner(fixes, "fix_id"),
 )  # fmt: skip
 
+# An `unconfirmed` one is an import's reading of a conversation, which no person has vouched for.
 attempts = Table(
     "attempts", metadata, _key(), *_texts("fix_id", "router", "by"), _link("ticket_id", required=False),
-    *_flags("worked", "from_resolution"), _when(index=True),
+    *_flags("worked", "from_resolution", "unconfirmed"), _when(index=True),
     Index("ix_attempts_fix", "fix_id", "ticket_id", unique=True), _owner(fixes, "fix_id"),
 )  # fmt: skip
 

@@ -111,6 +111,7 @@ async def failing_fixes(tx: Transaction, since: datetime) -> list[FailingFix]:
         select(*fixes.c["id", "problem", "text"], worked.label("worked"), failed.label("failed"))
         .join_from(fixes, attempts, fixes.c.id == attempts.c.fix_id)
         .where(fixes.c.id.in_(suspects), attempts.c.at >= since, fixes.c.state == State.LIVE, ~reviewed)
+        .where(~attempts.c.unconfirmed)
         .group_by(*fixes.c["id", "problem", "text"])
         .having(failed >= _FEWEST_FAILURES, failed > worked)
         .order_by(failed.desc(), fixes.c.id)

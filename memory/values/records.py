@@ -110,6 +110,8 @@ class Resolution:
     at: datetime
     fix_id: str | None = None
     undone: bool = False
+    kept_out: bool = False
+    """It has a fix, which is for this customer's history alone."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,8 @@ class TrackRecord:
     tried: int = 0
     worked_on_router: int = 0
     tried_on_router: int = 0
+    unconfirmed: bool = False
+    """An import read the fix out of a conversation, and nobody has said since that it works."""
 
 
 @dataclass(frozen=True)

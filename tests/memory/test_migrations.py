@@ -118,6 +118,16 @@ async def test_an_upgrade_keeps_every_row_but_those_whose_owner_was_gone(release
     assert {name: after[name] for name in before} == before
 
 
+@pytest.mark.parametrize("has_comments", [True, False])
+async def test_an_imported_fix_that_may_have_been_a_comment_becomes_unconfirmed(released, database_url, has_comments):
+    parts = '{"comment\\:1f": "", "ending": "9c"}' if has_comments else '{"ending": "9c"}'
+    await released(f"UPDATE tickets SET import_digest = '{parts}' WHERE channel IS NULL")
+    async with opened(database_url) as ledger, ledger.read() as tx:
+        rows = await tx.rows(select(schema.attempts).where(schema.attempts.c.ticket_id.is_not(None)))
+    imported = {row["by"] == "import": row["unconfirmed"] for row in rows}
+    assert imported == {True: has_comments, False: False}
+
+
 async def test_a_row_needs_its_owner_and_goes_with_it_but_what_must_outlive_it_stays(released, database_url):
     await released()
     async with opened(database_url) as ledger:
