@@ -120,6 +120,9 @@ aliases = Table(
     *_bare_number("aliases", "value", lambda alias: bare_number(alias[3:]) if alias.startswith("id:") else None),
 )  # fmt: skip
 
+HAS_URL = text("url <> ''")
+"""A query must repeat this to use the partial index of tickets' links."""
+
 tickets = Table(
     "tickets", metadata, _key(), *_texts("ref", "opened_by", "owner", "router"),
     Column("ref_key", Text, nullable=False, unique=True), Column("subject_key", Text),
@@ -127,6 +130,7 @@ tickets = Table(
     *_flags("memory_on", default=True), *_flags("quiet", "moved"),
     *_texts("import_digest"), *_added("status", "assignee", "url"), _link("same_as", required=False),
     *_bare_number("tickets", "ref_key", bare_number),
+    Index("ix_tickets_url", "url", sqlite_where=HAS_URL, postgresql_where=HAS_URL),
     Index("ix_tickets_thread", "channel", "thread_ts", unique=True),
     Index("ix_tickets_subject", "subject_key", "opened_at"), Index("ix_tickets_open", "resolved_at", "channel"),
     _owner(subjects, "subject_key"),

@@ -27,6 +27,8 @@ def upgrade() -> None:
         )
         given = text("number IS NOT NULL")
         op.create_index(f"ix_{table}_number", table, ["number"], sqlite_where=given, postgresql_where=given)
+    linked = text("url <> ''")
+    op.create_index("ix_tickets_url", "tickets", ["url"], sqlite_where=linked, postgresql_where=linked)
     # Until now every team's product was called a router. One that has any keeps the word.
     op.execute(
         "INSERT INTO installation (name, value) SELECT 'product_label', 'Router' WHERE "
