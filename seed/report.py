@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
-from seed.faults import ERASED, ERASED_ADDRESS, MERGED, Unusable
+from seed.faults import DELETED, ERASED, ERASED_ADDRESS, MERGED, SCRUBBED, Unusable
 
 Progress = Callable[[int, int], object]
 """Told how many steps of how many are done."""
@@ -37,8 +37,10 @@ class Report:
 
     @property
     def nothing_was_usable(self) -> bool:
-        """A row that is left out because of an erasure or a merge is no fault of the file."""
-        on_purpose = any(row.reason.startswith((ERASED, ERASED_ADDRESS, MERGED)) for row in self.skipped)
+        """A row that is left out because of an erasure, a merge or a deletion is no fault of the file."""
+        on_purpose = any(
+            row.reason.startswith((ERASED, ERASED_ADDRESS, MERGED, DELETED, SCRUBBED)) for row in self.skipped
+        )
         return bool(self.skipped) and not self.usable and not on_purpose
 
     def count(self, *, new: bool, changed: bool) -> None:

@@ -41,15 +41,20 @@ class Role(StrEnum):
     UNKNOWN = ""
     AGENT = "agent"
     CUSTOMER = "customer"
+    AUTOMATIC = "automatic"
 
 
 @dataclass(frozen=True, slots=True)
 class Comment:
-    """One message of a ticket. A Slack post has its timestamp `ts`, its `user`, and is `ticked` by a check mark."""
+    """One message of a ticket. A `private` one is a note that the customer never saw.
+
+    A Slack post has its timestamp `ts` and its `user`, and may be `ticked` with a check mark.
+    """
 
     text: str
     at: datetime | None = None
     role: Role = Role.UNKNOWN
+    private: bool = False
     ts: str = ""
     user: str = ""
     ticked: bool = False
@@ -89,7 +94,15 @@ class Ticket:
     conversation: tuple[Comment, ...] = ()
     resolution: str = ""
     closing: Closing = Closing.NOTHING_SAID
-    solved: bool = False
+    status: str = ""
+    """`open`, `pending` or `solved`; empty where the source doesn't say, or in words that aren't known."""
+    assignee: str = ""
+    url: str = ""
+    caveat: str = ""
     router: str = ""
     promise: Promise | None = None
     warnings: tuple[str, ...] = ()
+
+    @property
+    def solved(self) -> bool:
+        return self.status == "solved"

@@ -69,7 +69,7 @@ def tickets(
     sheet: Sheet = None,
     prefix: Annotated[str, typer.Option(help="Put before each ticket ID, to keep two systems apart.")] = "",
 ) -> None:
-    """Add and update tickets, from the plain layout, Zendesk or Freshdesk. Returns when they can be recalled.
+    """Add and update tickets, from the plain layout or a help desk's export. Returns when they can be recalled.
 
     Columns: ticket_id, customer_id, opened_at, subject, description, resolution, router, promise, promise_due.
     """
@@ -82,7 +82,9 @@ def tickets(
 
 
 def slack(
-    export: Annotated[Path, typer.Argument(help="The zip from Slack's export.", metavar="EXPORT.zip", readable=False)],
+    export: Annotated[
+        Path, typer.Argument(help="Slack's export: its zip, or the unpacked folder.", metavar="EXPORT", readable=False)
+    ],
     channel: Annotated[str, typer.Option(help="The support channel.", metavar="NAME")],
     dry_run: DryRun = False,
     to_json: Json = False,

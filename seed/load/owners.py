@@ -72,7 +72,12 @@ async def add(tx: Transaction, row: Ticket) -> Customer:
 
 
 async def remember_contact(tx: Transaction, row: Ticket, customer: Customer) -> None:
-    """So that the same requester's tickets without an address find the same customer."""
-    alias = identifiers.id_alias(CONTACT + row.contact_id)
-    if row.contact_id and not row.account_id and not await imports.bearers(tx, [alias]):
+    """So that the requester's number finds their tickets that have no address, and their address finds the customer."""
+    if row.account_id or not (row.contact_id or row.other_ids):
+        return
+    aliases = [identifiers.id_alias(CONTACT + row.contact_id)] if row.contact_id else []
+    aliases += map(identifiers.email_alias, row.emails)
+    borne = await imports.bearers(tx, aliases)
+    unknown = {alias for alias in aliases if alias not in borne}
+    for alias in unknown - await customers.erased(tx, unknown) if unknown else ():
         await imports.add_alias(tx, customer.key, alias)

@@ -23,7 +23,7 @@ from seed.load import owners, threads
 from seed.load.endings import with_ending
 from seed.load.threads import PassedOver
 from seed.report import Progress, Report
-from seed.values import Comment, Source, Ticket
+from seed.values import Comment, Role, Source, Ticket
 
 BATCH = 50
 _COMMENT = "comment:"
@@ -182,9 +182,14 @@ def _teaches(row: Ticket) -> bool:
     return row.closing is Closing.FIX and bool(row.problem)
 
 
+def _role(said: Comment) -> str:
+    """As entries and their digests have it, which know only agents and customers."""
+    return "" if said.role is Role.AUTOMATIC else said.role.value
+
+
 def _comments(row: Ticket) -> dict[str, Comment]:
     return {
-        said.ts or _COMMENT + digest(said.role, said.at and said.at.timestamp(), said.text): said
+        said.ts or _COMMENT + digest(_role(said), said.at and said.at.timestamp(), said.text): said
         for said in row.conversation
     }
 
@@ -257,7 +262,7 @@ async def _write_words(
             at = said.at or ticket.opened_at + timedelta(seconds=number)
             opens = number == 1 and said.ts and said.ts <= min(before, default=said.ts)
             kind = EntryKind.PROBLEM if opens else EntryKind.MESSAGE
-            await put(origin, kind, said.text, said.user or said.role.value or AUTHOR, at)
+            await put(origin, kind, said.text, said.user or _role(said) or AUTHOR, at)
     for origin in (name for name in changed if name.startswith(_COMMENT) and name not in comments):
         if (entry := await entries.by_origin(tx, ticket.id, origin)) and not entry.corrected:
             await entries.delete(tx, ticket, origin, Priority.BACKGROUND)

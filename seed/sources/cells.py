@@ -55,7 +55,7 @@ def phones(record: Record, warnings: list[str]) -> tuple[str, ...]:
         if _ROUNDED.fullmatch(unwrapped(value)):
             warnings.append(f"phone {quoted(value)} {_LOST_DIGITS}")
             continue
-        parts = re.split(r"\s*(?:[,;/|\n]|\bor\b)\s*", unwrapped(value))
+        parts = [part.strip() for part in re.split(r"(?:[,;/|\n]|\bor\b)\s*", unwrapped(value))]
         # "040/2345678" is one number; "5550001001 / 5550001002" is two.
         found += (
             parts if all(sum(map(str.isdigit, part)) >= 8 for part in parts) else [re.sub("[,/]", "", unwrapped(value))]
@@ -71,6 +71,14 @@ def emails(values: Sequence[str], warnings: list[str]) -> tuple[str, ...]:
             warnings.append(f"{quoted(value)} is not an e-mail address and was left out")
         found += addresses
     return tuple(dict.fromkeys(found))
+
+
+def link(value: str, warnings: list[str]) -> str:
+    """A web address that an agent can open. Zendesk's exports give that of its API."""
+    if value and not re.fullmatch(r"https?://[^\s<>|]{1,2000}", value, re.IGNORECASE):
+        warnings.append(f"url {quoted(value)} is not a web address and was left out")
+        return ""
+    return re.sub(r"/api/v2/tickets/(\d+)\.json$", r"/agent/tickets/\1", value)
 
 
 def label(value: str, field: str, warnings: list[str]) -> str:

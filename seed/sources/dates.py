@@ -1,9 +1,11 @@
 """Dates as people spell them. Day-first or month-first is settled from a whole column, never guessed."""
 
+import calendar
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import cache
 
 from dateutil import parser
 
@@ -16,6 +18,7 @@ _NUMBER = re.compile(r"(\d{5}|\d{10}|\d{13})(?:[.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 _UNLIKE_DEFAULTS = (datetime(1904, 1, 1), datetime(1908, 3, 3))  # noqa: DTZ001
 _INDIA = timezone(timedelta(hours=5, minutes=30))
+_LANGUAGES = ("es", "pt", "fr", "de", "it", "nl", "sv", "da", "nb", "pl", "tr", "ru")
 _FLAGS = "Pass --day-first or --month-first."
 
 
@@ -62,7 +65,10 @@ def moment(value: str, zone: tzinfo, *, day_first: bool) -> datetime:
     A bare date becomes noon, so that it stays the same day when it is shown in another zone.
     """
     try:
-        found = _parse(value.strip("='\""), zone, day_first)
+        try:
+            found = _parse(value.strip("='\""), zone, day_first)
+        except (ValueError, _UnknownZone):
+            found = _parse(_in_english(value.strip("='\"")), zone, day_first)
     except _UnknownZone as error:
         raise BadRow(f"the zone in {quoted(value)} is not known; set SUPPORTMIND_TIMEZONE to it") from error
     except (ValueError, OverflowError):
@@ -73,6 +79,28 @@ def moment(value: str, zone: tzinfo, *, day_first: bool) -> datetime:
     if found.tzinfo:
         return found
     return (found.replace(hour=12) if found.time() == time() else found).replace(tzinfo=zone)
+
+
+def _in_english(value: str) -> str:
+    return re.sub(r"([^\W\d_]+)\.?", lambda word: _foreign_words().get(word[1].casefold(), word[0]), value)
+
+
+@cache
+def _foreign_words() -> dict[str, str]:
+    """Other languages' months, and the small words around them. One that two languages read differently is left out."""
+    from dateparser.languages.loader import default_loader  # noqa: PLC0415 - slow to import, and seldom needed
+
+    months: dict[str, set[str]] = {}
+    small: dict[str, str] = {}
+    for language in _LANGUAGES:
+        words = default_loader.get_locale(language).info
+        small |= {
+            word: "" for phrase in words["skip"] for word in phrase.split() if len(word) > 1 or not word.isascii()
+        }
+        for month in calendar.month_name[1:]:
+            for word in words[month.lower()]:
+                months.setdefault(word.casefold().rstrip("."), set()).add(month[:3])
+    return small | {word: meant.pop() for word, meant in months.items() if len(meant) == 1}
 
 
 def _parse(value: str, zone: tzinfo, day_first: bool) -> datetime | None:

@@ -6,17 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Self, TextIO
 
 import charset_normalizer
 
 from seed.faults import BadFile, Unusable, quoted
-from seed.sources import helpdesks
-from seed.sources.layouts import Layout
+from seed.sources import candidates
+from seed.sources.layouts import Layout, Match
 from seed.sources.text import cell
 
 MAX_LINE = 16_000_000
 MAX_TITLE_ROWS = 50
+_WIDEST = 1000  # So many of a row's cells are enough to tell whether it is the header.
 _SAMPLE = 256 * 1024
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {b"\x1f\x8b": "packed with gzip", b"%PDF": "a PDF", b"SQLite format": "a SQLite database"}
@@ -25,18 +26,31 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One row or JSON object. `columns` says where in `cells` each field is, best first."""
+    """One row or JSON object. Its `comments` are records too."""
 
     where: str
     cells: Sequence[object]
-    columns: Mapping[str, Sequence[int]]
-    comments: Sequence[helpdesks.Posted] = ()
+    match: Match
+    comments: Sequence["Record"] = ()
     warnings: Sequence[str] = ()
 
+    @classmethod
+    def of(cls, where: str, fields: Mapping[str, Sequence[str]]) -> Self:
+        cells: list[str] = []
+        columns = {}
+        for field, values in fields.items():
+            columns[field] = range(len(cells), len(cells) + len(values))
+            cells += values
+        return cls(where, cells, Match(columns))
+
+    @property
+    def columns(self) -> Mapping[str, Sequence[int]]:
+        return self.match.columns
+
     def values(self, field: str) -> list[str]:
-        """The field's values that aren't blank."""
+        """The field's values that aren't blank, best first."""
         found = (cell(self.cells[index]) for index in self.columns.get(field, ()) if index < len(self.cells))
-        return [value for value in found if value]
+        return [value for value in found if value and value != self.match.product.blanks]
 
     def value(self, field: str) -> str:
         return next(iter(self.values(field)), "") if field in self.columns else ""
@@ -107,7 +121,10 @@ class File:
     def best_header(self, rows: Iterable[Row | Unusable]) -> tuple[tuple[bool, int, int], int]:
         """How well the likeliest header among the first rows fits, and its index."""
         fits = [
-            ((*self.layout.fit([str(value) for value in row[1]]), sum(value != "" for value in row[1])), index)
+            (
+                (*self.layout.fit([str(value) for value in row[1][:_WIDEST]]), sum(value != "" for value in row[1])),
+                index,
+            )
             for index, row in enumerate(islice(rows, MAX_TITLE_ROWS))
             if not isinstance(row, Unusable)
         ]
@@ -120,13 +137,33 @@ class File:
         if not top or isinstance(header := top[index], Unusable):
             raise BadFile("No row of column names was found.")
         self.header = [str(value).strip() for value in header[1]]
-        self.layout.check(self.header)
-        columns = self.layout.match(self.header)
+        self.check([dict(zip(self.header, row[1], strict=False)) for row in top[index + 1 :] if isinstance(row, tuple)])
+        match = self.layout.match(self.header)
+        lone: list[Record] = []
         for row in chain(top[index + 1 :], rows):
             if isinstance(row, Unusable):
                 yield row
-            elif any(str(value).strip() for value in row[1][len(self.header) :]):
+                continue
+            filled = [place for place, value in enumerate(row[1]) if str(value).strip()]
+            if filled and filled[-1] >= len(self.header):
                 counts = f"it has {len(row[1])} values for {len(self.header)} columns"
                 yield Unusable(row[0], f"{counts}; put quotation marks around a value that holds the separator")
-            elif row[1] != header[1] and any(str(value).strip() for value in row[1]):
-                yield Record(row[0], row[1], columns)
+            elif filled == [0] and match.product.footer and len(lone) < MAX_TITLE_ROWS:
+                lone.append(Record(row[0], row[1], match))
+            elif filled and row[1] != header[1]:
+                yield from lone
+                lone = []
+                yield Record(row[0], row[1], match)
+        if lone:
+            self.notes[f"Taken for the report's footer: {lone[0].where} to the end."] = None
+
+    def check(self, first: Sequence[Mapping[str, object]], *, has_comments: bool = False) -> None:
+        """Raises BadFile unless the header will do. The `first` records show what an unknown column holds."""
+        shown = {column: [str(one.get(column) or "").strip()[:100] for one in first] for column in self.header}
+        samples = {column: list(filter(None, values)) for column, values in shown.items()}
+        header = [*self.header, *["comments"] * has_comments]
+        candidates.check(self.layout, header, samples)
+        self.notes |= dict.fromkeys(candidates.hints(self.layout, header, samples))
+
+    def column_of(self, field: str) -> str:
+        return next((self.header[index] for index in self.layout.match(self.header).columns.get(field, ())), field)

@@ -1,79 +1,57 @@
-"""JSON records, Zendesk's and Freshdesk's among them, flattened into columns and a conversation."""
+"""A help desk's JSON record, flattened into columns and its comments."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from seed.faults import BadRow
-from seed.sources.text import cell, keyword
-from seed.values import Role
+from seed.sources.layouts import meaning
+from seed.sources.text import keyword
 
 MAX_DEPTH = 4
-SOLVED = frozenset({"solved", "closed", "resolved", "done", "completed", "4", "5"})  # Freshdesk's API counts.
-_CONVERSATIONS = ("comments", "conversations")
-_BODIES = ("plain_body", "body_text", "body", "html_body", "text")
+_CONVERSATIONS = ("comments", "conversations", "conversationparts")
 
 
-@dataclass(frozen=True, slots=True)
-class Posted:
-    """A comment as the export spells it, with its markup and its date not yet read."""
-
-    text: str
-    at: str = ""
-    role: Role = Role.UNKNOWN
-
-
-def columns(record: Mapping[str, Any]) -> dict[str, object]:
-    """Nested values under dotted names, such as `requester.email`."""
-    flat = dict(_flatten({key: value for key, value in record.items() if not _is_conversation(key, value)}, "", 1))
+def flattened(record: Mapping[str, Any]) -> tuple[dict[str, object], list[dict[str, object]]]:
+    """The record's values and each of its comments', nested ones under dotted names such as `requester.email`."""
+    listed: list[object] = []
+    flat = dict(_flatten(record, "", 1, listed))
+    comments = [dict(_flatten(one, "", 1, [])) if isinstance(one, dict) else {"text": one} for one in listed]
     # Zendesk's API gives no address for the requester, but a mail that they sent in themselves has one.
     if record.get("submitter_id") == record.get("requester_id") and "via.source.from.address" in flat:
         flat["sender_email"] = flat["via.source.from.address"]
-    return flat
+    # Intercom's customer is the first of them to write: the team may have opened the conversation.
+    if "source.author.type" in flat:
+        opening = {key.removeprefix("source."): value for key, value in flat.items() if key.startswith("source.")}
+        theirs = (one for one in [opening, *comments] if meaning("role", str(one.get("author.type"))) == "customer")
+        first = next(theirs, {})
+        flat |= {f"sender_{key}": first.get(f"author.{key}") for key in ("id", "name", "email")}
+    return flat, comments
 
 
-def _is_conversation(key: str, value: object) -> bool:
-    return keyword(key) in _CONVERSATIONS and isinstance(value, list)
-
-
-def _flatten(record: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, object]]:
+def _flatten(
+    record: Mapping[str, Any], prefix: str, depth: int, comments: list[object]
+) -> Iterator[tuple[str, object]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            if depth < MAX_DEPTH:
-                yield from _flatten(value, f"{prefix}{key}.", depth + 1)
+            if value.get("type") == "doc":
+                yield prefix + key, _document(value).strip()
+            elif depth < MAX_DEPTH:
+                yield from _flatten(value, f"{prefix}{key}.", depth + 1, comments)
         elif not isinstance(value, list):
             yield prefix + key, value
+        elif keyword(key) in _CONVERSATIONS and prefix in ("", "conversation_parts.", "fields.comment."):
+            comments += [one for one in value if isinstance(one, dict | str)]
         elif all(isinstance(item, dict) and "id" in item for item in value) and value:
             # Zendesk's custom fields: [{"id": 360001, "value": "Archer C6"}]
-            yield from _flatten({str(item["id"]): item.get("value") for item in value}, f"{prefix}{key}.", MAX_DEPTH)
+            custom = {str(item["id"]): item.get("value") for item in value}
+            yield from _flatten(custom, f"{prefix}{key}.", MAX_DEPTH, [])
         else:
             yield prefix + key, "; ".join(str(item) for item in value if isinstance(item, str | int))
 
 
-def conversation(record: Mapping[str, Any]) -> tuple[tuple[Posted, ...], tuple[str, ...]]:
-    """A ticket's comments, and what the export says is missing from them. Raises BadRow for spam and deleted ones."""
-    if record.get("spam") is True or record.get("deleted") is True or record.get("status") == "deleted":
-        raise BadRow("the help desk marks it as spam or deleted")
-    requester = record.get("requester")
-    requester_id = record.get("requester_id") or (requester.get("id") if isinstance(requester, dict) else None)
-    comments, warnings = [], []
-    for item in (item for key, value in record.items() if _is_conversation(key, value) for item in value):
-        if not isinstance(item, dict):
-            comments.append(Posted(cell(item) if isinstance(item, str) else ""))
-        elif item.get("error"):
-            warnings.append(f"the export left out some of its comments ({cell(item['error'])[:60]})")
-        else:
-            text = next((cell(item[key]) for key in _BODIES if item.get(key) and isinstance(item[key], str)), "")
-            comments.append(Posted(text, cell(item.get("created_at")), _role(item, requester_id)))
-    return tuple(comment for comment in comments if comment.text), tuple(warnings)
-
-
-def _role(comment: Mapping[str, Any], requester_id: object) -> Role:
-    if isinstance(comment.get("incoming"), bool):
-        return Role.CUSTOMER if comment["incoming"] else Role.AGENT
-    if comment.get("public") is False:
-        return Role.AGENT
-    author = comment.get("author_id")
-    if author is None or requester_id is None or author == -1:  # -1 is Zendesk's own automation.
-        return Role.UNKNOWN
-    return Role.CUSTOMER if author == requester_id else Role.AGENT
+def _document(node: object, depth: int = 0) -> str:
+    """The text of an Atlassian document, as Jira's API gives descriptions and comments."""
+    if not isinstance(node, dict) or depth > 20:
+        return ""
+    inner = node["content"] if isinstance(node.get("content"), list) else []
+    text = str(node.get("text", "")) + "".join(_document(one, depth + 1) for one in inner)
+    return text + "\n" * (node.get("type") in ("paragraph", "heading", "codeBlock", "hardBreak"))

@@ -7,43 +7,48 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import TextIO
+from typing import Any, TextIO
 
 import ijson
 
-from seed.faults import BadFile, BadRow, Unusable
+from seed.faults import BadFile, Unusable, quoted
 from seed.sources import helpdesks
-from seed.sources.files import MAX_LINE, File, Record
+from seed.sources.files import MAX_LINE, MAX_TITLE_ROWS, File, Record
 from seed.sources.layouts import Layout
 
 MAX_NESTING = 100
+MAX_STRING = 64_000_000
 
 
 def records(file: File) -> Iterator[Record | Unusable]:
     with file.open() as text:
         prefix = _records_prefix(text, file.layout)
     by_line = "." not in prefix and _has_a_record_a_line(file)
-    match = lru_cache(maxsize=64)(file.layout.match)
+    match, match_comment = (lru_cache(maxsize=64)(layout.match) for layout in (file.layout, Layout("comments")))
     keys: dict[str, None] = {}
+    first: list[dict[str, object]] = []
+    has_comments = False
     for found in _json_lines(file) if by_line else _json_items(file, prefix):
         if isinstance(found, Unusable):
             yield found
             continue
         where, item = found
-        try:
-            if not isinstance(item, dict):
-                raise BadRow("it is not a JSON object")
-            flat = helpdesks.columns(item)
-            if len(keys) < 1000:
-                keys.update(dict.fromkeys(flat))
-            yield Record(where, list(flat.values()), match(tuple(flat)), *helpdesks.conversation(item))
-        except BadRow as error:
-            yield Unusable(where, str(error))
+        if not isinstance(item, dict):
+            yield Unusable(where, "it is not a JSON object")
+            continue
+        flat, listed = helpdesks.flattened(item)
+        keys.update(dict.fromkeys(flat) if len(keys) < 1000 else {})
+        first += [flat] * (len(first) < MAX_TITLE_ROWS)
+        has_comments |= bool(listed)
+        comments = [Record(where, list(one.values()), match_comment(tuple(one))) for one in listed]
+        errors = [str(one["error"])[:60] for one in listed if one.get("error")]
+        warnings = [f"the export left out some of its comments ({quoted(error)})" for error in errors]
+        yield Record(where, list(flat.values()), match(tuple(flat)), comments, warnings)
     file.header = list(keys)
     if "body" in keys and keys.keys() & {"author_id", "incoming"} and not file.layout.fit(file.header)[0]:
         raise BadFile("These are comments without their tickets. Export tickets with their comments inside them.")
     if keys:
-        file.layout.check(file.header)
+        file.check(first, has_comments=has_comments)
 
 
 def _has_a_record_a_line(file: File) -> bool:
@@ -68,7 +73,7 @@ def _json_items(file: File, prefix: str) -> Iterator[tuple[str, object]]:
     count = 0
     try:
         with file.open() as text:
-            for count, item in enumerate(ijson.items(_Utf8(text), prefix, multiple_values=True), 1):
+            for count, item in enumerate(ijson.items(ijson.parse(_events(text)), prefix), 1):
                 yield f"record {count}", item
     except ijson.JSONError as error:
         place = f"after record {count}" if count else "before its first record"
@@ -76,14 +81,27 @@ def _json_items(file: File, prefix: str) -> Iterator[tuple[str, object]]:
         raise BadFile(f"It is not valid JSON {place}: {fault}.") from error
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Utf8:
-    """A text file as the bytes that ijson reads."""
+    """A text file as the bytes that ijson reads. `unparsed` counts the characters read since its last event."""
 
     text: TextIO
+    unparsed: int = 0
 
     def read(self, size: int) -> bytes:
-        return self.text.read(size).encode(errors="surrogateescape")
+        if self.unparsed > MAX_STRING:
+            raise BadFile(f"It holds a JSON value of more than {MAX_STRING:,} characters.")
+        # The parser goes over an unfinished string again after each read, so reads double for as long as it lasts.
+        chunk = self.text.read(size and max(size, self.unparsed))
+        self.unparsed += len(chunk)
+        return chunk.encode(errors="surrogateescape")
+
+
+def _events(text: TextIO) -> Iterator[tuple[str, Any]]:
+    source = _Utf8(text)
+    for event in ijson.basic_parse(source, multiple_values=True):
+        source.unparsed = 0
+        yield event
 
 
 def _records_prefix(text: TextIO, layout: Layout) -> str:
@@ -95,7 +113,7 @@ def _records_prefix(text: TextIO, layout: Layout) -> str:
     keys: dict[str, None] = {}
     lists: dict[str, None] = {}
     with suppress(ijson.JSONError):
-        for event, value in ijson.basic_parse(_Utf8(text), multiple_values=True):
+        for event, value in _events(text):
             if event == "map_key":
                 path[-1] = value
                 keys.update({value: None} if len(path) == 1 else {})
@@ -112,9 +130,13 @@ def _records_prefix(text: TextIO, layout: Layout) -> str:
     if not keys or not lists or _is_a_record(keys, layout):
         return "" if keys else "item"
     # Zendesk's API can put a list of users beside the tickets.
-    wanted = ("tickets.item",) if layout.kind == "tickets" else ("customers.item", "users.item", "contacts.item")
+    wanted = (
+        ("tickets.item", "issues.item")
+        if layout.kind == "tickets"
+        else ("customers.item", "users.item", "contacts.item")
+    )
     return next((prefix for prefix in wanted if prefix in lists), next(iter(lists)))
 
 
 def _is_a_record(keys: dict[str, None], layout: Layout) -> bool:
-    return layout.needs[0][0] in layout.match(list(keys)) and layout.kind not in keys
+    return layout.needs[0][0] in layout.match(list(keys)).columns and layout.kind not in keys

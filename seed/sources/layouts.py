@@ -1,128 +1,132 @@
-"""Which column is which: the plain layouts, the help desks' names for the same things, and `--map`."""
+"""Which column is which: by `--map`, by the product that the header shows, and by the names in layouts.toml."""
 
 import re
+import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
 
 from rapidfuzz import process
 
 from seed.faults import BadFile, quoted
 from seed.sources.text import keyword
 
-_ACCOUNT = (
-    "account id, account number, account no, account, acct id, acct no, a/c no, customer number, customer no,"
-    " customer code, cust id, subscriber id, subscriber number, subscriber no"
-)
-_PHONE = (
-    "phone number, phone no, phones, mobile, mobile number, mobile no, mobile phone, contact number, contact no,"
-    " telephone, work phone"
-)
-_ROUTER = "router model, cpe, cpe model, ont model, device model, cf router, custom fields cf router"
-_FURTHER_IDS = "other ids, pppoe, pppoe user, pppoe username, pppoe id, pppoe login"
+_DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
-# Each field's other names, best first. The field's own name comes before them all.
-CUSTOMER_FIELDS = {
-    "customer_id": f"{_ACCOUNT}, external id, unique external id, id",
-    "name": "customer name, full name, subscriber name, contact name",
-    "first_name": "given name",
-    "last_name": "surname, family name",
-    "phone": f"{_PHONE}, alternate phone, alt phone, phone 2",
-    "email": "email address, email id, emails, mail",
-    "city": "town",
-    "area": "locality, neighbourhood, neighborhood",
-    "plan": "plan name, package, tariff",
-    "router": _ROUTER,
-    "preferences": "preference",
-    "status": "account status",
-    "status_date": "status since, status at, status as of, status changed, status changed at",
-    "other_id": _FURTHER_IDS,
-    "contact_id": "requester id, id",
-}
-TICKET_FIELDS = {
-    "ticket_id": "ticket number, ticket no, ticket, case id, case number, issue key, display id, id",
-    "customer_id": _ACCOUNT,
-    "other_id": f"{_FURTHER_IDS}, requester external id, requester unique external id",
-    "contact_id": "requester id, reporter id",
-    "name": "customer name, requester name, full name, requester, reporter",
-    "phone": f"customer phone, requester phone, requester mobile, {_PHONE}",
-    "email": "customer email, requester email, email address, email id, sender email",
-    "opened_at": "opened, opened on, created at, created time, created, created on, created date, date",
-    "resolved_at": "solved at, dates solved at, resolved time, stats resolved at, resolved, closed at, closed time",
-    "subject": "title, summary",
-    "description": "description text, problem, details, description html",
-    "resolution": "solution, fix, resolution notes, resolution note, close notes",
-    "comment": "comments",
-    "status": "ticket status",
-    "router": _ROUTER,
-    "area": "locality",
-    "promise": "",
-    "promise_due": "promise due date",
-    "promise_state": "promise status",
-    "promise_owner": "",
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A name as it is compared: a keyword without the accents of Latin letters."""
+    return keyword(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name)))
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",") if name.strip()]
+
+
+def _meanings(groups: Mapping[str, str]) -> dict[str, str]:
+    return {plain(word): meaning for meaning, words in groups.items() for word in _names(words)}
+
+
+_WORDS = {kind: _meanings(groups) for kind, groups in _DATA["words"].items()}
+_MARKS = {
+    product: [set(map(plain, mark.split("+"))) for mark in _names(given["marks"])]
+    for product, given in _DATA["products"].items()
 }
 
 
-@dataclass
+def meaning(kind: str, value: str) -> str:
+    """What a value of this kind (`status`, `role` or `flag`) means, or nothing."""
+    return _WORDS[kind].get(plain(value[:60]), "")
+
+
+@dataclass(frozen=True)
+class Product:
+    """What layouts.toml says of the products that a header shows. The plain layout is no product's."""
+
+    names: tuple[str, ...] = ()
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    status: Mapping[str, str] = field(default_factory=dict)
+    authors: Mapping[str, str] = field(default_factory=dict)
+    decorations: Sequence[str] = ()
+    comment_head: str = ""
+    blanks: str = ""
+    footer: bool = False
+
+
+@cache
+def _product(names: tuple[str, ...]) -> Product:
+    settings: dict[str, Any] = {}
+    columns: dict[str, list[str]] = {}
+    for given in (_DATA["products"][name] for name in names):
+        settings = {key: value for key, value in given.items() if key not in ("marks", "columns")} | settings
+        for name, others in given["columns"].items():
+            columns.setdefault(name, []).extend(_names(others))
+    return Product(names, columns, _meanings(settings.pop("status", {})), **settings)
+
+
+@dataclass(frozen=True)
+class Match:
+    """Where in a header each field is, best first."""
+
+    columns: Mapping[str, Sequence[int]]
+    product: Product = field(default_factory=Product)
+
+
 class Layout:
     """The fields of one kind of file. `needs` holds groups of fields, of each of which a file must have one."""
 
-    kind: str
-    fields: Mapping[str, str]
-    needs: Sequence[Sequence[str]]
-    mapped: Sequence[tuple[str, str]] = ()
-    _names: dict[str, list[tuple[str, int]]] = field(default_factory=dict, init=False)
+    def __init__(self, kind: str, needs: Sequence[Sequence[str]] = (), maps: Iterable[str] = ()) -> None:
+        self.kind, self.needs = kind, needs
+        self.fields = {name: [name, *_names(others)] for name, others in _DATA[kind].items()}
+        self.mapped = _pairs(maps, self.fields)
+        self._known: dict[tuple[str, ...], dict[str, list[tuple[str, int]]]] = {}
 
-    def __post_init__(self) -> None:
-        for rank, (name, column) in enumerate(self.mapped):
-            self._names.setdefault(keyword(column), []).append((name, rank))
-        taken = {name for name, _ in self.mapped} - {"other_id"}
-        spoken_for = set(self._names)
-        for name, others in self.fields.items():
-            for rank, other in enumerate(map(keyword, [name, *others.split(", ")]), len(self.mapped)):
-                if name not in taken and other not in spoken_for:
-                    self._names.setdefault(other, []).append((name, rank))
-        self._names.pop("", None)
-
-    def match(self, header: Sequence[str]) -> dict[str, list[int]]:
-        """Each field's columns in this header, best first."""
-        found = [
-            (rank, index, name)
-            for index, column in enumerate(header)
-            # Zendesk writes a custom field as "Router [list]", Jira as "Custom field (Router)".
-            for name, rank in self._names.get(keyword(column[:200]))
-            or self._names.get(keyword(re.sub(r"\[\w+\]\s*$|^Custom field", "", column[:200])), [])
-        ]
+    def match(self, header: Sequence[str]) -> Match:
+        whole = [plain(column[:200]) for column in header]
+        present = set(whole if self.kind == "tickets" else ())
+        shown = [name for name, marks in _MARKS.items() if any(mark <= present for mark in marks)]
+        product = _product(tuple(shown))
+        known = self._known.get(product.names) or self._known.setdefault(product.names, self._names_in(product))
+        around = re.compile("|".join([*_DATA["decorations"], *product.decorations]), re.IGNORECASE)
+        found = []
+        for index, column in enumerate(header):
+            bare = [] if whole[index] in known else known.get(plain(around.sub("", column[:200])), [])
+            found += [(rank, 0, index, name) for name, rank in known.get(whole[index], [])]
+            found += [(rank, 1, index, name) for name, rank in bare]
         columns: dict[str, list[int]] = {}
-        for _, index, name in sorted(found):
+        for *_, index, name in sorted(found):
             columns.setdefault(name, []).append(index)
-        return columns
+        return Match(columns, product)
 
     def fit(self, header: Sequence[str]) -> tuple[bool, int]:
         """How well a row would do as the header; greater is better."""
-        found = self.match(header)
+        found = self.match(header).columns
         return all(found.keys() & group for group in self.needs), len(found)
 
-    def check(self, header: Sequence[str]) -> None:
-        """Raises BadFile, with the flag that mends it, unless the header has what this kind of file needs."""
-        columns = [column for column in header if column]
-        has = f"The file's columns are: {', '.join(quoted(column) for column in columns[:40])}."
-        for name, column in self.mapped:
-            if keyword(column) not in map(keyword, columns):
-                raise BadFile(f"--map {name}={column}: there is no column {quoted(column)}. {has}")
-        found = self.match(header)
-        ticket_columns = {"ticketid", "issuekey", "subject"} & set(map(keyword, columns))
-        if self.kind == "customers" and ticket_columns and not self.mapped:
-            raise BadFile(f"This looks like a file of tickets: use `supportmind import tickets`. {has}")
-        for group in self.needs:
-            if not found.keys() & group:
-                raise BadFile(
-                    f'There is no column for {" or ".join(group)}. {has} Name it with --map "{group[0]}=COLUMN".'
-                )
+    def _names_in(self, product: Product) -> dict[str, list[tuple[str, int]]]:
+        """The fields and ranks of each name. What `--map` names is no product's, and a product's is not a plain one."""
+        known: dict[str, list[tuple[str, int]]] = {}
+        for rank, (name, column) in enumerate(self.mapped):
+            known.setdefault(plain(column), []).append((name, rank))
+        taken = {name for name, _ in self.mapped} - {"other_id"}
+        for first, fields in ((100, product.columns), (1000, self.fields)):
+            spoken_for = set(known)
+            for name, others in fields.items():
+                for rank, other in enumerate(dict.fromkeys(map(plain, others)), first):
+                    if name not in taken and other not in spoken_for:
+                        # A column that has the field's own name is the best, whatever the product calls it.
+                        known.setdefault(other, []).append((name, 99 if other == plain(name) else rank))
+        known.pop("", None)
+        return known
 
 
 def customers(maps: Iterable[str] = ()) -> Layout:
     """The layout of a file of customers, with the user's `FIELD=COLUMN` pairs."""
-    return Layout("customers", CUSTOMER_FIELDS, [["customer_id"]], _pairs(maps, CUSTOMER_FIELDS))
+    return Layout("customers", [["customer_id"]], maps)
 
 
 def tickets(maps: Iterable[str] = ()) -> Layout:
@@ -130,12 +134,12 @@ def tickets(maps: Iterable[str] = ()) -> Layout:
     needs = [
         ["ticket_id"],
         ["customer_id", "phone", "email", "other_id", "contact_id"],
-        ["description", "subject", "resolution"],
+        ["description", "subject", "resolution", "comment"],
     ]
-    return Layout("tickets", TICKET_FIELDS, needs, _pairs(maps, TICKET_FIELDS))
+    return Layout("tickets", needs, maps)
 
 
-def _pairs(maps: Iterable[str], fields: Mapping[str, str]) -> list[tuple[str, str]]:
+def _pairs(maps: Iterable[str], fields: Mapping[str, object]) -> list[tuple[str, str]]:
     names = {keyword(name): name for name in fields}
     pairs = []
     for pair in (pair for text in maps for pair in re.split(r",(?=[^,=]+=)", text)):

@@ -1,27 +1,27 @@
 """Customers and tickets from a file's records, in whichever format."""
 
 import hashlib
+import json
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
-from memory.privacy.masking import mask_reply
+from bot.understand.closings import Closing, closing
 from memory.values import PromiseState
 from memory.values.identifiers import id_key
-from seed.faults import BadFile, BadRow, Unusable, quoted
-from seed.sources import cells, csv_files, dates, json_files, layouts, workbooks
+from seed.faults import DELETED, SCRUBBED, BadFile, BadRow, Unusable, quoted
+from seed.sources import candidates, cells, comments, csv_files, dates, json_files, layouts, workbooks
 from seed.sources.files import File, Record
-from seed.sources.helpdesks import SOLVED, Posted
 from seed.sources.text import keyword, one_line
-from seed.values import Comment, Customer, Promise, Ticket
+from seed.values import Customer, Promise, Role, Ticket
 
-MAX_COMMENTS = 200
+MOST_WORDS_OF_A_CODE = 4
 
 _PROMISE_STATES = {
     word: state
@@ -62,6 +62,8 @@ class Rows(Generic[Row]):
         self._places = sqlite3.connect("")
         try:
             self._places.execute("CREATE TABLE places (id INTEGER PRIMARY KEY, place TEXT)")
+            self._places.execute("CREATE TABLE comment_rows (id INTEGER, fields TEXT)")
+            self._places.execute("CREATE INDEX by_id ON comment_rows (id)")
             order = self._survey(date_fields)
             if not self._total:
                 raise BadFile(f"It holds no {layout.kind}.")
@@ -83,9 +85,15 @@ class Rows(Generic[Row]):
                 yield record
                 continue
             try:
-                row = self._row(record)
                 last = self._places.execute("SELECT place FROM places WHERE id = ?", [self._id(record)]).fetchone()
-                if last and last[0] != record.where:
+                is_last = not last or last[0] == record.where
+                if _is_one_comment(record):
+                    _fields(record)  # A row that can't be read is listed, and the ticket has the others.
+                    if is_last:
+                        yield self._row(self._gathered(record))
+                    continue
+                row = self._row(record)
+                if not is_last:
                     raise BadRow(f"{last[0]} has the same {self._id_field}, and the last one counts")
                 yield row
             except BadRow as error:
@@ -104,10 +112,37 @@ class Rows(Generic[Row]):
             self._total += 1
             if isinstance(record, Record):
                 with suppress(BadRow):  # It is listed when its row is read.
-                    self._places.execute("REPLACE INTO places VALUES (?, ?)", [self._id(record), record.where])
+                    key = self._id(record)
+                    if _is_one_comment(record):
+                        fields = json.dumps(_fields(record))
+                        self._total -= bool(self._places.execute("SELECT 1 FROM places WHERE id = ?", [key]).fetchone())
+                        self._places.execute("INSERT INTO comment_rows VALUES (?, ?)", [key, fields])
+                    self._places.execute("REPLACE INTO places VALUES (?, ?)", [key, record.where])
                     for field in date_fields:
                         order.see(field, record.value(field), record.where)
         return order
+
+    def _gathered(self, last: Record) -> Record:
+        """The ticket of all the rows with this ID, wherever they stand. Of its own fields, the last given counts."""
+        found = self._places.execute("SELECT fields FROM comment_rows WHERE id = ? ORDER BY rowid", [self._id(last)])
+        rows = [json.loads(fields) for fields in dict.fromkeys(fields for (fields,) in found)]
+        said = {json.dumps([row[field] for field in row if field.startswith("comment")]): row for row in rows}
+        if len(said) < 2:
+            return last
+        for field in ("customer_id", "email", "contact_id"):
+            if len({row[field][0].casefold() for row in rows if row.get(field)}) > 1:
+                column = self.file.column_of(field)
+                raise BadRow(
+                    f"the rows of ticket {last.value('ticket_id')} differ in {field}; if that column holds each"
+                    f" comment's author, add {candidates.flag('comment_author', column)}"
+                )
+        fields: dict[str, list[str]] = {
+            field: next((row[field] for row in reversed(rows) if row.get(field)), []) for field in last.columns
+        }
+        fields |= {"comment": [], "opened_at": [value for row in rows for value in row.get("opened_at", [])[:1]]}
+        ticket = Record.of(last.where, fields)
+        each = [Record.of(last.where, row) for row in said.values()]
+        return replace(ticket, match=replace(ticket.match, product=last.match.product), comments=each)
 
     def _id(self, record: Record) -> int:
         key = id_key(cells.identifier(record.value(self._id_field), self._id_field))
@@ -116,16 +151,15 @@ class Rows(Generic[Row]):
     @property
     def unread_columns(self) -> list[str]:
         """The columns that no field was taken from."""
-        read = {index for indexes in self.file.layout.match(self.file.header).values() for index in indexes}
+        read = {index for indexes in self.file.layout.match(self.file.header).columns.values() for index in indexes}
         unread = (column for index, column in enumerate(self.file.header) if column and index not in read)
         return ["".join(filter(str.isprintable, column[:80])) for column in unread]
 
     def _row(self, record: Record) -> Row:
         raise NotImplementedError
 
-    def _moment(self, record: Record, field: str, warnings: list[str] | None = None) -> datetime | None:
+    def _moment(self, value: str, field: str, warnings: list[str] | None = None) -> datetime | None:
         """With `warnings`, a bad date is left out; without, it makes the row unusable."""
-        value = record.value(field)
         try:
             return dates.moment(value, self.zone, day_first=self._day_first[field]) if value else None
         except BadRow as error:
@@ -135,7 +169,7 @@ class Rows(Generic[Row]):
             return None
 
     def _day(self, record: Record, field: str, warnings: list[str]) -> date | None:
-        found = self._moment(record, field, warnings)
+        found = self._moment(record.value(field), field, warnings)
         return found.date() if found and found.utcoffset() else found and found.astimezone(self.zone).date()
 
 
@@ -181,56 +215,51 @@ class TicketRows(Rows[Ticket]):
         if not ticket_id:
             raise BadRow("it has no ticket_id")
         warnings = list(record.warnings)
-        account_id = cells.identifier(record.value("customer_id"), "customer_id")
-        contact_id = cells.identifier(record.value("contact_id"), "contact_id")
-        # Freshdesk's "Contact ID" is often the address itself.
-        emails = cells.emails([*record.values("email"), *([contact_id] if "@" in contact_id else [])], warnings)
-        phones, other_ids = cells.phones(record, warnings), cells.other_ids(record, warnings)
-        if not (account_id or contact_id or emails or phones or other_ids):
-            raise BadRow("; ".join(["it has no customer_id, phone or e-mail", *warnings]))
-        subject = one_line(cells.text(record.value("subject"), "subject", warnings))
-        description = cells.text(record.value("description"), "description", warnings)
-        conversation = self._conversation(record, description, warnings)
-        resolution = cells.text(record.value("resolution"), "resolution", warnings)
-        if not (subject or description or resolution or conversation):
-            raise BadRow("it has no subject, description or resolution")
-        return Ticket(
-            where=record.where,
-            fields=frozenset([*record.columns, *(["comment"] if record.comments else [])]),
-            ticket_id=self._prefix + ticket_id,
-            account_id=account_id,
-            other_ids=other_ids,
-            phones=phones,
-            emails=emails,
-            contact_id="" if "@" in contact_id else contact_id,
-            name=cells.label(record.value("name"), "name", warnings),
-            area=cells.label(record.value("area"), "area", warnings),
-            opened_at=self._moment(record, "opened_at"),
-            resolved_at=self._moment(record, "resolved_at", warnings),
-            problem=description if description.startswith(subject) else f"{subject}\n{description}".strip(),
-            conversation=tuple(conversation),
-            resolution=resolution,
-            solved=keyword(record.value("status")) in SOLVED,
+        ticket = Ticket(record.where, ticket_id=self._prefix + ticket_id, status=_status(record))
+        ticket = self._with_words(_with_customer(ticket, record, warnings), record, warnings)
+        first, *others = record.values("opened_at") or [""]
+        opened_at = self._moment(first, "opened_at")
+        if opened_at and _is_gathered(record):  # Each row may have its own comment's time there.
+            opened_at = min([opened_at, *filter(None, (self._moment(other, "opened_at", []) for other in set(others)))])
+        resolved_at = self._moment(record.value("resolved_at"), "resolved_at", warnings)
+        if record.match.product.names:
+            # A team names its own statuses, and a reopened ticket keeps the time at which it was last closed.
+            has_ended = resolved_at or record.value("resolution_code")
+            ticket = replace(ticket, status=ticket.status or ("solved" if has_ended else ""))
+            resolved_at = resolved_at if ticket.solved else None
+        return replace(
+            ticket,
+            opened_at=opened_at,
+            resolved_at=resolved_at,
+            assignee=cells.label(record.value("assignee"), "assignee", warnings),
+            url=cells.link(record.value("url"), warnings),
+            caveat=one_line(cells.text(record.value("caveat"), "caveat", warnings)),
             router=cells.label(record.value("router"), "router", warnings),
             promise=self._promise(record, warnings),
             warnings=tuple(warnings),
         )
 
-    def _conversation(self, record: Record, description: str, warnings: list[str]) -> list[Comment]:
-        comments = [*record.comments, *(Posted(text) for text in record.values("comment"))]
-        if len(comments) > MAX_COMMENTS:
-            warnings.append(f"only its last {MAX_COMMENTS} comments were kept")
-        conversation: list[Comment] = []
-        for comment in comments[-MAX_COMMENTS:]:
-            try:
-                at = dates.moment(comment.at, self.zone, day_first=self._day_first["opened_at"]) if comment.at else None
-            except BadRow:
-                at = None
-            text = cells.text(comment.text, "a comment", warnings)
-            text = mask_reply(text, conversation[-1].text) if conversation else text
-            if text and text.split() != description.split():  # Zendesk repeats the description as the first comment.
-                conversation.append(Comment(text, at, comment.role))
-        return conversation
+    def _with_words(self, ticket: Ticket, record: Record, warnings: list[str]) -> Ticket:
+        subject = one_line(cells.text(record.value("subject"), "subject", warnings))
+        description = cells.text(record.value("description"), "description", warnings)
+        said = comments.conversation(record, lambda at: self._moment(at, "opened_at", []), warnings)
+        resolution = cells.text(record.value("resolution") or _said_in_code(record), "resolution", warnings)
+        if not (subject or description or resolution or said):
+            raise BadRow("it has no subject, description or resolution")
+        fields = {*record.columns, *["comment"] * bool(record.comments)}
+        fields |= {"resolution"} if "resolution_code" in fields else set()
+        opens = said and (said[0].role is Role.CUSTOMER or not subject)
+        if opens and not description and (_is_gathered(record) or _is_one_comment(record)):
+            description = said[0].text
+            fields.add("description")
+        return replace(
+            ticket,
+            fields=frozenset(fields),
+            problem=description if description.startswith(subject) else f"{subject}\n{description}".strip(),
+            # Zendesk repeats the description as the first comment.
+            conversation=tuple(one for one in said if one.text.split() != description.split()),
+            resolution=resolution,
+        )
 
     def _promise(self, record: Record, warnings: list[str]) -> Promise | None:
         text = one_line(cells.text(record.value("promise"), "promise", warnings))
@@ -242,3 +271,56 @@ class TicketRows(Rows[Ticket]):
         owner = cells.label(record.value("promise_owner"), "promise_owner", warnings)
         owner = re.sub(r"^<@(\w+)(?:\|.*)?>$", r"\1", owner).removeprefix("@")
         return Promise(text, self._day(record, "promise_due", warnings), state, owner)
+
+
+def _is_one_comment(record: Record) -> bool:
+    """Whether the row may be one of several for its ticket: the table has room for only one comment in each."""
+    has_more = len(record.columns.get("comment", ())) != 1 or record.comments or record.match.product.comment_head
+    return not has_more and bool(record.value("ticket_id"))
+
+
+def _is_gathered(record: Record) -> bool:
+    return bool(record.comments) and "ticket_id" in record.comments[0].columns
+
+
+def _fields(record: Record) -> dict[str, list[str]]:
+    return {field: record.values(field) for field in record.columns}
+
+
+def _status(record: Record) -> str:
+    """Raises BadRow for a ticket that the help desk has deleted or scrubbed."""
+    own = record.match.product.status
+    meant = (own.get(layouts.plain(one[:60])) or layouts.meaning("status", one) for one in record.values("status"))
+    status = next(filter(None, meant), "")
+    if status == "deleted" or any(layouts.meaning("flag", flag) == "yes" for flag in record.values("deleted")):
+        raise BadRow(DELETED)
+    if "SCRUBBED" in (record.value("subject"), record.value("description")):
+        raise BadRow(SCRUBBED)
+    return status
+
+
+def _said_in_code(record: Record) -> str:
+    """Jira's resolution is picked from a list, in the team's language: it can say how a ticket ended, but is no fix."""
+    code = max(record.values("resolution_code"), key=len, default="")
+    return code if len(code.split()) > MOST_WORDS_OF_A_CODE or closing(code) is not Closing.FIX else ""
+
+
+def _with_customer(ticket: Ticket, record: Record, warnings: list[str]) -> Ticket:
+    account_id = cells.identifier(record.value("customer_id"), "customer_id")
+    contact_id = cells.identifier(record.value("contact_id"), "contact_id")
+    # Freshdesk's "Contact ID" is often the address itself, and so is Jira's "Reporter".
+    emails = cells.emails([*record.values("email"), *([contact_id] if "@" in contact_id else [])], warnings)
+    emails = emails or cells.emails([name for name in record.values("name") if "@" in name], [])
+    phones, other_ids = cells.phones(record, warnings), cells.other_ids(record, warnings)
+    if not (account_id or contact_id or emails or phones or other_ids):
+        raise BadRow("; ".join(["it has no customer_id, phone or e-mail", *warnings]))
+    return replace(
+        ticket,
+        account_id=account_id,
+        other_ids=other_ids,
+        phones=phones,
+        emails=emails,
+        contact_id="" if "@" in contact_id else contact_id,
+        name=cells.label(record.value("name"), "name", warnings),
+        area=cells.label(record.value("area"), "area", warnings),
+    )

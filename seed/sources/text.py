@@ -4,7 +4,7 @@ import re
 import unicodedata
 from datetime import date, time
 from decimal import Decimal
-from html import unescape
+from html import escape, unescape
 from html.parser import HTMLParser
 
 import ftfy
@@ -32,7 +32,7 @@ def cell(value: object) -> str:
         return _spelled(value)
     if len(value) > MAX_CELL:
         raise BadRow(f"a value is longer than {MAX_CELL:,} characters")
-    if not (value.isascii() and value.isprintable()):
+    if not (value.isascii() and value.replace("\n", "").isprintable()):
         if _UNDECODED.search(value):
             raise BadRow("it is in another encoding than the rest of the file; name its encoding with --encoding")
         value = repaired(value)
@@ -78,7 +78,12 @@ def prose(text: str) -> str:
             return text
     page = _Page()
     # HTMLParser gives up on some of the "<![...]>" sections that Outlook writes.
-    page.feed(re.sub(r"<!\[[^<>]*(?<!--)>", "", text).replace("<![CDATA[", "").replace("<![", "<!-["))
+    text = re.sub(r"<!\[[^<>]*(?<!--)>", "", text).replace("<![CDATA[", "").replace("<![", "<!-[")
+    # From each tag or comment that is never closed, it would search to the end of the text again.
+    for opening, closing in (("<!--", "-->"), ("<", ">")):
+        closed, last, rest = text.rpartition(closing)
+        text = closed + last + rest.replace(opening, escape(opening))
+    page.feed(text)
     page.close()
     lines = (" ".join(line.split()) for line in "".join(page.parts).splitlines())
     return "\n".join(line for line in lines if line)

@@ -121,3 +121,20 @@ async def test_a_wrong_channel_a_wrong_file_and_a_day_too_big_for_memory_are_ref
     monkeypatch.setattr(slack, "MAX_FILE_BYTES", 10**6)
     with pytest.raises(BadFile, match="more than 1 MB"):
         await import_slack(importer.ledger, export(importer.folder, " " * (10**6 + 1)), "support")
+
+
+async def test_a_folder_gives_the_threads_that_a_forwarded_message_a_table_or_a_workflow_opened(importer):
+    cells = [{"type": "raw_text", "text": text} for text in ("asha@example.com", "calls drop at night")]
+    form = {"type": "section", "fields": [{"type": "mrkdwn", "text": "*Who*\nasha@example.com\nthe TV buffers"}]}
+    day = [
+        post(0, "", attachments=[{"is_share": True, "text": OPENING["text"]}]),
+        post(1, "", attachments=[{"blocks": [{"type": "table", "rows": [cells]}]}]),
+        post(2, "New request", user=None, subtype="bot_message", bot_id="B1", workflow_id="Wf1", blocks=[form]),
+    ]
+    with zipfile.ZipFile(export(importer.folder, day, [STEP, CURED])) as archive:
+        archive.extractall(importer.folder / "unpacked")
+    assert counts(await import_slack(importer.ledger, importer.folder / "unpacked", "support")) == (3, 0, 0, 0)
+    history = " ".join(await importer.history("A-1"))
+    assert all(words in history for words in ("uploads are stuck", "calls drop at night", "the TV buffers"))
+    assert await importer.playbook() == ["Changed DNS to 8.8.8.8"]
+    assert counts(await import_slack(importer.ledger, importer.folder / "export.zip", "support")) == (0, 0, 3, 0)
