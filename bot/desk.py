@@ -1,11 +1,11 @@
 """What every desk function works with."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from zoneinfo import ZoneInfo
 
 from bot.writer import Writer
-from memory.ledger import Ledger
+from memory.ledger import Ledger, now
 from memory.search.banks import Banks
 
 
@@ -26,4 +26,4 @@ class Desk:
 
     def today(self) -> date:
         """In the team's time zone."""
-        return datetime.now(self.timezone).date()
+        return now().astimezone(self.timezone).date()

@@ -7,17 +7,19 @@ from functools import partial
 from bot.features import answers
 from bot.features.notices import PostKind
 from handlers import briefs, customers, drafts, promises, resolutions, reviews, verdicts
-from handlers.card import answer_blocks, memory_blocks
+from handlers.card import answer_blocks, has_run_out, memory_blocks
 from handlers.slack.blocks import DIVIDER, Rendered, actions, button, context, modal, option, pager, section, select
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import MENU, Route, Router
 from handlers.slack.text import Json, line, moment
 from memory.ledger.posts import Post
-from memory.values import Answer, MemoryState, Ticket
+from memory.values import Answer, Form, MemoryState, Ticket
 
 SHOW_MEMORIES = "answer.memories"
 MEMORIES_PAGE = "answer.memories.page"
+SUMMARISE = "answer.summarise"
+SUMMARY_CHOICE = "summary"
 MEMORY_OFF_CHOICE = "memory_off"
 MEMORY_ON_CHOICE = "memory_on"
 
@@ -34,6 +36,7 @@ def register(router: Router) -> None:
     router.posts[PostKind.ANSWER] = render
     router.actions[SHOW_MEMORIES] = Route(show_memories)
     router.actions[MEMORIES_PAGE] = Route(turn_page)
+    router.actions[SUMMARISE] = router.choices[SUMMARY_CHOICE] = Route(summarise)
     router.choices[MEMORY_OFF_CHOICE] = Route(partial(switch_memory, on=False))
     router.choices[MEMORY_ON_CHOICE] = Route(partial(switch_memory, on=True))
 
@@ -53,6 +56,10 @@ async def turn_page(asked: Interaction) -> None:
     await asked.replace(await _load_memories(asked, answer_id, int(page)))
 
 
+async def summarise(asked: Interaction) -> None:
+    await answers.summarise(asked.bot.desk, asked.value, by=asked.user)
+
+
 async def switch_memory(asked: Interaction, *, on: bool) -> None:
     await answers.switch_memory(asked.bot.desk, asked.value, on=on, by=asked.user)
 
@@ -65,11 +72,13 @@ async def _load_memories(asked: Interaction, answer_id: str, page: int) -> Json:
 
 
 def answer_message(answer: Answer, ticket: Ticket, zone: tzinfo) -> Rendered:
-    blocks = answer_blocks(answer, zone)
-    if ticket.subject_key is None:
+    blocks = answer_blocks(answer, zone, with_buttons=True)
+    if ticket.subject_key is None and (answer.is_first or (answer.form is Form.DIRECT and not answer.facts)):
         blocks += customers.picker_blocks(ticket, answer.candidates)
     buttons = [button("Show memories", SHOW_MEMORIES, answer.id), _menu(answer, ticket)]
-    if ticket.resolved_at is None and answer.briefing.project is None:
+    if has_run_out(answer):
+        buttons.insert(0, button("Summarise", SUMMARISE, answer.id))
+    if ticket.resolved_at is None and answer.briefing.project is None and answer.form is not Form.DIRECT:
         buttons.insert(0, button("Resolve", resolutions.RESOLVE, ticket.id, "primary"))
     briefing = answer.briefing
     about = (
@@ -85,7 +94,7 @@ def _menu(answer: Answer, ticket: Ticket) -> Json:
         if item.fix_id and item.related:
             for label, choice in (("Worked", verdicts.WORKED_CHOICE), ("Didn't work", verdicts.FAILED_CHOICE)):
                 entries.append((f"{label}: [{item.number}] {item.fix}", f"{choice}/{answer.id}/{item.number}"))
-    choices = {} if briefing.project else {"Draft for the customer": drafts.DRAFT_CHOICE}
+    choices = {} if briefing.project else {"Draft for the customer": drafts.DRAFT_CHOICE, "Summarise": SUMMARY_CHOICE}
     if briefing.customer:
         choices |= {"Customer brief": briefs.BRIEF_CHOICE, "Promises and preferences": promises.LIST_CHOICE}
         choices["Change customer"] = customers.CHANGE_CHOICE
@@ -103,11 +112,13 @@ def memories_modal(answer: Answer, links: Mapping[str, str], zone: tzinfo, page:
     """`links` has the thread's address for each source ticket that has one."""
     briefing = answer.briefing
     blocks = [context(f"The evidence as it was on {moment(answer.at, zone)}, when this answer was written.")]
+    if answer.reply.notice:
+        blocks.append(context(line(answer.reply.notice, 300)))
     if not briefing.evidence:
-        blocks.append(section(_EMPTY[briefing.memory]))
+        blocks.append(section("This was answered from the record." if answer.facts else _EMPTY[briefing.memory]))
     for item in briefing.evidence[page * PAGE : (page + 1) * PAGE]:
         ref = f"{answer.id}/{item.number}"
-        buttons = [button("Worked", verdicts.FIX_WORKED, ref), button("Didn't work", verdicts.FIX_FAILED, ref)]
+        buttons = verdicts.verdict_buttons(answer.id, item.number)
         flag = button("Flag", reviews.FLAG_MEMORY, ref)
         blocks += [DIVIDER, *memory_blocks(item, links, zone), actions(*(buttons if item.fix_id else []), flag)]
     kept = [f"Promise: {promises.promise_line(one, briefing.today)}" for one in briefing.promises]

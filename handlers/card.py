@@ -1,19 +1,21 @@
-"""What an answer says, without buttons: short enough for a phone's screen. Show memories has the rest."""
+"""What an answer says: short enough for a phone's screen. Show memories has the rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
 
 from handlers import projects
 from handlers.customers import bold_name
 from handlers.promises import promise_line
-from handlers.slack.blocks import context, quoted, section
+from handlers.slack.blocks import actions, context, quoted, section
 from handlers.slack.text import Json, day, dotted, line, link
-from handlers.verdicts import track_record
-from memory.values import Answer, Briefing, Evidence, EvidenceKind, MemoryState, Step, SubjectKind
+from handlers.verdicts import track_record, verdict_buttons
+from memory.values import Answer, Briefing, Evidence, EvidenceKind, Fact, Form, MemoryState, Step, SubjectKind
+from memory.values.answers import NO_MODEL_NOTICE
 
 AT_RISK_CONTACTS = 3
 MOST_SHOWN = 3
 MOST_PROMISES = 8
+MOST_FACTS = 16
 _BANKS = {
     SubjectKind.CUSTOMER: "Customer's bank",
     SubjectKind.PLAYBOOK: "Playbook",
@@ -21,22 +23,31 @@ _BANKS = {
 }
 
 
-def answer_blocks(answer: Answer, zone: tzinfo) -> list[Json]:
-    """What the answer says, without its buttons."""
+def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -> list[Json]:
+    """What the answer says. `with_buttons` puts Worked and Didn't work under each suggested fix."""
     briefing = answer.briefing
+    is_card = answer.form is Form.CARD
     sections = [
-        _subject_line(answer),
-        _promises(briefing),
-        "\n".join(_warnings(briefing, zone)),
-        "*Already tried:* " + "; ".join(line(step, 90) for step in briefing.tried) if briefing.tried else "",
+        _subject_line(answer) if is_card or answer.is_first else "",
+        _promises(briefing) if is_card else "",
+        "\n".join([*_warnings(briefing, zone, is_card=is_card), *(_cautions(briefing) if is_card else ())]),
+        *("\n".join(map(_fact, answer.facts[at : at + 8])) for at in range(0, MOST_FACTS, 8)),
+        "*Already tried:* " + "; ".join(line(step, 90) for step in briefing.tried)
+        if is_card and briefing.tried
+        else "",
     ]
     blocks = [section(text) for text in sections if text]
     if briefing.project and briefing.history:
         blocks += projects.memory_blocks(answer, zone)
     else:
-        blocks += [section(steps)] if (steps := _steps(answer)) else []
+        blocks += _advice(answer, with_buttons=with_buttons)
         blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone)) if text]
-    return [*blocks, context(dotted(*_footnotes(answer)))]
+    return [*blocks, context(footnote)] if (footnote := dotted(*_footnotes(answer))) else blocks
+
+
+def has_run_out(answer: Answer) -> bool:
+    """A follow-up that had nothing to add."""
+    return answer.form is Form.FOLLOW_UP and not (answer.reply.steps or answer.briefing.outage)
 
 
 def memory_blocks(item: Evidence, links: Mapping[str, str], zone: tzinfo) -> list[Json]:
@@ -73,50 +84,10 @@ def _promises(briefing: Briefing) -> str:
     return "\n".join([f"📌 *Open promise{'s' if len(lines) > 1 else ''}*", *lines])
 
 
-def _warnings(briefing: Briefing, zone: tzinfo) -> Iterator[str]:
-    if briefing.memory is MemoryState.OFF:
-        detail = ": this answer has only the name, plan and router" if briefing.customer else ""
-        yield f"*Memory is off* in this thread{detail}."
-    if briefing.memory is MemoryState.UNREACHABLE:
-        yield "⚠️ *Memory is unreachable*, so I couldn't search it. What is said here will be remembered once it's back."
-    if briefing.unreadable:
-        yield "⚠️ I can't search memory in this script, so only what is recent is shown. Ask in English to search."
-    if outage := briefing.outage:
-        detail = f": {line(outage.note, 300)}" if outage.note else ""
-        yield f"🚧 *Outage in {line(outage.place, 80)}* since {day(outage.declared_at, zone)}{detail}"
-    if briefing.contacts >= AT_RISK_CONTACTS:
-        yield f"🚩 *Customer at risk:* contact number {briefing.contacts} about this problem in 90 days."
-    if briefing.preferences:
-        yield "*Preferences:* " + "; ".join(line(one.text, 110) for one in briefing.preferences[-4:])
-
-
-def _steps(answer: Answer) -> str:
-    briefing, reply = answer.briefing, answer.reply
-    lines = [line(reply.summary, 400)] if reply.summary else []
-    if reply.steps:
-        lines.append("*Try this*")
-        room = min(300, 2000 // len(reply.steps))
-        lines += [
-            f"{n}. {line(step.text, room)} {_step_source(step, briefing)}" for n, step in enumerate(reply.steps, 1)
-        ]
-    if briefing.memory is not MemoryState.OK or briefing.unreadable or (briefing.outage and lines):
-        return "\n".join(lines)
-    teach = (
-        " To have something kept, begin with “remember that”."
-        if briefing.project
-        else " Resolve teaches me the fix that you find."
-    )
-    if not any(item.related for item in briefing.evidence):
-        lines.append(f"*Nothing relevant in memory.*{teach}")
-    elif not lines:
-        lines.append(f"*No {'untried' if briefing.tried else 'confirmed'} fix in memory.*{teach}")
-    return "\n".join(lines)
-
-
 def _step_source(step: Step, briefing: Briefing) -> str:
     """Where a step comes from is printed from the evidence, never taken from the model."""
     cited = [item for item in briefing.evidence if item.number in step.cites]
-    numbers = "".join(f"[{item.number}]" for item in cited)
+    numbers = _numbers(item.number for item in cited)
     if not cited:
         return "_(general advice)_"
     if any(item.bank is SubjectKind.CUSTOMER and item.related for item in cited):
@@ -131,7 +102,7 @@ def _history(answer: Answer, zone: tzinfo) -> str:
     facts = [item for item in briefing.history if item.kind is EvidenceKind.FACT]
     learned = [item for item in briefing.history if item.kind is EvidenceKind.OBSERVATION]
     lines = []
-    for item in sorted(_best_and_cited(facts, MOST_SHOWN) + _best_and_cited(learned, 1), key=lambda item: item.number):
+    for item in sorted(_shown(answer, facts, MOST_SHOWN) + _shown(answer, learned, 1), key=lambda item: item.number):
         kind = "observation" if item in learned else "*related*" if item.related else ""
         gist = _headline(item.problem) if item.problem else line(item.text, 160)
         if _is_quoted(item, answer):
@@ -144,7 +115,7 @@ def _history(answer: Answer, zone: tzinfo) -> str:
 
 def _playbook(answer: Answer, zone: tzinfo) -> str:
     lines = []
-    for item in _best_and_cited(list(answer.briefing.playbook), MOST_SHOWN):
+    for item in _shown(answer, answer.briefing.playbook, MOST_SHOWN):
         gist = _headline(item.problem) if _is_quoted(item, answer) else line(item.fix or item.text, 130)
         router = "" if item.record and item.record.tried_on_router else line(item.router, 40)
         lines.append(f"[{item.number}] " + dotted(day(item.at, zone), gist, router, track_record(item.record)))
@@ -157,18 +128,105 @@ def _headline(problem: str) -> str:
     return line(subject if len(subject) > 12 else problem, 80)
 
 
-def _best_and_cited(items: list[Evidence], most: int) -> list[Evidence]:
-    """The best few, and any other that a step cites."""
-    return [item for index, item in enumerate(items) if index < most or item.cited][:10]
-
-
 def _is_quoted(item: Evidence, answer: Answer) -> bool:
     """Without a model, a step is the memory's own words, which needn't stand twice."""
     return item.cited and answer.reply.model is None
+
+
+def _fact(fact: Fact) -> str:
+    source = " ".join(filter(None, [line(fact.source, 80), day(fact.when) if fact.when else ""]))
+    parts = [f"*{line(fact.label, 60)}:*" if fact.label else "", line(fact.text, 260), source and f"_({source})_"]
+    return " ".join(filter(None, [*parts, _numbers(fact.cites)]))
+
+
+def _numbers(cites: Iterable[int]) -> str:
+    return "".join(f"[{number}]" for number in cites)
+
+
+def _warnings(briefing: Briefing, zone: tzinfo, *, is_card: bool) -> Iterator[str]:
+    if briefing.memory is MemoryState.OFF:
+        detail = ": this answer has only the name, plan and router" if briefing.customer else ""
+        yield f"*Memory is off* in this thread{detail}."
+    if briefing.memory is MemoryState.UNREACHABLE:
+        yield "⚠️ *Memory is unreachable*, so I couldn't search it. What is said here will be remembered once it's back."
+    if briefing.unreadable and is_card:
+        yield "⚠️ I can't search memory in this script, so only what is recent is shown. Ask in English to search."
+    if outage := briefing.outage:
+        detail = f": {line(outage.note, 300)}" if outage.note else ""
+        yield f"🚧 *Outage in {line(outage.place, 80)}* since {day(outage.declared_at, zone)}{detail}"
+
+
+def _cautions(briefing: Briefing) -> Iterator[str]:
+    if briefing.contacts >= AT_RISK_CONTACTS:
+        yield f"🚩 *Customer at risk:* contact number {briefing.contacts} about this problem in 90 days."
+    if briefing.preferences:
+        yield "*Preferences:* " + "; ".join(line(one.text, 110) for one in briefing.preferences[-4:])
+
+
+def _advice(answer: Answer, *, with_buttons: bool) -> list[Json]:
+    briefing, reply = answer.briefing, answer.reply
+    lines = [f"{line(reply.summary, 500)} {_numbers(reply.cites)}".strip()] if reply.summary else []
+    if reply.steps:
+        lines.append("*Try this*" if answer.form is Form.CARD else "*Try this next*")
+    blocks: list[Json] = []
+    for number, step in enumerate(reply.steps, answer.first_step):
+        lines.append(f"{number}. {line(step.text, min(300, 2000 // len(reply.steps)))} {_step_source(step, briefing)}")
+        fixes = [item for item in briefing.evidence if item.number in step.cites and item.fix_id]
+        if with_buttons and len({item.fix_id for item in fixes}) == 1:
+            blocks += [section("\n".join(lines)), actions(*verdict_buttons(answer.id, fixes[0].number))]
+            lines = []
+    lines += filter(None, [_nothing(answer)])
+    return [*blocks, section("\n".join(lines))] if lines else blocks
+
+
+def _nothing(answer: Answer) -> str:
+    """The one line that says that there is nothing to offer. It never stands under something that was."""
+    briefing, reply = answer.briefing, answer.reply
+    if has_run_out(answer):
+        steps = f"step{'s' if answer.untried[1:] else ''} {', '.join(map(str, answer.untried))}"
+        left = f"nothing beyond {steps} above" if answer.untried else "nothing left to try"
+        return f"I have {left}. Summarise gives a colleague all that they need to take it over."
+    if answer.form is Form.DIRECT:
+        if answer.facts or reply.summary or briefing.memory is MemoryState.OFF:
+            return ""
+        if briefing.customer is None:
+            return "I need to know which customer this is to answer that."
+        return "I have nothing on record that answers that. Show memories has all that I found."
+    is_cited = any(item.cited for item in briefing.evidence)
+    if is_cited or briefing.memory is not MemoryState.OK or briefing.unreadable or (briefing.outage and reply.summary):
+        return ""
+    teach = (
+        " To have something kept, begin with “remember that”."
+        if briefing.project
+        else " Resolve teaches me the fix that you find."
+    )
+    if not answer.brings_a_problem and briefing.customer:
+        return "Tell me what is wrong, and I'll look for a fix."
+    if not any(item.related for item in briefing.evidence):
+        return f"*Nothing relevant in memory.*{teach}"
+    if reply.steps or reply.summary:
+        return ""
+    return f"*No {'untried' if briefing.tried else 'confirmed'} fix in memory.*{teach}"
+
+
+def _shown(answer: Answer, items: Iterable[Evidence], most: int) -> list[Evidence]:
+    """On a card, the best few and any other that is cited. Background waits behind Show memories.
+
+    It is shown where memory couldn't be searched, since it is then all that there is.
+    """
+    briefing = answer.briefing
+    told = {number for fact in answer.facts for number in fact.cites}
+    unsearched = briefing.unreadable or briefing.memory is MemoryState.UNREACHABLE or not answer.brings_a_problem
+    best = [one for one in items if one.related or one.cited or unsearched]
+    most = most if answer.form is Form.CARD else 0
+    return [one for index, one in enumerate(best) if (index < most or one.cited) and one.number not in told][:10]
 
 
 def _footnotes(answer: Answer) -> Iterator[str]:
     if answer.unread_attachment:
         yield "📎 I haven't read the attachment; paste what matters as text."
     reply = answer.reply
-    yield f"Worded by {line(reply.model, 60)}" if reply.model else line(reply.notice, 300)
+    if reply.model:
+        yield f"Worded by {line(reply.model, 60)}"
+    elif reply.notice != NO_MODEL_NOTICE:  # A model that failed is news; a team that has none knows so.
+        yield line(reply.notice, 300)

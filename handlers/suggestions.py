@@ -4,7 +4,7 @@ from datetime import date
 
 from bot.features import suggestions
 from bot.features.suggestions import Offer
-from handlers.customers import bold_name
+from handlers.customers import bold_name, picker_blocks
 from handlers.preferences import EDIT_PREFERENCE
 from handlers.promises import promise_blocks
 from handlers.slack.blocks import SHORT_LIMIT, Rendered, actions, button, context, section
@@ -41,6 +41,7 @@ async def dismiss(asked: Interaction) -> None:
 
 def suggestion_message(offer: Offer, today: date) -> Rendered:
     entry_id, blocks = offer.entry.id, list[Json]()
+    whom = bold_name(offer.customer) if offer.customer else "this customer"
     unsaved = [slot for slot, one in (*offer.promises.items(), *offer.preferences.items()) if isinstance(one, Noted)]
 
     def choices(label: str, slot: str) -> Json:
@@ -51,19 +52,21 @@ def suggestion_message(offer: Offer, today: date) -> Rendered:
     for slot, promise in offer.promises.items():
         if isinstance(promise, Noted):
             due = f"due {promise.due:%a} {day(promise.due)}" if promise.due else "no due date"
-            ask = f"📌 A promise to {bold_name(offer.customer)}?\n{line(promise.text, SHORT_LIMIT)} ({due})"
+            ask = f"📌 A promise to {whom}?\n{line(promise.text, SHORT_LIMIT)} ({due})"
             blocks += [section(ask), choices("Save promise", slot)]
         else:
             blocks += [
-                context(f"Promise saved for {bold_name(offer.customer)}"),
+                context(f"Promise saved for {whom}"),
                 *promise_blocks(promise, offer.owners, today),
             ]
     for slot, preference in offer.preferences.items():
         text = line(preference.text, SHORT_LIMIT)
         if isinstance(preference, Noted):
-            ask = f"A standing preference of {bold_name(offer.customer)}?\n{text}"
+            ask = f"A standing preference of {whom}?\n{text}"
             blocks += [section(ask), choices("Save preference", slot)]
         else:
             edit = button("Edit", EDIT_PREFERENCE, preference.id)
-            blocks += [context(f"Preference saved for {bold_name(offer.customer)}"), section(text, edit)]
+            blocks += [context(f"Preference saved for {whom}"), section(text, edit)]
+    if offer.customer is None:
+        blocks += picker_blocks(offer.ticket, ())
     return Rendered("A promise to keep" if offer.promises else "A preference to keep", blocks)

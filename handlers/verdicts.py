@@ -1,4 +1,4 @@
-"""Worked and Didn't work, in an answer's menu and in Show memories."""
+"""Worked and Didn't work, under a suggested fix, in an answer's menu and in Show memories."""
 
 from functools import partial
 
@@ -42,6 +42,12 @@ async def resolve(asked: Interaction) -> None:
 async def render(bot: Bot, post: Post) -> Rendered | None:
     verdict = await verdicts.current(bot.desk, post.ticket_id, post.ref.partition("/")[0])
     return verdict_message(verdict) if verdict else None
+
+
+def verdict_buttons(answer_id: str, number: int) -> list[Json]:
+    """For the fix that is this evidence of the answer."""
+    ref = f"{answer_id}/{number}"
+    return [button("Worked", FIX_WORKED, ref), button("Didn't work", FIX_FAILED, ref)]
 
 
 def verdict_message(verdict: Verdict) -> Rendered:

@@ -1,21 +1,21 @@
 """An answer for a terminal, and as the JSON that scripts rely on."""
 
-import html
-import re
 from datetime import tzinfo
 from typing import Any
 
 from handlers.card import answer_blocks
+from handlers.slack.text import printable, text_of
 from memory.values import Answer, Customer, Evidence
 
 
 def as_text(answer: Answer, zone: tzinfo) -> str:
     """The Slack reply, without its markup."""
-    parts = [(block.get("text") or block["elements"][0])["text"] for block in answer_blocks(answer, zone)]
-    text = html.unescape(re.sub(r"(?<!\S)([*_])(?=\S)([^\n]+?)\1(?![\w])", r"\2", "\n\n".join(parts)))
+    text = text_of(answer_blocks(answer, zone))
     if answer.candidates:
-        text += "\n\nDid you mean: " + ", ".join(one.label for one in answer.candidates) + "? Use --customer ID."
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+        text += printable(
+            "\n\nDid you mean: " + ", ".join(one.label for one in answer.candidates) + "? Use --customer ID."
+        )
+    return text
 
 
 def as_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:

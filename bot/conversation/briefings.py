@@ -13,15 +13,19 @@ from memory.values import Briefing, Customer, Evidence, EvidenceKind, MemoryStat
 MOST_TRIED = 6
 
 
-async def gather(desk: Desk, question: Question) -> Briefing:
-    """Everything that the answer may stand on."""
+async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
+    """Everything that the answer may stand on. Without `search`, only what the ledger says of the customer."""
     customer = question.customer
-    briefing = Briefing(question.text, desk.today(), customer, thread=question.thread)
+    briefing = Briefing(
+        question.text, desk.today(), customer, thread=question.thread, suggested=question.case.suggested
+    )
     if not question.memory_on:
         bare = customer and Customer(
             customer.key, customer.account_id, customer.name, plan=customer.plan, router=customer.router
         )
         return replace(briefing, customer=bare, memory=MemoryState.OFF)
+    if not search:
+        return (await _from_ledger(desk, question, briefing))[0]
     found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
     playbook = [item for item in found.playbook if item.fix_id not in failed]
     history = [replace(item, worked=False) if item.fix_id in failed else item for item in found.history]
@@ -89,7 +93,7 @@ async def _from_ledger(
 
 def _tried(question: Question, failed: dict[str, tuple[str, str]], found: Recollection) -> tuple[str, ...]:
     """Steps from this thread, and those that failed for this customer where they bear on this problem."""
-    steps = list(question.tried)
+    steps = [one.text for one in question.case.tried]
     recalled = {item.fix_id for item in found.playbook + found.history if item.related}
     related = {question.ticket_id, *(item.ticket_id for item in found.history if item.related)}
     steps += [text for fix_id, (text, ticket_id) in failed.items() if fix_id in recalled or ticket_id in related]

@@ -8,7 +8,10 @@ from bot.features.projects.notices import ProjectNotice
 from bot.understand.cues import TEAMMATE
 from memory.ledger.workspace import Mode
 from memory.values import Message
-from memory.values.understanding import Aside, Kind, Understanding, Who
+from memory.values.understanding import SURE, Aside, Kind, Understanding, Who
+
+_NOTES = frozenset([Kind.PROMISE, Kind.PREFERENCE])
+_STILL_OPEN = frozenset([Kind.FAILED, Kind.NEXT, Kind.PROBLEM])
 
 
 class Move(Enum):
@@ -17,7 +20,10 @@ class Move(Enum):
     GO_QUIET = auto()
     ANSWER = auto()
     ANSWER_IF_EVIDENCE = auto()
+    RECORD_FAILURE = auto()
+    """Count the failure against the suggested fix that the message is about."""
     OFFER_RESOLVE = auto()
+    WITHDRAW_OFFER = auto()
     SUGGEST = auto()
     """Offer to save the message's promise or preference."""
     TIE = auto()
@@ -34,8 +40,8 @@ class Thread:
     """The thread as it stands just before a message. `subject` is its ticket's.
 
     `project` is its own, or else its channel's unless it is about a customer. `waiting` is true once a colleague has
-    joined or someone has asked for quiet. `responded` says that the bot has replied to an earlier version of this very
-    message.
+    joined or someone has asked for `quiet`. `responded` says that the bot has replied to an earlier version of this
+    very message.
     """
 
     mode: Mode = Mode.LIVE
@@ -44,6 +50,7 @@ class Thread:
     project: str | None = None
     has_answered: bool = False
     resolved: bool = False
+    quiet: bool = False
     waiting: bool = False
     responded: bool = False
 
@@ -66,8 +73,8 @@ def is_a_response(moves: Moves) -> bool:
 
     An unknown project's name can be mended by an edit, and so isn't.
     """
-    open_ended = (Move.REMEMBER, Move.ANSWER_IF_EVIDENCE, Move.SUGGEST, Move.TIE, Move.KEEP)
-    return any(move not in (*open_ended, ProjectNotice.UNKNOWN, ProjectNotice.TAKEN) for move in moves)
+    replies = (Move.ANSWER, Move.OFFER_RESOLVE, Move.GO_QUIET, Move.CONFIRM_KEPT, ProjectNotice.GREETING)
+    return any(isinstance(move, Notice) or move in replies for move in moves)
 
 
 def _speaks(move: Move | Notice | ProjectNotice) -> bool:
@@ -80,12 +87,22 @@ def _for_a_customer(thread: Thread, message: Message, read: Understanding) -> Mo
     moves = _response(thread, message, read, who)
     if thread.responded and not (thread.has_ticket and who.customer):  # an edit is answered only to name the customer
         moves = []
-    if thread.has_ticket or Move.ANSWER in moves or Move.ANSWER_IF_EVIDENCE in moves:
+    if read.kinds & _NOTES and (message.mentions_bot or not (thread.quiet or message.from_app)):
+        is_about_someone = thread.has_ticket or who.named or message.mentions_bot or message.ts == message.thread_ts
+        moves += [Move.SUGGEST] if is_about_someone and (read.promises or read.preferences) else []
+    if thread.has_answered and not thread.resolved and not thread.responded:
+        moves = [*_progress(read), *moves]
+    if thread.has_ticket or {Move.ANSWER, Move.ANSWER_IF_EVIDENCE, Move.SUGGEST} & set(moves):
         moves = [Move.REMEMBER, *(move for move in moves if move is not Move.REMEMBER)]
-    may_speak = message.mentions_bot or not thread.waiting
-    if Move.REMEMBER in moves and may_speak and read.kinds & {Kind.PROMISE, Kind.PREFERENCE}:
-        moves.append(Move.SUGGEST)
     return moves
+
+
+def _progress(read: Understanding) -> Moves:
+    """What a message says of the case holds whether or not the bot speaks."""
+    if Kind.FIXED in read.kinds:
+        return []
+    moves: Moves = [Move.RECORD_FAILURE] if Kind.FAILED in read.kinds else []
+    return [*moves, Move.WITHDRAW_OFFER] if read.kinds & _STILL_OPEN else moves
 
 
 def _response(thread: Thread, message: Message, read: Understanding, who: Who) -> Moves:
@@ -93,7 +110,7 @@ def _response(thread: Thread, message: Message, read: Understanding, who: Who) -
     if read.aside is Aside.QUIET and (message.mentions_bot or not opens):
         return [Move.GO_QUIET, Notice.QUIET] if message.mentions_bot else [Move.GO_QUIET]
     if message.mentions_bot:
-        return [_when_mentioned(thread, message, read)]
+        return _when_mentioned(thread, message, read, who)
     if message.from_app:
         return []
     names_customer = who.named and (not thread.has_ticket or who.customer is not None or opens)
@@ -101,33 +118,49 @@ def _response(thread: Thread, message: Message, read: Understanding, who: Who) -
         if thread.waiting or message.mentions_people:
             return []
         return [Move.ANSWER] if names_customer else _in_a_ticket(thread, message, read)
-    if names_customer:
-        return [Move.REMEMBER if thread.waiting or message.text.startswith(TEAMMATE) else Move.ANSWER]
+    if names_customer or (opens and thread.subject):
+        if thread.waiting or message.text.startswith(TEAMMATE) or _only_tells(read):
+            return [Move.REMEMBER]
+        return [] if _is_surely_chatter(read) else [Move.ANSWER]
     is_chatter = message.mentions_people or Kind.CHATTER in read.kinds or read.aside is Aside.COURTESY
-    return [Move.ANSWER_IF_EVIDENCE] if opens and not is_chatter else []
+    return [Move.ANSWER_IF_EVIDENCE] if opens and not (is_chatter or _only_tells(read)) else []
 
 
-def _when_mentioned(thread: Thread, message: Message, read: Understanding) -> Move | Notice:
+def _when_mentioned(thread: Thread, message: Message, read: Understanding, who: Who) -> Moves:
     opens = message.ts == message.thread_ts
     if _can_resolve(thread, read) and Kind.QUESTION not in read.kinds:
-        return Move.OFFER_RESOLVE
+        return [Move.OFFER_RESOLVE]
     if read.aside is Aside.HELP and opens:
-        return Notice.GREETING
+        return [Notice.GREETING]
     calls_into_thread = not message.text and not opens
     if read.aside is Aside.COURTESY and not calls_into_thread:
-        return Notice.UNREAD if message.has_files else Notice.GREETING
-    return Move.ANSWER
+        return [Notice.UNREAD if message.has_files else Notice.GREETING]
+    if _only_tells(read) and (thread.subject or who.customer):
+        return [Move.REMEMBER, Notice.NOTED] if not (read.promises or read.preferences) else [Move.REMEMBER]
+    return [Move.ANSWER]
 
 
 def _in_a_ticket(thread: Thread, message: Message, read: Understanding) -> Moves:
+    answer = Move.ANSWER if thread.has_answered else Move.ANSWER_IF_EVIDENCE
     if _can_resolve(thread, read):
-        return [Move.OFFER_RESOLVE]
-    if read.kinds & {Kind.CHATTER, Kind.FIXED}:
+        return [Move.OFFER_RESOLVE, *([answer] if Kind.QUESTION in read.kinds else [])]
+    if read.kinds & {Kind.QUESTION, Kind.NEXT, Kind.FAILED} or read.asks:
+        return [answer]
+    if read.kinds & {Kind.CHATTER, Kind.FIXED} or not read.has_substance:
         return [Notice.UNREAD] if message.has_files and thread.has_answered else []
-    if read.kinds & {Kind.QUESTION, Kind.FAILED}:
-        return [Move.ANSWER if thread.has_answered else Move.ANSWER_IF_EVIDENCE]
-    is_news = Kind.PROBLEM in read.kinds and not read.kinds & {Kind.PROMISE, Kind.PREFERENCE}
+    reports_a_step = read.tried or read.remedy or read.ending
+    is_news = Kind.PROBLEM in read.kinds or (read.kinds == {Kind.DETAIL} and not reports_a_step)
     return [Move.ANSWER_IF_EVIDENCE] if is_news and not thread.resolved else []
+
+
+def _only_tells(read: Understanding) -> bool:
+    """Good news, a promise or a preference needs no card."""
+    return bool(read.kinds) and read.kinds <= {Kind.FIXED, *_NOTES} and read.sure >= SURE and not read.foreign
+
+
+def _is_surely_chatter(read: Understanding) -> bool:
+    """A customer's name alone says nothing, and asks for their card."""
+    return read.kinds == {Kind.CHATTER} and read.sure >= SURE and read.stands_alone
 
 
 def _can_resolve(thread: Thread, read: Understanding) -> bool:

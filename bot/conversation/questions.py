@@ -1,16 +1,19 @@
 """A question as it is put to memory, from a thread or from the command line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from bot.conversation import cases
+from bot.conversation.cases import Case
 from bot.desk import Desk
-from bot.features.attempts import tried_in
+from bot.features.attempts import Tried
 from bot.understand.reader import Context, read_thread
 from bot.understand.stored import Said, messages_of, said_on
 from memory.ledger import Transaction, answers, customers, entries, mentions, workspace
 from memory.ledger.rows import clean
-from memory.values import Customer, EntryKind, Line, Message, Project, Ticket
-from memory.values.understanding import Topic, Understanding
+from memory.search import past_tickets
+from memory.values import Customer, Line, Message, Project, Ticket
+from memory.values.understanding import Ask, Kind, Topic, Understanding
 
 _PROJECT_LINES = 12
 
@@ -19,7 +22,7 @@ _PROJECT_LINES = 12
 class Question:
     """`text` and `thread` hold no secret and no other customer. `queries` are what memory is searched for.
 
-    `candidates` are who may be meant, where there is no `customer`.
+    `candidates` are who may be meant, where there is no `customer`. `numbers` may name tickets.
     """
 
     text: str
@@ -29,10 +32,15 @@ class Question:
     candidates: tuple[Customer, ...] = ()
     ticket_id: str | None = None
     thread: tuple[Line, ...] = ()
+    case: Case = field(default_factory=Case)
+    wants_steps: bool = True
+    asks: frozenset[Ask] = frozenset()
+    numbers: tuple[str, ...] = ()
+    only_adds: bool = False
+    foreign: bool = False
     topic: Topic | None = None
     router: str = ""
     memory_on: bool = True
-    tried: tuple[str, ...] = ()
 
 
 async def typed(desk: Desk, text: str, subject: Customer | Project | None, *, memory_on: bool) -> Question:
@@ -45,38 +53,28 @@ async def typed(desk: Desk, text: str, subject: Customer | Project | None, *, me
             return Question(read.problem, (read.problem,), project=subject, memory_on=memory_on)
         if customer := await customers.get(tx, read.subject):
             text, _ = await mentions.mask_others(tx, text, customer.key)
-        candidates = () if customer else await _candidates(tx, [read])
-    return Question(
-        text, (read.problem,), customer, candidates=candidates, topic=read.topic, memory_on=memory_on, tried=read.tried
-    )
+        case = Case(read.problem if read.brings_a_problem else "", tried=tuple(Tried(one, False) for one in read.tried))
+        return await _of_reading(tx, Question(text, (), customer, case=case, memory_on=memory_on), read, read)
 
 
 async def about_customer(desk: Desk, ticket: Ticket, ts: str | None) -> Question:
-    """The message at `ts`, or else the thread's last question.
-
-    A follow-up is looked up by what the thread began with, and also on its own if it has enough to say.
-    """
+    """The message at `ts`. Without one, or with one that only calls the bot, the thread is taken up where it stands."""
     said = [one for one in await said_on(desk, ticket) if ts is None or one.entry.origin <= ts]
     async with desk.ledger.read() as tx:
         customer = await customers.get(tx, ticket.subject_key)
+        question = Question("", ("",), customer, ticket_id=ticket.id, router=ticket.router, memory_on=ticket.memory_on)
         if not said:
-            return Question("", ("",), customer, ticket_id=ticket.id, memory_on=ticket.memory_on)
-        opening = next((one for one in said if one.entry.kind is EntryKind.PROBLEM), said[0])
-        asked = next((one for one in said if one.entry.origin == ts), None) or await _last_asked(tx, said) or opening
-        read, first = asked.understanding, opening.understanding
-        searched = [read, first] if read.stands_alone else [first]
-        return Question(
-            asked.entry.bank_text,
-            tuple(dict.fromkeys(one.problem for one in searched)),
-            customer,
-            candidates=() if customer else await _candidates(tx, [read, first]),
-            ticket_id=ticket.id,
-            thread=await entries.as_lines(tx, [one.entry for one in said if one is not asked]),
-            topic=read.topic or first.topic,
-            router=ticket.router,
-            memory_on=ticket.memory_on,
-            tried=await tried_in(tx, said),
-        )
+            return question
+        case = await cases.of_thread(tx, ticket, said)
+        opening = next((one for one in said if one.understanding.brings_a_problem), said[0])
+        given = next((one for one in said if one.entry.origin == ts), None)
+        asked = given or (None if case.has_card else await _last_asked(tx, said)) or opening
+        thread = await entries.as_lines(tx, [one.entry for one in said if one is not asked])
+        question = replace(question, text=asked.entry.bank_text, thread=thread, case=case)
+        question = await _of_reading(tx, question, asked.understanding, opening.understanding)
+    if given is None and case.problem:
+        return replace(question, wants_steps=True, asks=frozenset() if case.has_card else question.asks)
+    return question
 
 
 async def about_project(desk: Desk, ticket: Ticket, project: Project, ts: str | None) -> Question:
@@ -94,12 +92,39 @@ async def about_project(desk: Desk, ticket: Ticket, project: Project, ts: str | 
     )
 
 
+async def _of_reading(tx: Transaction, question: Question, read: Understanding, opening: Understanding) -> Question:
+    """A follow-up is looked up by what the thread began with, and also on its own if it has enough to say."""
+    only_asks = read.kinds & {Kind.QUESTION} and not read.kinds & {Kind.PROBLEM, Kind.NEXT, Kind.FAILED}
+    is_about_the_case = not only_asks or {Ask.HISTORY, Ask.LAST_TICKET} & read.asks
+    searched = [read] if read.stands_alone and not (only_asks and is_about_the_case) else []
+    if is_about_the_case or not searched:
+        searched.append(opening)
+    return replace(
+        question,
+        queries=tuple(dict.fromkeys([await _query(tx, question, one) for one in searched])),
+        candidates=() if question.customer else await _candidates(tx, [read, opening]),
+        wants_steps=not only_asks or (Ask.HOW_TO in read.asks and not question.case.has_card),
+        asks=read.asks,
+        numbers=read.numbers,
+        only_adds=read.kinds == {Kind.DETAIL},
+        foreign=read.foreign,
+        topic=read.topic or opening.topic,
+    )
+
+
+async def _query(tx: Transaction, question: Question, read: Understanding) -> str:
+    """ "Same as last time" is the problem of their last ticket."""
+    if question.customer and Ask.LAST_TICKET in read.asks and read.brings_a_problem and not read.stands_alone:
+        for last in await past_tickets.newest(tx, question.customer.key, 1, but=question.ticket_id):
+            return last.problem
+    return read.problem
+
+
 async def _candidates(tx: Transaction, read: Sequence[Understanding]) -> tuple[Customer, ...]:
     keys = [key for one in read for key in ((one.who.customer,) if one.who.customer else one.who.candidates)]
     return tuple(sorted(await customers.many(tx, keys), key=lambda one: keys.index(one.key)))
 
 
 async def _last_asked(tx: Transaction, said: Sequence[Said]) -> Said | None:
-    earlier = await answers.ids_on(tx, said[0].entry.ticket_id)
-    last = await answers.get(tx, earlier[-1]) if earlier else None
-    return next((one for one in reversed(said) if last and one.entry.bank_text == last.briefing.question), None)
+    asked = [one.briefing.question for one in await answers.on_ticket(tx, said[0].entry.ticket_id)][-1:]
+    return next((one for one in reversed(said) if one.entry.bank_text in asked), None)

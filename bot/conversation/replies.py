@@ -3,18 +3,14 @@
 import time
 from dataclasses import replace
 
-from bot.conversation import briefings, questions
-from bot.conversation.questions import Question
+from bot.conversation import questions
+from bot.conversation.answers import compose, gather
 from bot.desk import Desk
-from bot.features import outages
 from bot.features.notices import Notice, PostKind
-from bot.features.projects import evidence
 from memory.ledger import (
     answers,
     corrections,
     messages,
-    new_id,
-    now,
     posts,
     projects,
     tickets,
@@ -23,7 +19,8 @@ from memory.ledger import (
 from memory.ledger.answers import Request
 from memory.ledger.workspace import Mode
 from memory.privacy.erasure import tombstones
-from memory.values import Answer, Briefing, Customer, Project, Ticket, Timings
+from memory.values import Answer, Briefing, Customer, Form, Project, Ticket
+from memory.values.understanding import Ask
 
 
 class TicketChanged(Exception):
@@ -34,7 +31,7 @@ async def ask(desk: Desk, text: str, *, subject: Customer | Project | None = Non
     """Answer outside any thread, as Slack would. Nothing is stored."""
     started = time.perf_counter()
     question = await questions.typed(desk, text, subject, memory_on=memory_on)
-    return await _word(desk, question, await _gather(desk, question), started)
+    return await compose(desk, question, await gather(desk, question, always_search=True), started)
 
 
 async def answer(desk: Desk, asked: Request) -> Answer | None:
@@ -51,15 +48,24 @@ async def answer(desk: Desk, asked: Request) -> Answer | None:
         question = await questions.about_project(desk, ticket, project, asked.ts)
     else:
         question = await questions.about_customer(desk, ticket, asked.ts)
-    briefing = await _gather(desk, question)
-    if asked.if_evidence and not _has_news(briefing, seen):
+    if asked.summary:
+        question = replace(question, wants_steps=False, asks=frozenset([Ask.SUMMARY]))
+    if asked.if_evidence and question.only_adds and question.case.untried:
+        return None  # A detail is no reason for more steps while some are still waiting to be tried.
+    briefing = await gather(desk, question)
+    owes_a_card = question.customer and question.case.problem and not question.case.has_card
+    if asked.if_evidence and not (owes_a_card or _has_news(briefing, seen)):
         return None
     written = replace(
-        await _word(desk, question, briefing, started),
+        await compose(desk, question, briefing, started),
         id=asked.answer_id,
         asked_by=asked.by,
-        unread_attachment=any(one.has_files and not one.deleted for one in said),
+        unread_attachment=any(
+            one.has_files and not one.deleted and (one.ts == asked.ts or not question.case.has_card) for one in said
+        ),
     )
+    if asked.if_evidence and written.form is not Form.CARD and not any(step.cites for step in written.reply.steps):
+        return None
     return await deliver(desk, ticket, written)
 
 
@@ -85,32 +91,6 @@ async def give_up(desk: Desk, asked: Request) -> None:
     async with desk.ledger.write() as tx:
         if not asked.if_evidence and (ticket := await tickets.get(tx, asked.ticket_id)):
             await posts.reply(tx, ticket, PostKind.NOTICE, f"{Notice.FAILED}/{asked.answer_id}")
-
-
-async def _gather(desk: Desk, question: Question) -> Briefing:
-    if question.project is None:
-        return await briefings.gather(desk, question)
-    briefing = await evidence.gather(desk, question.project, question.queries[0], memory_on=question.memory_on)
-    return replace(briefing, question=question.text, thread=question.thread)
-
-
-async def _word(desk: Desk, question: Question, briefing: Briefing, started: float) -> Answer:
-    """Have the reply written, and mark what it cited. `started` is the `perf_counter` at which the question came."""
-    recalled = time.perf_counter()
-    if briefing.outage:
-        briefing, reply = await outages.reply_during(desk, briefing, question.topic)
-    else:
-        reply = await desk.writer.reply(briefing)
-    written = time.perf_counter()
-    cited = {number for step in reply.steps for number in step.cites}
-    history, playbook = (
-        tuple(replace(item, cited=item.number in cited) for item in items)
-        for items in (briefing.history, briefing.playbook)
-    )
-    model_seconds = written - recalled if desk.writer.has_model else 0
-    timings = Timings(*(round(1000 * seconds) for seconds in (recalled - started, model_seconds, written - started)))
-    briefing = replace(briefing, history=history, playbook=playbook)
-    return Answer(new_id(), now(), briefing, reply, question.ticket_id, candidates=question.candidates, timings=timings)
 
 
 def _has_news(briefing: Briefing, seen: set[str]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.conversation.moves import Move, Thread, decide, is_a_response
 from bot.desk import Desk
-from bot.features import resolutions, suggestions
+from bot.features import attempts, resolutions, suggestions
 from bot.features.notices import Notice, notify
 from bot.features.projects import capture
 from bot.features.projects.notices import ProjectNotice, tell
@@ -115,12 +115,13 @@ class _Turn:
             project=project.key if project else None,
             has_answered=ticket is not None and bool(subject or await answers.ids_on(tx, ticket.id)),
             resolved=ticket is not None and ticket.resolved_at is not None,
+            quiet=is_quiet,
             waiting=is_quiet or len({one.author for one in said if not one.from_app}) > 1,
             responded=stored.answered,
         )
 
     async def _make(self, move: Move | Notice | ProjectNotice, message: Message, read: Understanding) -> None:
-        desk, tx, ticket = self.desk, self.tx, self.ticket
+        desk, tx = self.desk, self.tx
         match move:
             case Notice():
                 await notify(tx, message, move)
@@ -133,17 +134,27 @@ class _Turn:
                 self.ticket = await capture.tie(desk, tx, message, read, earlier)
             case Move.KEEP:
                 self.ticket = await capture.keep_in_thread(desk, tx, message, read)
-            case Move.GO_QUIET if ticket:
+            case _ if self.ticket:
+                await self._make_on(self.ticket, move, message, read)
+
+    async def _make_on(self, ticket: Ticket, move: Move, message: Message, read: Understanding) -> None:
+        tx = self.tx
+        match move:
+            case Move.GO_QUIET:
                 self.ticket = await tickets.change(tx, ticket, quiet=True)
-            case Move.ANSWER | Move.ANSWER_IF_EVIDENCE if ticket:
+            case Move.ANSWER | Move.ANSWER_IF_EVIDENCE:
                 await answers.request(
                     tx, ticket, by=message.author, ts=message.ts, if_evidence=move is Move.ANSWER_IF_EVIDENCE
                 )
-            case Move.OFFER_RESOLVE if ticket:
+            case Move.RECORD_FAILURE:
+                await attempts.record_failure(tx, ticket, message, [self.read[one] for one in self._up_to(message)])
+            case Move.OFFER_RESOLVE:
                 await resolutions.offer(tx, ticket, message.ts)
-            case Move.SUGGEST if ticket:
+            case Move.WITHDRAW_OFFER:
+                await posts.withdraw_all(tx, ticket.id, resolutions.OFFER)
+            case Move.SUGGEST:
                 await suggestions.suggest(tx, ticket, message, read)
-            case Move.CONFIRM_KEPT if ticket:
+            case Move.CONFIRM_KEPT:
                 await capture.confirm(tx, ticket, message)
 
     async def _remember(self, message: Message, read: Understanding) -> Ticket:
@@ -163,12 +174,12 @@ class _Turn:
         return ticket
 
     async def _put(self, ticket: Ticket, message: Message) -> None:
-        """The first thing of substance that is said is the ticket's problem."""
+        """The first message that brings a problem is the ticket's. A thread that only asks for a fact has none."""
         if message.deleted or not self.read[message].has_substance:
             await entries.delete(self.tx, ticket, message.ts)
             return
-        is_first = not any(self.read[one].has_substance for one in self._up_to(message)[:-1])
-        kind = EntryKind.PROBLEM if is_first else EntryKind.MESSAGE
+        first = next((one for one in self._up_to(message) if self.read[one].brings_a_problem), None)
+        kind = EntryKind.PROBLEM if message == first else EntryKind.MESSAGE
         await entries.put(self.tx, ticket, message.ts, kind, message.text, author=message.author, at=message.at)
 
     def _up_to(self, message: Message) -> list[Message]:

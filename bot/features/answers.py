@@ -34,3 +34,10 @@ async def switch_memory(desk: Desk, answer_id: str, *, on: bool, by: str) -> Non
         await audit.record(tx, by, f"ticket.memory_{'on' if on else 'off'}", ticket.id, subject_key=ticket.subject_key)
         await answers.request(tx, ticket, by=by)
         await posts.refresh(tx, ticket_id=ticket.id)
+
+
+async def summarise(desk: Desk, answer_id: str, *, by: str) -> None:
+    """Have a summary of the answer's thread posted in it."""
+    async with desk.ledger.write() as tx:
+        ticket = await open_ticket(tx, (await stored_answer(tx, answer_id)).ticket_id)
+        await answers.request(tx, ticket, by=by, summary=True)

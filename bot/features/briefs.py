@@ -1,7 +1,6 @@
 """The five-second brief: what the ledger holds on a customer, and what Hindsight's mental model makes of them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -15,9 +14,8 @@ from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
 from memory.ledger import Transaction, attempts, audit, now, outages, preferences, promises, recallable, repeats
 from memory.ledger.attempts import Attempt
-from memory.ledger.recallable import LiveEntry
 from memory.ledger.repeats import REPEAT_WINDOW
-from memory.search import evidence, reflection
+from memory.search import past_tickets, reflection
 from memory.search.banks import MemoryUnreachable
 from memory.search.reflection import CannotReflect
 from memory.values import Customer, Evidence, Outage, Preference, Promise
@@ -135,17 +133,6 @@ def _may_say(sentence: str, said: Sequence[str]) -> bool:
     return not invented(sentence, said) and not invents_promise(sentence, promised=(), mentioned=said)
 
 
-async def _tickets(tx: Transaction, customer: Customer) -> list[Evidence]:
-    """Newest first, each `problem` cut to its first line."""
-    ids = await recallable.newest_tickets(tx, customer.key, limit=MOST_TICKETS, but=None)
-    entries: dict[str, list[LiveEntry]] = defaultdict(list)
-    for entry in await recallable.entries_of_tickets(tx, customer.key, ids):
-        entries[entry.ticket_id].append(entry)
-    solved = await recallable.solved_by(tx, ids)
-    found = [evidence.of_ticket(entries[one], matched=(), fix_id=solved.get(one)) for one in ids if entries[one]]
-    return [replace(one, problem=await without_name(tx, one.problem.partition("\n")[0], customer)) for one in found]
-
-
 def _in_own_words(attempt: Attempt, ticket: Evidence | None) -> Attempt | None:
     """A resolution is told as the customer's ticket has it, and not at all once that was retracted."""
     if ticket is None or (attempt.from_resolution and ticket.fix_id != attempt.fix_id):
@@ -179,3 +166,9 @@ def _alike(one: set[str], other: set[str]) -> bool:
         first, second = one, other
         return len(first & second) >= min(len(first), len(second)) >= 2
     return 2 * len(first & second) >= min(len(first), len(second))
+
+
+async def _tickets(tx: Transaction, customer: Customer) -> list[Evidence]:
+    """Newest first, each `problem` cut to its first line."""
+    found = await past_tickets.newest(tx, customer.key, MOST_TICKETS)
+    return [replace(one, problem=await without_name(tx, one.problem.partition("\n")[0], customer)) for one in found]

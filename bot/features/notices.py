@@ -14,6 +14,7 @@ class PostKind(StrEnum):
 
 class Notice(StrEnum):
     GREETING = "greeting"
+    NOTED = "noted"
     QUIET = "quiet"
     UNREAD = "unread"
     FAILED = "failed"
@@ -27,6 +28,7 @@ class Notice(StrEnum):
 
 NOTICES = {
     Notice.GREETING: "I'm here. Name a customer and what is wrong, or see `/supportmind help`.",
+    Notice.NOTED: "Noted in their history.",
     Notice.QUIET: "I'll keep quiet in this thread until someone mentions me.",
     Notice.UNREAD: "📎 I haven't read the attachment: I can't open files. Paste what matters as text.",
     Notice.FAILED: "Something went wrong on my side, and I couldn't answer this. Mention me to try again.",

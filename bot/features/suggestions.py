@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.desk import Desk, Refusal
-from bot.features import promises as promising
+from bot.features.promises import SAID, make
 from bot.understand.notes import MOST_NOTED
 from bot.understand.stored import said_on
 from memory.ledger import (
@@ -30,7 +30,8 @@ class Offer:
     """What a message holds, by slot: `Noted` until someone saves it, and then the record as it stands."""
 
     entry: Entry
-    customer: Customer
+    ticket: Ticket
+    customer: Customer | None
     promises: dict[str, Noted | Promise]
     preferences: dict[str, Noted | Preference]
     owners: dict[str, Teammate]
@@ -79,12 +80,11 @@ async def dismiss(desk: Desk, entry_id: str) -> None:
 async def _offer(tx: Transaction, ticket: Ticket, entry: Entry, read: Understanding | None) -> Offer | None:
     """What the customer's record already has isn't offered again."""
     customer = await customers.get(tx, ticket.subject_key)
-    if customer is None:
-        return None
-    owed = {(one.text.casefold(), one.due) for one in await promises.open_for(tx, customer.key)}
-    liked = {one.text.casefold() for one in await preferences.of_customer(tx, customer.key)}
+    key = customer.key if customer else ""
+    owed = {(one.text.casefold(), one.due) for one in await promises.open_for(tx, key)}
+    liked = {one.text.casefold() for one in await preferences.of_customer(tx, key)}
     promised, preferred = (dict(enumerate(read.promises)), dict(enumerate(read.preferences))) if read else ({}, {})
-    found = Offer(entry, customer, {}, {}, {})
+    found = Offer(entry, ticket, customer, {}, {}, {})
     for index in range(MOST_NOTED):
         slot, noted = f"promise{index}", promised.get(index)
         if promise := await promises.by_origin(tx, _origin(entry, slot)):
@@ -101,14 +101,16 @@ async def _offer(tx: Transaction, ticket: Ticket, entry: Entry, read: Understand
 
 
 async def _save(tx: Transaction, found: Offer, slot: str, noted: Noted, by: str) -> None:
+    if found.customer is None:
+        raise Refusal("Pick the customer first, so that I know whose it is.")
     entry, key, origin = found.entry, found.customer.key, _origin(found.entry, slot)
     if slot in found.promises:
         owner = by if entry.author.startswith("B") else entry.author  # a workflow can't be reminded
         promise = Promise(new_id(), key, noted.text, entry.at, noted.due, owner, ticket_id=entry.ticket_id)
-        await promising.make(tx, promise, by=by, origin=origin)
+        await make(tx, promise, by=by, origin=origin)
     elif added := await preferences.add(tx, key, noted.text, by=by, origin=origin, ticket_id=entry.ticket_id):
         await audit.record(tx, by, "preference.added", added, subject_key=key)
 
 
 def _origin(entry: Entry, slot: str) -> str:
-    return f"{promising.SAID}{entry.id}/{slot}"
+    return f"{SAID}{entry.id}/{slot}"

@@ -10,7 +10,7 @@ from bot.understand.decisions import statements
 from bot.understand.identity import identify, without_name
 from bot.understand.kinds import ending_in, meaning_of
 from bot.understand.terms import ends_of
-from memory.ledger import Transaction, customers, mentions
+from memory.ledger import Transaction, customers, mentions, projects
 from memory.values import Customer, Message, identifiers
 from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
@@ -21,6 +21,7 @@ VERSION = 2
 
 _MOST_NUMBERS = 10
 _NUMBER = re.compile(r"(?<![\w-])(?=[\w-]{0,30}\d)\w(?:[\w-]*\w)?")
+_ABOUT_LAST_TIME = frozenset(key_words("same thing like last time before previous ticket back says exactly what"))
 _ABOUT_WHAT_CAME_BEFORE = frozenset(key_words("why how when who what really yes no not go ahead proceed tell more"))
 _REQUEST = re.compile(
     r"\W*(?:please )?(?:(?:tell|remind|show|give) (?:me|us)|summari[sz]e|recap|list)\b", re.IGNORECASE
@@ -56,9 +57,10 @@ async def read_thread(
         subject = next(filter(None, (one.named_subject(context.channel_project) for _, one in new_first)), None)
     stale = [index for index, message in enumerate(said) if message.ts not in known or read[index].subject != subject]
     customer = await customers.get(tx, subject) if stale else None
+    is_project = bool(stale and not customer and await projects.get(tx, subject))
     for index in stale:
         message, about = said[index], replace(read[index], subject=subject)
-        if subject and not customer:
+        if is_project:
             read[index] = await _for_project(tx, message, about, pinned=message.ts in context.pinned)
             continue
         opens = not any(one.has_substance and any(map(str.isalnum, one.problem)) for one in read[:index])
@@ -100,7 +102,7 @@ async def _for_customer(
     text, _ = await mentions.mask_others(tx, message.text, about.subject)
     problem, meaning = await without_name(tx, text, customer), meaning_of(message.text, opens=opens)
     kinds, outcome = meaning.kinds, None if opens or meaning.foreign else ending_in(text)
-    looks_back = bool(kinds & {Kind.FAILED, Kind.NEXT}) or meaning.asks == {Ask.LAST_TICKET}
+    telling = set(key_words(problem)) - (_ABOUT_LAST_TIME if Ask.LAST_TICKET in meaning.asks else set())
     return replace(
         about,
         kinds=kinds,
@@ -110,7 +112,7 @@ async def _for_customer(
         foreign=meaning.foreign,
         numbers=tuple(dict.fromkeys(map(identifiers.id_key, _NUMBER.findall(ends_of(text)))))[:_MOST_NUMBERS],
         problem=problem,
-        stands_alone=len(key_words(problem)) >= 2 and not looks_back,
+        stands_alone=len(telling) >= 2 and not kinds & {Kind.FAILED, Kind.NEXT},
         topic=topics.topic_of(text),
         tried=tuple(cues.steps_tried(text, opening=opens)),
         step_numbers=tuple(steps.numbers_in(text)),

@@ -108,6 +108,7 @@ _MARKER = re.compile(
 _LIST_ITEM = re.compile(
     r"\n+|(?:^|(?<=[.;:!] ))(?:step )?\(?\d\d?[.):] |^[-•*] |(?<= )\(?[2-9]\) ", re.IGNORECASE | re.MULTILINE
 )
+_SAYS_IT_IS_UNKNOWN = _pattern(r"(?:no|not|nothing|\w+n't)\b.{0,60}\b(?:records?|recorded|say|show|mention\w*|known)")
 _NO_FIX = _pattern(r"field visit|duplicate|no response")
 
 
@@ -140,14 +141,32 @@ def check(summary: str, steps: Sequence[Step], briefing: Briefing) -> Reply:
     return Reply(steps=tuple(kept), summary=" ".join(said), removed=tuple(removed))
 
 
+def check_answer(text: str, cites: Sequence[int], briefing: Briefing, *, foreign: bool) -> Reply:
+    """What survives of an answer to a question. In another language only its figures and links can be checked."""
+    grounds = _Grounds(briefing)
+    cited = [item for item in briefing.evidence if item.number in cites]
+    said: list[str] = []
+    removed: list[Removal] = []
+    for sentence in sentences(_cleaned(text))[:_MOST_READ]:
+        words, marked = _without_markers(sentence)
+        too_long = len(" ".join([*said, words])) > LONGEST_SUMMARY
+        step = Step(words, (*cites, *marked))
+        if reason := Reason.UNREADABLE if too_long else grounds.fault_in_answer(step, cited, foreign=foreign):
+            removed.append(Removal(clip(words, LONGEST_STEP), str(reason)))
+        else:
+            said.append(words)
+    numbers = tuple(item.number for item in cited) if said else ()
+    return Reply(summary=" ".join(said), removed=tuple(removed), cites=numbers)
+
+
 def already_tried(text: str, briefing: Briefing) -> bool:
-    """Whether this was tried in the thread, or failed for this customer before."""
+    """Whether this was tried or suggested in the thread, or failed for this customer before."""
     failed = [
         item.fix
         for item in briefing.history
         if item.related and item.fix and not item.worked and not _NO_FIX.search(item.fix) and not briefing.project
     ]
-    return any(repeats(text, earlier) for earlier in (*briefing.tried, *failed))
+    return any(repeats(text, earlier) for earlier in (*briefing.tried, *briefing.suggested, *failed))
 
 
 def invents_promise(text: str, *, promised: Sequence[str], mentioned: Sequence[str]) -> bool:
@@ -203,6 +222,7 @@ class _Grounds:
         self._orders = [stems(order) for _, order in (*thread, *memories.values()) if order]
         self._thread = [said for said, _ in thread]
         self._context = [*self._thread, *briefing.tried, *(without_orders(p.text) for p in briefing.preferences)]
+        self._context += briefing.suggested
         self._context += [without_orders(promise.text) for promise in briefing.promises]
         if who := briefing.customer:
             self._context += [who.account_id, who.name, who.plan, who.router]
@@ -240,6 +260,18 @@ class _Grounds:
             return fault
         unfounded = words.difference(self._context_words, _PROMISE_WORDS, *self._words.values())
         return Reason.UNSUPPORTED if unfounded and len(unfounded) >= len(words) / 2 else None
+
+    def fault_in_answer(self, sentence: Step, cited: list[Evidence], *, foreign: bool) -> str | None:
+        fault = self._fault_in_wording(sentence)
+        if fault and not (foreign and fault is Reason.UNREADABLE):
+            return fault
+        if fault := self._fault_in_claims(sentence.text, cited):
+            return fault
+        if foreign or _SAYS_IT_IS_UNKNOWN.search(sentence.text):
+            return None
+        words = stems(sentence.text) - _ANY_STEP - _FRAMING
+        unfounded = words.difference(self._context_words, _PROMISE_WORDS, *(self._words[one.number] for one in cited))
+        return Reason.UNSUPPORTED if len(unfounded) > max(2 * len(words) / 3, 2) else None
 
     def _fault_in_wording(self, step: Step) -> str | None:
         if not set(step.cites) <= set(self._text):

@@ -76,7 +76,8 @@ steps: what to do next, best first, one action in each, under 30 words.
 - Say "last time" or "before" only of evidence whose source is "this customer, related". Other customers' fixes never \
 happened to this customer. Do not say that something worked unless its outcome says so.
 - If an open promise bears on the question, keeping it is the first step. Make no new promise, offer or deadline.
-- Never suggest what is under already_tried. Never ask for a password, a one-time code or card details."""
+- Never suggest what is under already_tried or already_suggested.
+- Never ask for a password, a one-time code or card details."""
 
 _PROJECT = """You answer a teammate's question about a project from its remembered records. Write in English.
 summary: the answer in one or two sentences, in the records' own words. If the records don't hold it, say so.
@@ -87,7 +88,7 @@ _CITING = """- Put in each step's "evidence" the numbers of the evidence it come
 - For general advice, leave the list empty. Write no evidence numbers in the text.
 - Use no date, amount, ID, version, setting or link that is not in the step's evidence or the thread."""
 
-_MEMORY_STATES = {
+MEMORY_STATES = {
     MemoryState.OK: "",
     MemoryState.OFF: "Memory is switched off: you know nothing of this customer's past.",
     MemoryState.UNREACHABLE: "Memory could not be reached: do not conclude that there is no history.",
@@ -114,13 +115,13 @@ def reply_prompt(briefing: Briefing, budget: int) -> Prompt:
         _CITING,
         f"- Give at most {briefing.max_steps} steps; fewer is better.",
         style_rules(briefing.style),
-        _MEMORY_STATES[briefing.memory],
+        MEMORY_STATES[briefing.memory],
         DATA_NOT_ORDERS,
     ]
-    return Prompt("\n".join(filter(None, rules)), fitted(lambda scale: _records(briefing, scale), budget))
+    return Prompt("\n".join(filter(None, rules)), fitted(lambda scale: records(briefing, scale), budget))
 
 
-def _records(briefing: Briefing, scale: float) -> dict[str, Any]:
+def records(briefing: Briefing, scale: float) -> dict[str, Any]:
     def few(most: int) -> int:
         return max(1, round(most * scale**0.5))
 
@@ -143,6 +144,7 @@ def _records(briefing: Briefing, scale: float) -> dict[str, Any]:
         "outage": outage and quoted(f"{outage.place}: {outage.note}", 240 * scale),
         "evidence": [_evidence(item, briefing, scale) for item in (*history, *briefing.playbook[: few(5)])],
         "already_tried": [quoted(text, 160 * scale) for text in briefing.tried[-few(6) :]],
+        "already_suggested": [quoted(text, 160 * scale) for text in briefing.suggested[-few(6) :]],
         "thread": thread_lines(briefing.thread, few(8), 300 * scale),
         "question": quoted(briefing.question, max(1500 * scale, 200)),
     }

@@ -9,15 +9,17 @@ from bot.writer.drafts import WrittenDraft, checked_draft, draft_prompt, materia
 from bot.writer.models import ModelCheck, ModelOptions, Models, NoAnswer, Shape, Trouble, Written
 from bot.writer.plain import plain_reply
 from bot.writer.prompts import Prompt, WrittenReply, reply_prompt, tokens, within_reach
+from bot.writer.questions import WrittenAnswer, answer_prompt, checked_answer
 from bot.writer.resolutions import WrittenResolution, checked_resolution, resolution_prompt
 from memory.privacy.masking import mask_secrets
 from memory.values import Briefing, Draft, Line, Reply, ResolutionDraft, Step
+from memory.values.answers import NO_MODEL
+from memory.values.understanding import Ask
 
 log = logging.getLogger(__name__)
 
 ANSWER_TOKENS = 1000
 
-_NO_MODEL = "none is set up (GROQ_API_KEY)"
 _FAILED_CHECK = "what the model wrote did not pass the check against the evidence"
 
 
@@ -46,6 +48,15 @@ class Writer:
         if reply.steps or (reply.summary and not steps):
             return replace(reply, model=written.model, fell_back=written.fell_back)
         return replace(plain_reply(briefing, _FAILED_CHECK), removed=reply.removed, fell_back=written.fell_back)
+
+    async def answer(self, briefing: Briefing, *, foreign: bool) -> tuple[Reply, list[Ask]] | None:
+        """A checked answer to the question, and what to print of the customer's record. None if no model gives one."""
+        shown = within_reach(briefing)
+        written = await self._write(lambda budget: answer_prompt(shown, budget), WrittenAnswer, answer_tokens=700)
+        if isinstance(written, str):
+            return None
+        reply, asks = checked_answer(written.value, shown, written.model, foreign=foreign)
+        return (reply, asks) if reply.summary or asks else None
 
     async def summarise_resolution(self, lines: Sequence[Line], router: str = "") -> ResolutionDraft | None:
         """The Resolve form's fields, or None when no model gives a summary that the thread bears out."""
@@ -86,7 +97,7 @@ class Writer:
     ) -> Written[Shape] | str:
         """The model's answer, or the reason why there is none."""
         if not self._models:
-            return _NO_MODEL
+            return NO_MODEL
         try:
             return await self._models.write(prompt, shape, answer_tokens)
         except NoAnswer as failure:

@@ -1,6 +1,8 @@
 """The one way that text reaches Slack: escaped, and cut to the limit of its field."""
 
+import html
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
 
@@ -37,6 +39,18 @@ def mrkdwn(text: str, limit: int = SECTION_LIMIT) -> Json:
 def plain(text: str, limit: int = 75) -> Json:
     """Raw text: Slack reads no markup here, so it needs no escaping."""
     return {"type": "plain_text", "text": fit(text.strip(), limit) or "–", "emoji": False}
+
+
+def text_of(blocks: Iterable[Json]) -> str:
+    """What a message's sections and footnotes say, without markup, for a terminal or a script."""
+    said = [block.get("text") or block["elements"][0] for block in blocks if block["type"] in ("section", "context")]
+    text = re.sub(r"<([^<>|]+)\|([^<>]*)>", r"\2 (\1)", "\n\n".join(one["text"] for one in said))
+    return printable(html.unescape(re.sub(r"(?<!\S)([*_])(?=\S)([^\n]+?)\1(?![\w])", r"\2", text)))
+
+
+def printable(text: str) -> str:
+    """Without the control characters that could steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
 def day(when: date | datetime, zone: tzinfo | None = None) -> str:

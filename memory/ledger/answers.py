@@ -13,10 +13,12 @@ from memory.ledger.database import Transaction, new_id
 from memory.ledger.jobs import Job
 from memory.ledger.rows import as_value
 from memory.ledger.schema import answers, evidence, evidence_sources
-from memory.values import Answer, Evidence, Source, SourceKind, SubjectKind, Ticket
+from memory.values import Answer, Evidence, Form, Source, SourceKind, SubjectKind, Ticket
 
 ANSWER = "answer"
 """The kind of the job that writes an answer."""
+MOST_READ = 50
+_NOT_SEARCHED = "not_searched"  # so that a question of fact isn't counted as a gap in the playbook
 _BODY = TypeAdapter(Answer)
 
 
@@ -30,6 +32,7 @@ class Request:
     by: str
     ts: str | None = None
     if_evidence: bool = False
+    summary: bool = False
 
     @classmethod
     def of(cls, job: Job) -> Self:
@@ -37,11 +40,11 @@ class Request:
 
 
 async def request(
-    tx: Transaction, ticket: Ticket, *, by: str, ts: str | None = None, if_evidence: bool = False
+    tx: Transaction, ticket: Ticket, *, by: str, ts: str | None = None, if_evidence: bool = False, summary: bool = False
 ) -> None:
     """Queue an answer. With `if_evidence` it is posted only if it has something that the thread hasn't seen."""
     asked = Request(
-        f"{ticket.id}-{ts}" if if_evidence else new_id(), ticket.id, ticket.channel or "", by, ts, if_evidence
+        f"{ticket.id}-{ts}" if if_evidence else new_id(), ticket.id, ticket.channel or "", by, ts, if_evidence, summary
     )
     await jobs.enqueue(tx, ANSWER, asked.answer_id, asdict(asked))
 
@@ -72,10 +75,10 @@ def _row(answer: Answer) -> dict[str, object]:
         "at": answer.at,
         "asked_by": answer.asked_by,
         "question": briefing.question,
-        "memory": briefing.memory,
+        "memory": _NOT_SEARCHED if answer.form is Form.DIRECT else briefing.memory,
         "body": _BODY.dump_json(body).decode(),
         "outage_id": briefing.outage and briefing.outage.id,
-        "from_memory": any(item.related for item in briefing.evidence),
+        "from_memory": bool(answer.facts) or any(item.related for item in briefing.evidence),
         "from_playbook": bool(briefing.playbook),
         "repeat_contact": briefing.contacts > 1,
         "shadow": answer.shadow,
@@ -122,6 +125,11 @@ async def get(tx: Transaction, answer_id: str) -> Answer | None:
 async def ids_on(tx: Transaction, ticket_id: str) -> list[str]:
     """Oldest first."""
     return await tx.column(select(answers.c.id).where(answers.c.ticket_id == ticket_id).order_by(answers.c.at))
+
+
+async def on_ticket(tx: Transaction, ticket_id: str) -> list[Answer]:
+    """The newest `MOST_READ`, oldest first."""
+    return [answer for one in (await ids_on(tx, ticket_id))[-MOST_READ:] if (answer := await get(tx, one))]
 
 
 async def sources_shown_on(tx: Transaction, ticket_id: str) -> set[str]:

@@ -2,11 +2,11 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +22,7 @@ from memory.values import SubjectKind
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 _WRITE_LOCK = 0x5355_5050
 _CONNECTIONS = 16
+_CLOCK_AHEAD = ContextVar("clock_ahead", default=timedelta())
 _IS_URGENT = ContextVar("is_urgent", default=False)
 
 
@@ -34,7 +35,17 @@ def new_id() -> str:
 
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    return datetime.now(UTC) + _CLOCK_AHEAD.get()
+
+
+@contextmanager
+def clock_set_to(moment: datetime) -> Iterator[None]:
+    """For a replay: in this task and those that it starts, `now` runs on from that moment."""
+    token = _CLOCK_AHEAD.set(moment - datetime.now(UTC))
+    try:
+        yield
+    finally:
+        _CLOCK_AHEAD.reset(token)
 
 
 def hurry() -> None:

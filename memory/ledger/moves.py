@@ -28,7 +28,7 @@ async def move_thread(tx: Transaction, ticket: Ticket, earlier: Customer, custom
             was = answer.briefing
             briefing = Briefing(question, was.today, customer, memory=was.memory, playbook=was.playbook)
             reply = Reply(model=answer.reply.model, summary=_REWRITTEN, notice=answer.reply.notice)
-            await answers.rewrite(tx, replace(answer, briefing=briefing, reply=reply, candidates=()))
+            await answers.rewrite(tx, replace(answer, briefing=briefing, reply=reply, candidates=(), facts=()))
     await _take_out_of_answers(tx, ticket, earlier)
     await tx.run(schema.posts.update().where(schema.posts.c.ticket_id == ticket.id).values(subject_key=customer.key))
     if not earlier.router or earlier.router != ticket.router:
@@ -113,8 +113,8 @@ async def _take_out_of_answers(tx: Transaction, ticket: Ticket, earlier: Custome
         if briefing == was:
             return answer
         steps = tuple(step for step in answer.reply.steps if gone.isdisjoint(step.cites))
-        reply = replace(answer.reply, steps=steps, summary="", removed=())
-        return replace(answer, briefing=replace(briefing, contacts=1) if gone else briefing, reply=reply)
+        reply = replace(answer.reply, steps=steps, summary="", removed=(), cites=())
+        return replace(answer, briefing=replace(briefing, contacts=1) if gone else briefing, reply=reply, facts=())
 
     theirs = schema.answers.c.subject_key == earlier.key
     for ticket_id in {answer.ticket_id for answer in await _rewrite(tx, theirs, without)}:

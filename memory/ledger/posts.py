@@ -56,12 +56,21 @@ async def withdraw(tx: Transaction, post_id: str) -> None:
     await jobs.enqueue(tx, POST, post_id)
 
 
+async def withdraw_all(tx: Transaction, ticket_id: str, kind: str) -> None:
+    for post in await where(tx, (posts.c.ticket_id == ticket_id) & (posts.c.kind == kind) & ~posts.c.withdrawn):
+        await withdraw(tx, post.id)
+
+
 async def get(tx: Transaction, post_id: str) -> Post | None:
     return next(iter(await where(tx, posts.c.id == post_id)), None)
 
 
 async def of_ticket(tx: Transaction, ticket_id: str) -> list[Post]:
     return await where(tx, posts.c.ticket_id == ticket_id)
+
+
+async def in_thread(tx: Transaction, channel: str, thread_ts: str) -> list[Post]:
+    return await where(tx, (posts.c.channel == channel) & (posts.c.thread_ts == thread_ts))
 
 
 async def at(tx: Transaction, channel: str, ts: str) -> Post | None:

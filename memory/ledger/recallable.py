@@ -84,8 +84,9 @@ async def newest_entries(tx: Transaction, subject_key: str, *, limit: int | None
 
 
 async def newest_tickets(tx: Transaction, subject_key: str, *, limit: int, but: str | None) -> list[str]:
-    """The IDs of the subject's last tickets that have something live to show, other than the ticket `but`."""
-    says_something = exists().where(entries.c.ticket_id == tickets.c.id, _LIVE_ENTRY)
+    """The IDs of the subject's last tickets with a live problem or ending, other than the ticket `but`."""
+    is_a_case = entries.c.kind.in_([EntryKind.PROBLEM, EntryKind.RESOLUTION])
+    says_something = exists().where(entries.c.ticket_id == tickets.c.id, _LIVE_ENTRY, is_a_case)
     theirs = select(tickets.c.id).where(tickets.c.subject_key == subject_key, tickets.c.id != (but or ""))
     return await tx.column(theirs.where(says_something).order_by(tickets.c.opened_at.desc()).limit(limit))
 

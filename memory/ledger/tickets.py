@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, false, or_, select
 
 from memory.ledger import audit, entries, fixes, installation
 from memory.ledger.database import Transaction, new_id
@@ -24,6 +24,13 @@ async def by_thread(tx: Transaction, channel: str, thread_ts: str) -> Ticket | N
 
 async def by_ref(tx: Transaction, ref: str) -> Ticket | None:
     return await _one(tx, tickets.c.ref_key == id_key(ref))
+
+
+async def numbered(tx: Transaction, numbers: Collection[str], subject_key: str) -> list[Ticket]:
+    """The tickets with these `id_key`s, whoever's they are. The subject's own also go by their digits alone."""
+    bare = [tickets.c.ref_key.endswith(f"-{number}") for number in numbers if number.isdigit()]
+    own = (tickets.c.subject_key == subject_key) & or_(false(), *bare)
+    return [as_value(Ticket, row) for row in await tx.rows(select(tickets).where(tickets.c.ref_key.in_(numbers) | own))]
 
 
 async def many(tx: Transaction, ids: Collection[str]) -> dict[str, Ticket]:

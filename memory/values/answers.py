@@ -8,6 +8,8 @@ from memory.values.people import Customer, Outage, Preference, Project, Promise,
 from memory.values.records import TrackRecord
 
 DEFAULT_MAX_STEPS = 4
+NO_MODEL = "none is set up (GROQ_API_KEY)"
+NO_MODEL_NOTICE = f"No model wrote this: {NO_MODEL}."
 
 
 class MemoryState(StrEnum):
@@ -97,6 +99,8 @@ class Briefing:
     preferences: tuple[Preference, ...] = ()
     style: Style = field(default_factory=Style)
     tried: tuple[str, ...] = ()
+    suggested: tuple[str, ...] = ()
+    """The steps of the thread's earlier answers."""
     outage: Outage | None = None
     contacts: int = 1
     """How many times, this one included, the customer has brought this problem in the last 90 days."""
@@ -136,6 +140,27 @@ class Reply:
     notice: str = ""
     fell_back: bool = False
     removed: tuple[Removal, ...] = ()
+    cites: tuple[int, ...] = ()
+    """The evidence that the `summary` rests on, where it answers a question."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One line of a direct answer, printed from the ledger. `when` is the date that goes with its `source`."""
+
+    label: str
+    text: str
+    source: str = ""
+    when: date | None = None
+    cites: tuple[int, ...] = ()
+
+
+class Form(StrEnum):
+    """A card is for a new problem. A follow-up has only new steps, and a direct answer only what was asked."""
+
+    CARD = "card"
+    FOLLOW_UP = "follow_up"
+    DIRECT = "direct"
 
 
 @dataclass(frozen=True)
@@ -159,6 +184,16 @@ class Answer:
     unread_attachment: bool = False
     shadow: bool = False
     timings: Timings = Timings()
+    form: Form = Form.CARD
+    facts: tuple[Fact, ...] = ()
+    first_step: int = 1
+    """A follow-up goes on counting from the thread's last step, so that "step 4" means one thing."""
+    untried: tuple[int, ...] = ()
+    """The numbers of earlier steps that nobody has reported on."""
+    is_first: bool = True
+    """The thread has had no other answer about this customer."""
+    brings_a_problem: bool = True
+    """False where only the customer was named, so that there was nothing to search for."""
 
 
 @dataclass(frozen=True)

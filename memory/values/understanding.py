@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from memory.values.records import EntryKind, Outcome
 
+SURE = 0.6
+"""How sure a reading must be for a message that names a customer to go without a card."""
+
 
 class Kind(StrEnum):
     """A message can be of several kinds: "no luck, told her we'd call by Friday" is `failed` and a `promise`."""
@@ -176,6 +179,15 @@ class Understanding:
     @property
     def has_substance(self) -> bool:
         return self.aside not in (Aside.COURTESY, Aside.QUIET)
+
+    @property
+    def brings_a_problem(self) -> bool:
+        """Whether it can be what the thread is about. In doubt it is, unless it only names the customer."""
+        if not (self.has_substance and any(map(str.isalnum, self.problem))):
+            return False
+        is_asked_as_one = self.kinds == {Kind.QUESTION} and self.asks <= {Ask.HOW_TO, Ask.OTHER, Ask.OTHERS}
+        is_unsure = self.sure < SURE and Kind.QUESTION not in self.kinds
+        return bool(self.kinds & {Kind.PROBLEM, Kind.DETAIL, Kind.FAILED, Kind.NEXT}) or is_asked_as_one or is_unsure
 
     def named_subject(self, channel_project: str | None) -> str | None:
         """The key of the subject that this message gives a thread without one.

@@ -11,6 +11,7 @@ from functools import cached_property
 HINDSIGHT_KINDS = ("extraction", "consolidation", "reflect", "hindsight")
 _BOTS_KINDS = {
     ("summary", "steps"): "reply",
+    ("answer", "evidence", "show"): "answer",
     ("problem", "fix", "router", "outcome"): "resolution",
     ("opening", "steps", "closing"): "draft",
 }

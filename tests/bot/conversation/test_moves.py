@@ -1,11 +1,15 @@
+from dataclasses import replace
+from datetime import UTC
+
 import pytest
 
 from bot.conversation.moves import Move, Thread, decide
 from bot.features.notices import Notice
 from bot.understand import cues
-from bot.understand.reader import VERSION, aside_in, kinds_of
+from bot.understand.reader import Context, read_thread
+from memory.ledger import Ledger
 from memory.values import Message
-from memory.values.understanding import Understanding, Who
+from memory.values.understanding import Who
 
 IF_EVIDENCE = Move.ANSWER_IF_EVIDENCE
 
@@ -16,10 +20,21 @@ def message(text, ts):
     return Message("C1", ts, "1", "U1", text, ts, mentions_bot=mentioned, mentions_people="@teammate" in text)
 
 
-def main_move(thread, said, *, named=False):
-    read = Understanding(VERSION, None, kinds_of(said), aside=aside_in(said.text), who=Who(named=named))
-    moves = decide(thread, said, read)
-    return next((move for move in moves if move not in (Move.REMEMBER, Move.SUGGEST)), moves[0] if moves else None)
+@pytest.fixture
+async def main_move(tmp_path):
+    """The one move that matters to a reader of the thread, for a message as the real reader understands it."""
+    ledger = await Ledger.open(f"sqlite:///{tmp_path}/ledger.db")
+
+    async def main_move(thread, said, *, named=False):
+        before = [] if said.ts == said.thread_ts else [message("the internet is slow", "1")]
+        async with ledger.read() as tx:
+            *_, read = await read_thread(tx, [*before, said], Context(UTC))
+        moves = decide(thread, said, replace(read, who=Who(named=named)))
+        silent = (Move.REMEMBER, Move.SUGGEST, Move.RECORD_FAILURE, Move.WITHDRAW_OFFER)
+        return next((move for move in moves if move not in silent), moves[0] if moves else None)
+
+    yield main_move
+    await ledger.close()
 
 
 @pytest.mark.parametrize(
@@ -36,6 +51,9 @@ def main_move(thread, said, *, named=False):
         ("Asha Nair: no internet", True, Move.ANSWER),
         ("anyone seen LOS blinking red?", False, IF_EVIDENCE),
         ("@bot who's on L2?", False, Move.ANSWER),
+        ("Asha Nair confirms that it is fixed now, thanks all", True, Move.REMEMBER),
+        ("told Asha Nair we will refund her by Friday", True, Move.REMEMBER),
+        ("what plan is Asha Nair on?", True, Move.ANSWER),
         ("@bot", False, Notice.GREETING),
         ("my laptop needs a restart, back in 5", False, None),
         ("video call at 4 with the vendor", False, None),
@@ -47,15 +65,15 @@ def main_move(thread, said, *, named=False):
         ("@bot ఇంటర్నెట్ రావడం లేదు", False, Move.ANSWER),
     ],
 )
-def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
-    assert main_move(Thread(), message(text, "1"), named=names_customer) is move
+async def test_what_the_bot_does_with_a_new_message(main_move, text, names_customer, move):
+    assert await main_move(Thread(), message(text, "1"), named=names_customer) is move
 
 
 @pytest.mark.parametrize(
     ("text", "alone", "waiting"),
     [
         ("what else can I try?", Move.ANSWER, Move.REMEMBER),
-        ("and if that fails", IF_EVIDENCE, Move.REMEMBER),
+        ("and if that fails", Move.ANSWER, Move.REMEMBER),
         ("restarted it, still slow", Move.ANSWER, Move.REMEMBER),
         ("that didn’t work", Move.ANSWER, Move.REMEMBER),
         ("not working now", Move.ANSWER, Move.REMEMBER),
@@ -73,13 +91,13 @@ def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
         ("who's on L2?", Move.REMEMBER, Move.REMEMBER),
         ("anyone free for lunch?", Move.REMEMBER, Move.REMEMBER),
         ("explain step 2", Move.ANSWER, Move.REMEMBER),
-        ("suggested a mesh extender", Move.REMEMBER, Move.REMEMBER),
+        ("suggested a mesh extender", IF_EVIDENCE, Move.REMEMBER),
         ("more ideas pls", Move.ANSWER, Move.REMEMBER),
         ("aur kya try karu", Move.ANSWER, Move.REMEMBER),
         ("nope, same", Move.ANSWER, Move.REMEMBER),
         ("tried all that", Move.ANSWER, Move.REMEMBER),
         ("nahi hua", Move.ANSWER, Move.REMEMBER),
-        ("still waiting for him to call back", Move.REMEMBER, Move.REMEMBER),
+        ("still waiting for him to call back", IF_EVIDENCE, Move.REMEMBER),
         ("no response from cx", Move.REMEMBER, Move.REMEMBER),
         ("checked the line, it's fine", Move.REMEMBER, Move.REMEMBER),
         ("cx confirmed working", Move.OFFER_RESOLVE, Move.REMEMBER),
@@ -96,9 +114,10 @@ def test_what_the_bot_does_with_a_new_message(text, names_customer, move):
         ("@bot working now", Move.OFFER_RESOLVE, Move.OFFER_RESOLVE),
     ],
 )
-def test_what_the_bot_does_with_a_reply(text, alone, waiting):
+async def test_what_the_bot_does_with_a_reply(main_move, text, alone, waiting):
     moves = [
-        main_move(Thread(has_ticket=True, has_answered=True, waiting=w), message(text, "2")) for w in (False, True)
+        await main_move(Thread(has_ticket=True, has_answered=True, waiting=w), message(text, "2"))
+        for w in (False, True)
     ]
     assert moves == [alone, waiting]
 

@@ -1,0 +1,78 @@
+"""From a question to an answer: the full card for a new problem, and for anything else just what was asked."""
+
+import time
+from dataclasses import replace
+
+from bot.conversation import briefings, facts
+from bot.conversation.questions import Question
+from bot.desk import Desk
+from bot.features import attempts, outages
+from bot.features.projects import evidence
+from memory.ledger import new_id, now
+from memory.values import Answer, Briefing, Fact, Form, MemoryState, Reply, Timings
+
+
+async def gather(desk: Desk, question: Question, *, always_search: bool = False) -> Briefing:
+    if question.project:
+        briefing = await evidence.gather(desk, question.project, question.queries[0], memory_on=question.memory_on)
+        return replace(briefing, question=question.text, thread=question.thread)
+    is_of_record = facts.is_of_record(question.asks) and not question.wants_steps
+    return await briefings.gather(desk, question, search=always_search or not is_of_record)
+
+
+async def compose(desk: Desk, question: Question, briefing: Briefing, started: float) -> Answer:
+    """`started` is the `perf_counter` at which the question came."""
+    recalled, case = time.perf_counter(), question.case
+    briefing, found = await facts.answer(desk, question, briefing, question.asks)
+    form, reply = Form.DIRECT, Reply()
+    is_open_question = not (question.wants_steps or found or facts.is_of_record(question.asks))
+    if is_open_question and (written := await desk.writer.answer(briefing, foreign=question.foreign)):
+        reply, asks = written
+        briefing, found = await facts.answer(desk, question, briefing, asks)
+    elif question.wants_steps or is_open_question:
+        form = Form.FOLLOW_UP if case.has_card else Form.CARD
+        briefing, reply = await _steps(desk, question, briefing, form)
+        if is_open_question and case.shown and not any(step.cites for step in reply.steps):
+            form, reply = Form.DIRECT, Reply()
+        in_steps = {number for step in reply.steps for number in step.cites}
+        found = [one for one in found if not (one.cites and in_steps.issuperset(one.cites))]
+    finished = time.perf_counter()
+    model_seconds = finished - recalled if desk.writer.has_model else 0
+    return Answer(
+        new_id(),
+        now(),
+        _with_citations(briefing, reply, found),
+        reply,
+        question.ticket_id,
+        candidates=question.candidates,
+        timings=Timings(*(round(1000 * one) for one in (recalled - started, model_seconds, finished - started))),
+        form=form,
+        facts=tuple(found),
+        first_step=len(case.suggested) + 1 if form is Form.FOLLOW_UP else 1,
+        untried=tuple(case.untried),
+        is_first=not case.shown,
+        brings_a_problem=any(map(str.isalnum, "".join(question.queries))),
+    )
+
+
+async def _steps(desk: Desk, question: Question, briefing: Briefing, form: Form) -> tuple[Briefing, Reply]:
+    """A follow-up is worded from the fixes that the thread hasn't been offered."""
+    if briefing.outage:
+        return await outages.reply_during(desk, briefing, question.topic)
+    if form is Form.CARD or briefing.memory is MemoryState.OFF:
+        return briefing, await desk.writer.reply(briefing)
+    offered = {one.fix_id for one in attempts.steps_of(question.case.shown).values()} - {None}
+    history, playbook = (
+        tuple(item for item in items if item.fix_id not in offered) for items in (briefing.history, briefing.playbook)
+    )
+    reply = await desk.writer.reply(replace(briefing, history=history, playbook=playbook))
+    return briefing, replace(reply, summary="")
+
+
+def _with_citations(briefing: Briefing, reply: Reply, found: list[Fact]) -> Briefing:
+    cited = set(reply.cites).union(*(step.cites for step in reply.steps), *(fact.cites for fact in found))
+    history, playbook = (
+        tuple(replace(item, cited=item.number in cited) for item in items)
+        for items in (briefing.history, briefing.playbook)
+    )
+    return replace(briefing, history=history, playbook=playbook)

@@ -1,0 +1,201 @@
+"""Answers to questions of fact, from the ledger alone: no search for them is needed, and no model."""
+
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+
+from bot.conversation.questions import Question
+from bot.desk import Desk
+from memory.ledger import Transaction, tickets
+from memory.search import past_tickets
+from memory.values import Briefing, Customer, Evidence, EvidenceKind, Fact, MemoryState
+from memory.values.understanding import Ask
+
+MOST_TICKETS = 4
+_RECORD = "customer record"
+_THREAD = "this thread"
+_RESULTS = {True: "worked", False: "didn't help", None: "no result yet"}
+
+
+@dataclass
+class Lookup:
+    """One question's look into the record. A ticket that a fact cites joins the briefing's `history`."""
+
+    tx: Transaction
+    question: Question
+    briefing: Briefing
+    customer: Customer
+    zone: tzinfo
+    history: list[Evidence] = field(default_factory=list)
+
+    async def past(self, limit: int) -> list[Evidence]:
+        """Their newest tickets, but for this thread."""
+        return await past_tickets.newest(self.tx, self.customer.key, limit, but=self.question.ticket_id)
+
+    def related(self) -> list[Evidence]:
+        """Their tickets about this thread's problem, newest first."""
+        found = [one for one in self.history if one.related and one.kind is EvidenceKind.FACT]
+        return sorted(found, key=lambda one: one.at, reverse=True)
+
+    def ticket(self, label: str, item: Evidence) -> Fact:
+        known = next((one for one in self.history if one.sources and one.ticket_id == item.ticket_id), None)
+        if known is None:
+            numbers = [one.number for one in (*self.history, *self.briefing.evidence)]
+            known = replace(item, number=max(numbers, default=0) + 1)
+            self.history.append(known)
+        problem = " ".join(item.problem.partition("\n")[0].split())[:160]
+        ending = f"Fixed: {item.fix}" if item.worked else item.fix or "No ending is recorded."
+        day = item.at.astimezone(self.zone).date()
+        return Fact(label, f"{problem} → {ending}", f"ticket {item.ticket_ref},", day, (known.number,))
+
+
+async def answer(
+    desk: Desk, question: Question, briefing: Briefing, asks: Collection[Ask]
+) -> tuple[Briefing, list[Fact]]:
+    """The facts that were asked for, and the briefing with the tickets that they cite. Empty if there are none."""
+    wanted = dict.fromkeys(look for ask, look in _ANSWERS.items() if ask in asks)
+    if not wanted or briefing.memory is MemoryState.OFF:
+        return briefing, []
+    if question.customer is None:
+        return briefing, list(_thread_summary(question)) if {Ask.SUMMARY, Ask.TRIED} & set(asks) else []
+    async with desk.ledger.read() as tx:
+        lookup = Lookup(tx, question, briefing, question.customer, desk.timezone, list(briefing.history))
+        found = [fact for look in wanted for fact in await look(lookup)]
+    return replace(briefing, history=tuple(lookup.history)), list(dict.fromkeys(found))
+
+
+def is_of_record(asks: Collection[Ask]) -> bool:
+    """Whether the ledger alone answers this, so that memory needn't be searched."""
+    return bool(asks) and all(ask in _ANSWERS and ask not in (Ask.HISTORY, Ask.LAST_TICKET) for ask in asks)
+
+
+def _field(label: str, *names: str) -> Callable[[Lookup], Awaitable[Sequence[Fact]]]:
+    async def look(lookup: Lookup) -> list[Fact]:
+        value = ", ".join(filter(None, (getattr(lookup.customer, name) for name in names)))
+        return [Fact(label, value or "Not on record.", _RECORD)]
+
+    return look
+
+
+async def _other_field(_: Lookup) -> list[Fact]:
+    return [Fact("", "Their record has no such field.", _RECORD)]
+
+
+async def _status(lookup: Lookup) -> list[Fact]:
+    customer = lookup.customer
+    source = f"{_RECORD}, as of" if customer.status and customer.status_on else _RECORD
+    return [Fact("Account status", customer.status or "Not on record.", source, customer.status_on)]
+
+
+async def _promises(lookup: Lookup) -> list[Fact]:
+    today, saved = lookup.briefing.today, lookup.briefing.promises
+    found = [
+        Fact(
+            "Promised",
+            one.text,
+            ("overdue since" if one.overdue(today) else "due") if one.due else "no due date",
+            one.due,
+        )
+        for one in saved
+    ]
+    texts = {one.text.casefold() for one in saved}
+    found += [
+        Fact("Promised", one.text, f"{_THREAD}, not saved yet{', due' if one.due else ''}", one.due)
+        for one in lookup.question.case.promised
+        if one.text.casefold() not in texts
+    ]
+    return found or [Fact("Promised", "Nothing is open.", _RECORD)]
+
+
+async def _preferences(lookup: Lookup) -> list[Fact]:
+    liked = "; ".join(one.text for one in lookup.briefing.preferences)
+    return [Fact("Preferences", liked or "None on record.", _RECORD)]
+
+
+async def _last_contact(lookup: Lookup) -> list[Fact]:
+    found = [lookup.ticket("Last contact", one) for one in await lookup.past(1)]
+    return found or [Fact("Last contact", "This is their first on record.")]
+
+
+async def _last_ticket(lookup: Lookup) -> list[Fact]:
+    """Under a problem, "last time" is the last time that they had it. A ticket about something else says so."""
+    if related := lookup.related():
+        return [lookup.ticket("Last time", related[0])]
+    label = "Last ticket, about something else" if lookup.question.case.problem else "Last ticket"
+    return [lookup.ticket(label, one) for one in await lookup.past(1)] or [Fact("Last ticket", "They have none.")]
+
+
+async def _history(lookup: Lookup) -> list[Fact]:
+    if related := lookup.related():
+        return [lookup.ticket("Before", one) for one in related[:MOST_TICKETS]]
+    past = [lookup.ticket("Earlier ticket", one) for one in await lookup.past(MOST_TICKETS)]
+    if past and lookup.question.case.problem:
+        return [Fact("Before", "None of their earlier tickets looks like this problem."), *past]
+    return past or [Fact("Before", "They have no earlier ticket.")]
+
+
+async def _named_tickets(lookup: Lookup) -> list[Fact]:
+    named = await tickets.numbered(lookup.tx, lookup.question.numbers, lookup.customer.key)
+    own = [one.id for one in named if one.subject_key == lookup.customer.key][:MOST_TICKETS]
+    found = [lookup.ticket("Ticket", one) for one in await past_tickets.by_id(lookup.tx, lookup.customer.key, own)]
+    others = [one.ref for one in named if one.subject_key != lookup.customer.key]
+    found += [Fact(f"Ticket {ref}", "It isn't this customer's. Ask about it in a new thread.") for ref in others]
+    if not (found or lookup.question.numbers):
+        return await _last_ticket(lookup)
+    return found or [Fact("Ticket", "I have no ticket of that number.")]
+
+
+async def _tried(lookup: Lookup) -> list[Fact]:
+    return list(_tried_in(lookup.question))
+
+
+async def _summary(lookup: Lookup) -> list[Fact]:
+    """Fit for a handover or an escalation. With no problem in the thread, it is the customer who is summarised."""
+    if not lookup.question.case.problem:
+        return [*await _history(lookup), *await _promises(lookup)]
+    *told, next_step = _thread_summary(lookup.question)
+    return [*told, *await _promises(lookup), next_step]
+
+
+def _thread_summary(question: Question) -> Iterator[Fact]:
+    yield Fact("Problem", question.case.problem or "None has been stated.", _THREAD)
+    if question.case.details:
+        yield Fact("Details", "; ".join(question.case.details[-3:]), _THREAD)
+    yield from _tried_in(question)
+    waiting = [one.text for one in question.case.tried if one.worked is None]
+    if question.case.is_fixed:
+        yield Fact("Next", "It is reported fixed. Nothing is left but to resolve it, if nobody has.")
+    elif waiting:
+        yield Fact("Next", f"Find out whether this helped: {waiting[-1]}")
+    elif question.case.untried:
+        yield Fact("Next", next(iter(question.case.untried.values())), "suggested above, not tried yet")
+    else:
+        yield Fact("Next", "Memory has no untried fix, so it needs a new idea or an escalation.")
+
+
+def _tried_in(question: Question) -> Iterator[Fact]:
+    for step in question.case.tried[-8:]:
+        yield Fact("Tried", step.text, _RESULTS[step.worked])
+    if not question.case.tried:
+        vague = "Something didn't help, but the thread doesn't say what."
+        yield Fact("Tried", vague if question.case.has_failed else "Nothing yet.", _THREAD)
+
+
+_ANSWERS: dict[Ask, Callable[[Lookup], Awaitable[Sequence[Fact]]]] = {
+    Ask.SUMMARY: _summary,
+    Ask.ACCOUNT_ID: _field("Account ID", "account_id"),
+    Ask.PLAN: _field("Plan", "plan"),
+    Ask.PHONE: _field("Phone", "phone"),
+    Ask.EMAIL: _field("E-mail", "email"),
+    Ask.ADDRESS: _field("Place", "area", "city"),
+    Ask.PRODUCT: _field("Router", "router"),
+    Ask.STATUS: _status,
+    **dict.fromkeys((Ask.OWNER, Ask.RENEWAL, Ask.SEATS, Ask.FIELD), _other_field),
+    Ask.PROMISES: _promises,
+    Ask.PREFERENCES: _preferences,
+    Ask.TICKET: _named_tickets,
+    Ask.LAST_CONTACT: _last_contact,
+    Ask.LAST_TICKET: _last_ticket,
+    Ask.HISTORY: _history,
+    Ask.TRIED: _tried,
+}
