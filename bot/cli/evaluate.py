@@ -12,6 +12,7 @@ from bot.cli.running import FAILURE, fail, progress, run, stages
 from bot.measure import evaluation
 from bot.measure.records import objects_in
 from bot.measure.replies import evaluate_replies
+from bot.measure.threads import evaluate_threads
 from bot.measure.turns import evaluate_turns
 from bot.settings import Settings
 from seed.faults import BadFile
@@ -85,4 +86,6 @@ async def _measure_set(settings: Settings, path: Path, today: date) -> _Report:
     keys = next((set(map(keyword, record)) for _, record in objects_in(path) if isinstance(record, dict)), set())
     if "kinds" in keys:
         return evaluate_turns(path, today, settings.supportmind_timezone)
+    if "messages" in keys:
+        return await evaluate_threads(settings, path, today, progress)
     raise BadFile(f"{path} is not a labelled set. {_USAGE}")
