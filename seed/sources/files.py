@@ -148,7 +148,7 @@ class File:
             if filled and filled[-1] >= len(self.header):
                 counts = f"it has {len(row[1])} values for {len(self.header)} columns"
                 yield Unusable(row[0], f"{counts}; put quotation marks around a value that holds the separator")
-            elif filled == [0] and match.product.footer and len(lone) < MAX_TITLE_ROWS:
+            elif len(filled) == 1 and match.product.footer and len(lone) < MAX_TITLE_ROWS:
                 lone.append(Record(row[0], row[1], match))
             elif filled and row[1] != header[1]:
                 yield from lone

@@ -38,9 +38,10 @@ _MARKS = {
 }
 
 
-def meaning(kind: str, value: str) -> str:
-    """What a value of this kind (`status`, `role` or `flag`) means, or nothing."""
-    return _WORDS[kind].get(plain(value[:60]), "")
+def meaning(kind: str, value: str, own: Mapping[str, str] | None = None) -> str:
+    """What a value of this kind (`status`, `role` or `flag`) means, or nothing. A product's `own` words come first."""
+    word = plain(re.sub(r"[.,]0+$", "", value[:60]))
+    return (own or {}).get(word) or _WORDS[kind].get(word, "")
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,11 @@ class Layout:
         around = re.compile("|".join([*_DATA["decorations"], *product.decorations]), re.IGNORECASE)
         found = []
         for index, column in enumerate(header):
-            bare = [] if whole[index] in known else known.get(plain(around.sub("", column[:200])), [])
+            bare = (
+                []
+                if whole[index] in known
+                else known.get(plain(around.sub("", unicodedata.normalize("NFKC", column[:200]))), [])
+            )
             found += [(rank, 0, index, name) for name, rank in known.get(whole[index], [])]
             found += [(rank, 1, index, name) for name, rank in bare]
         columns: dict[str, list[int]] = {}

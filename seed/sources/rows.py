@@ -290,7 +290,7 @@ def _fields(record: Record) -> dict[str, list[str]]:
 def _status(record: Record) -> str:
     """Raises BadRow for a ticket that the help desk has deleted or scrubbed."""
     own = record.match.product.status
-    meant = (own.get(layouts.plain(one[:60])) or layouts.meaning("status", one) for one in record.values("status"))
+    meant = (layouts.meaning("status", one, own) for one in record.values("status"))
     status = next(filter(None, meant), "")
     if status == "deleted" or any(layouts.meaning("flag", flag) == "yes" for flag in record.values("deleted")):
         raise BadRow(DELETED)

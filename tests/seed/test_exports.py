@@ -52,7 +52,7 @@ EXPORTS = {
         "Concluído", "Itens concluídos", "14/ago/26",
     ),
     "zoho desk": (
-        "Ticket Id,Subject,Ticket Description,Email (Contact),Status (Ticket),Created Time (Ticket),Resolution",
+        "Id,Subject,Ticket Description,Email \uff08Contact\uff09,Status (Ticket),Created Time (Ticket),Resolution",
         ["K-7", *WORDS, MAIL, "Closed", "14 Aug 2026 09:10 AM", FIX],
     ),
     "salesforce's data loader": (
@@ -177,7 +177,7 @@ def test_rows_of_one_ticket_that_name_two_customers_are_not_joined(read):
 def test_deleted_and_scrubbed_tickets_are_listed_and_a_reports_footer_is_no_ticket(read):
     header = ["Case Number", "Email", "Subject", "Status", "IsDeleted"]
     rows = [[1, MAIL, "Scrubbed pans", "New", 0], [2, MAIL, "a", "deleted", ""], [3, "", "SCRUBBED", "Closed", ""]]
-    kept, *listed = read([header, *rows, [4, MAIL, "a", "New", "TRUE"], [], ["Open cases"], ["Confidential"]])
+    kept, *listed = read([header, *rows, [4, MAIL, "a", "New", "1.0"], [], ["Open cases"], ["", "Confidential"]])
     assert (kept.ticket_id, [one.reason for one in listed]) == ("1", [DELETED, SCRUBBED, DELETED])
     assert read.notes == ["Taken for the report's footer: line 7 to the end."]
 
