@@ -21,5 +21,5 @@ def refusal(members: Sequence[zipfile.ZipInfo], advice: str = "", max_bytes: int
     if size > max_bytes:
         return f"It unpacks to {size / 10**9:,.1f} GB, and the limit is {max_bytes // 10**9} GB. {advice}".strip()
     if size > max(_ALWAYS_UNPACKED_BYTES, MAX_COMPRESSION * sum(member.compress_size for member in members)):
-        return f"It unpacks to {size // 2**20:,} MB, over {MAX_COMPRESSION} times its size, as no real one does."
+        return f"It would unpack to {size // 2**20:,} MB, over {MAX_COMPRESSION} times its size, unlike a real one."
     return ""
