@@ -114,9 +114,9 @@ def memories_modal(answer: Answer, links: Mapping[str, str], zone: tzinfo, page:
     blocks = [context(f"The evidence as it was on {moment(answer.at, zone)}, when this answer was written.")]
     if answer.reply.notice:
         blocks.append(context(line(answer.reply.notice, 300)))
-    if not briefing.evidence:
+    if not briefing.memories:
         blocks.append(section("This was answered from the record." if answer.facts else _EMPTY[briefing.memory]))
-    for item in briefing.evidence[page * PAGE : (page + 1) * PAGE]:
+    for item in briefing.memories[page * PAGE : (page + 1) * PAGE]:
         ref = f"{answer.id}/{item.number}"
         buttons = verdicts.verdict_buttons(answer.id, item.number)
         flag = button("Flag", reviews.FLAG_MEMORY, ref)
@@ -125,5 +125,5 @@ def memories_modal(answer: Answer, links: Mapping[str, str], zone: tzinfo, page:
     kept += [f"Preference: {line(one.text)}" for one in briefing.preferences]
     if kept and page == 0:
         blocks += [DIVIDER, section("\n".join(["*From the customer's record, on every answer*", *kept]))]
-    has_more = len(briefing.evidence) > (page + 1) * PAGE
+    has_more = len(briefing.memories) > (page + 1) * PAGE
     return modal(TITLE, blocks + pager(MEMORIES_PAGE, answer.id, page, has_more=has_more))

@@ -41,7 +41,7 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
         blocks += projects.memory_blocks(answer, zone)
     else:
         blocks += _advice(answer, with_buttons=with_buttons)
-        blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone)) if text]
+        blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone), _maybe(answer)) if text]
     return [*blocks, context(footnote)] if (footnote := dotted(*_footnotes(answer))) else blocks
 
 
@@ -53,7 +53,8 @@ def has_run_out(answer: Answer) -> bool:
 def memory_blocks(item: Evidence, links: Mapping[str, str], zone: tzinfo) -> list[Json]:
     """One frozen memory: its bank, kind, date and source, whether it was cited, and its text."""
     source = link(links.get(item.ticket_id or ""), f"ticket {item.ticket_ref}") if item.ticket_ref else ""
-    use = "✅ *cited*" if item.cited else "not cited" if item.related else "background, not cited"
+    aside = "only a maybe" if item.bank is SubjectKind.PLAYBOOK else "background"
+    use = "✅ *cited*" if item.cited else "not cited" if item.related else f"{aside}, not cited"
     title = dotted(f"*[{item.number}] {_BANKS[item.bank]}*", item.kind, day(item.at, zone), source, use)
     blocks = [section(title), quoted(item.text)]
     return [*blocks, context(dotted(line(item.router, 60), track_record(item.record)))] if item.record else blocks
@@ -120,6 +121,15 @@ def _playbook(answer: Answer, zone: tzinfo) -> str:
         router = "" if item.record and item.record.tried_on_router else line(item.router, 40)
         lines.append(f"[{item.number}] " + dotted(day(item.at, zone), gist, router, track_record(item.record)))
     return "\n".join(["*Other customers' fixes*", *lines]) if lines else ""
+
+
+def _maybe(answer: Answer) -> str:
+    """Only their problems: an agent sees at a glance whether one fits, and no unlikely fix reads as advice."""
+    briefing = answer.briefing
+    if answer.form is not Form.CARD or not briefing.maybe or len(briefing.playbook) >= MOST_SHOWN:
+        return ""
+    problems = (f"[{item.number}] {_headline(item.problem or item.fix)}" for item in briefing.maybe)
+    return f"*Maybe related* (fixes under Show memories): {dotted(*problems)}"
 
 
 def _headline(problem: str) -> str:

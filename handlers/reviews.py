@@ -125,7 +125,7 @@ def flag_form(answer: Answer, item: Evidence | None) -> Json:
 
 def audit_modal(audit: Audit, names: Names, place: Place, page: int) -> Json:
     answer = audit.answer
-    evidence = answer.briefing.evidence
+    evidence = answer.briefing.memories
     blocks = list(_summary_blocks(audit, names)) if page == 0 else []
     blocks.append(header("Evidence, as it was then"))
     if not evidence:

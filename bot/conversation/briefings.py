@@ -2,12 +2,16 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial, reduce
 
 from bot.conversation.questions import Question
 from bot.desk import Desk
+from bot.writer.choosing import choose
 from memory.ledger import attempts, now, outages, preferences, promises
 from memory.ledger.repeats import REPEAT_WINDOW
-from memory.search.recall import MAX_FIXES, recall
+from memory.search import recollections
+from memory.search.logs import without_noise
+from memory.search.recall import recall
 from memory.values import Briefing, Customer, Evidence, EvidenceKind, MemoryState, Recollection
 
 MOST_TRIED = 6
@@ -29,45 +33,38 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
     found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
     playbook = [item for item in found.playbook if item.fix_id not in failed]
     history = [replace(item, worked=False) if item.fix_id in failed else item for item in found.history]
-    numbered = [replace(item, number=number) for number, item in enumerate(history + playbook, 1)]
+    maybe = [item for item in found.maybe if item.fix_id not in failed and not briefing.outage]
+    numbered = [replace(item, number=number) for number, item in enumerate(history + playbook + maybe, 1)]
+    sure = len(history) + len(playbook)
     return replace(
         briefing,
         memory=found.state,
         unreadable=found.unreadable,
         history=tuple(numbered[: len(history)]),
-        playbook=tuple(numbered[len(history) :]),
+        playbook=tuple(numbered[len(history) : sure]),
+        maybe=tuple(numbered[sure:]),
         tried=_tried(question, failed, found),
         contacts=1 + len({item.ticket_id for item in history if _is_recent_contact(item)}),
     )
 
 
 async def _recall(desk: Desk, question: Question) -> Recollection:
+    """Search proposes, and a model, where there is one, chooses. If it fails or is late, search's thresholds stand."""
     customer = question.customer
-    router = question.router or (customer.router if customer else "")
-    found = await asyncio.gather(
-        *(
-            recall(desk.ledger, desk.banks, query, customer=customer, current_ticket=question.ticket_id, router=router)
-            for query in question.queries
-        )
+    search = partial(
+        recall,
+        desk.ledger,
+        desk.banks,
+        customer=customer,
+        current_ticket=question.ticket_id,
+        router=question.router or (customer.router if customer else ""),
+        shortlist=desk.writer.has_model,
     )
-    return found[0] if len(found) == 1 else _merged(*found)
-
-
-def _merged(first: Recollection, second: Recollection) -> Recollection:
-    def distinct(items: list[Evidence]) -> tuple[Evidence, ...]:
-        kept: dict[object, Evidence] = {}
-        for item in items:
-            is_fact = item.kind is EvidenceKind.FACT
-            kept.setdefault((item.ticket_id if item in history else item.fix_id) if is_fact else item.text, item)
-        return tuple(kept.values())
-
-    history = sorted(first.history + second.history, key=lambda item: not item.related)
-    return Recollection(
-        first.state if first.state is not MemoryState.OK else second.state,
-        distinct(history)[: max(len(first.history), len(second.history))],
-        distinct([*first.playbook[:3], *second.playbook, *first.playbook[3:]])[:MAX_FIXES],
-        first.unreadable or second.unreadable,
-    )
+    found = reduce(recollections.merged, await asyncio.gather(*map(search, question.queries)))
+    if not found.shortlist:
+        return found
+    chosen = await choose(desk.writer, [without_noise(query) for query in question.queries], found.shortlist)
+    return found if chosen is None else recollections.narrowed(found, chosen)
 
 
 async def _from_ledger(

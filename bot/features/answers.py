@@ -18,7 +18,7 @@ async def view_memories(desk: Desk, answer_id: str, *, by: str) -> tuple[Answer,
     """The answer and the tickets that its evidence came from, with an audit entry that says who saw them."""
     async with desk.ledger.write() as tx:
         answer = await stored_answer(tx, answer_id)
-        sources = await tickets.many(tx, [item.ticket_id for item in answer.briefing.evidence if item.ticket_id])
+        sources = await tickets.many(tx, [item.ticket_id for item in answer.briefing.memories if item.ticket_id])
         subject = answer.briefing.customer or answer.briefing.project
         await audit.record(tx, by, "memories.viewed", answer.id, subject_key=subject.key if subject else None)
     return answer, list(sources.values())

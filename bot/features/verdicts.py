@@ -41,7 +41,7 @@ async def give(desk: Desk, answer_id: str, number: int, *, worked: bool, by: str
     async with desk.ledger.write() as tx:
         answer = await stored_answer(tx, answer_id)
         ticket = await open_ticket(tx, answer.ticket_id)
-        fix = await _live_fix(tx, next((one.fix_id for one in answer.briefing.evidence if one.number == number), None))
+        fix = await _live_fix(tx, next((one.fix_id for one in answer.briefing.memories if one.number == number), None))
         if (await attempts.on_ticket(tx, ticket.id)).get(fix.id) == worked:
             raise Refusal(f"It is already recorded that this {'worked' if worked else 'did not work'} in this thread.")
         resolution = await resolutions.of_ticket(tx, ticket.id)

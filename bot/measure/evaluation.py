@@ -130,6 +130,7 @@ async def _ask_all(desk: Desk, asked: Sequence[_Asked], progress: Progress) -> t
                     one.relevant,
                     tuple(item.ticket_ref for item in offered if item.related),
                     tuple(await plain.recall(key, query)),
+                    () if one.customer else tuple(item.ticket_ref for item in given.maybe),
                 )
             )
             progress("Asking", len(outcomes), len(asked))

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 
 _COLUMNS = ("hit@1", "hit@3", "MRR", "found", "rejects")
+_ROWS = {"supportmind": "SupportMind", "with_maybes": "with maybes", "baseline": "plain recall"}
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Outcome:
     relevant: tuple[str, ...]
     supportmind: tuple[str, ...]
     baseline: tuple[str, ...]
+    maybe: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,14 +71,16 @@ class Evaluation:
             answerable = sum(bool(one.relevant) for one in outcomes)
             lines += ["", f"{bank.title()}: {answerable} answerable questions, {len(outcomes) - answerable} without"]
             lines.append(_row("", _COLUMNS))
-            for name, scores in zip(("SupportMind", "plain recall"), _compared(outcomes).values(), strict=True):
-                lines.append(_row(name, ["-" if one is None else f"{one:.3f}" for one in asdict(scores).values()]))
+            for name, scores in _compared(outcomes).items():
+                cells = ["-" if one is None else f"{one:.3f}" for one in asdict(scores).values()]
+                lines.append(_row(_ROWS[name], cells))
         return "\n".join(
             [
                 *lines,
                 "",
                 "found: a right ticket was among those offered (for history, marked related).",
                 'rejects: questions without an answer that got "nothing relevant".',
+                "with maybes: they count as offered, after the others. Only the playbook has them.",
                 "plain recall: Hindsight's own order (budget mid, 2,048 tokens, first 8) over each ticket's problem",
                 "and fix as one text, in banks of its own with the server's settings.",
                 *self.notes,
@@ -89,8 +93,10 @@ class Evaluation:
 
 
 def _compared(outcomes: Sequence[Outcome]) -> dict[str, Scores]:
+    with_maybes = score([(one.relevant, one.supportmind + one.maybe) for one in outcomes])
     return {
         "supportmind": score([(one.relevant, one.supportmind) for one in outcomes]),
+        **({"with_maybes": with_maybes} if outcomes[0].bank == "playbook" else {}),
         "baseline": score([(one.relevant, one.baseline) for one in outcomes]),
     }
 

@@ -20,6 +20,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 _GROQ = "https://api.groq.com"
 _GROQ_PATH = "/openai/v1"
 _FIRST_MODELS_SHARE = 0.6  # of the deadline, so that a model that hangs leaves time for the fallback
+_QUICK_SHARE = 0.25
 _MOST_CALLS = 4  # to one model for one request
 
 
@@ -103,13 +104,13 @@ class Models:
         await self._client.close()
 
     async def write(
-        self, prompt: Callable[[int], Prompt], shape: type[Shape], answer_tokens: int = 1000
+        self, prompt: Callable[[int], Prompt], shape: type[Shape], answer_tokens: int = 1000, *, quick: bool = False
     ) -> Written[Shape]:
         """The first valid answer, or `NoAnswer` by the deadline. `prompt` is told how many tokens its data may take."""
         clock = asyncio.get_running_loop().time
-        end = clock() + self._deadline
+        end = clock() + self._deadline * (_QUICK_SHARE if quick else 1)
         troubles: list[Trouble] = []
-        for name in self._names:
+        for name in self._names[-1:] if quick else self._names:
             allowed = (end - clock()) * (1 if name == self._names[-1] else _FIRST_MODELS_SHARE)
             try:
                 async with asyncio.timeout(allowed):

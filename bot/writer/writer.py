@@ -18,7 +18,7 @@ from memory.values.understanding import Ask
 
 log = logging.getLogger(__name__)
 
-ANSWER_TOKENS = 1000
+ANSWER_TOKENS, _QUICK_ANSWER_TOKENS = 1000, 500
 
 _FAILED_CHECK = "what the model wrote did not pass the check against the evidence"
 
@@ -79,13 +79,17 @@ class Writer:
             notice += " The customer likes plain words; take out any jargon."
         return Draft(plain_draft(given), notice=notice)
 
-    async def structured(self, system: str, user: str, schema: type[Shape]) -> Shape | None:
+    async def structured(self, system: str, user: str, schema: type[Shape], *, quick: bool = False) -> Shape | None:
         """The model's answer in the shape of `schema`, or None. Only its shape is checked, not what it says.
 
-        `user` is masked, and loses its middle if it is too long for the plan.
+        `user` is masked, and loses its middle if it is too long for the plan. `quick` is for a step on the way to a
+        reply: a short answer from the smaller model alone, in a part of the deadline.
         """
         masked = mask_secrets(user) if self.has_model else ""
-        written = await self._write(lambda budget: Prompt(system, _without_middle(masked, budget)), schema)
+        room = _QUICK_ANSWER_TOKENS if quick else ANSWER_TOKENS
+        written = await self._write(
+            lambda budget: Prompt(system, _without_middle(masked, budget)), schema, room, quick=quick
+        )
         return None if isinstance(written, str) else written.value
 
     async def check_models(self, *, probe: bool = False) -> ModelCheck:
@@ -93,13 +97,18 @@ class Writer:
         return await self._models.check(probe=probe) if self._models else ModelCheck()
 
     async def _write(
-        self, prompt: Callable[[int], Prompt], shape: type[Shape], answer_tokens: int = ANSWER_TOKENS
+        self,
+        prompt: Callable[[int], Prompt],
+        shape: type[Shape],
+        answer_tokens: int = ANSWER_TOKENS,
+        *,
+        quick: bool = False,
     ) -> Written[Shape] | str:
         """The model's answer, or the reason why there is none."""
         if not self._models:
             return NO_MODEL
         try:
-            return await self._models.write(prompt, shape, answer_tokens)
+            return await self._models.write(prompt, shape, answer_tokens, quick=quick)
         except NoAnswer as failure:
             return str(failure.trouble)
         except Exception as error:  # noqa: BLE001 - a question is answered whatever the client library raises

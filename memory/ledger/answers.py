@@ -67,7 +67,7 @@ async def rewrite(tx: Transaction, answer: Answer) -> None:
 def _row(answer: Answer) -> dict[str, object]:
     briefing = answer.briefing
     subject = briefing.customer or briefing.project
-    body = replace(answer, briefing=replace(briefing, history=(), playbook=(), thread=()))
+    body = replace(answer, briefing=replace(briefing, history=(), playbook=(), maybe=(), thread=()))
     return {
         "id": answer.id,
         "ticket_id": answer.ticket_id,
@@ -86,7 +86,7 @@ def _row(answer: Answer) -> dict[str, object]:
 
 
 async def _save_evidence(tx: Transaction, answer: Answer) -> None:
-    items = answer.briefing.evidence
+    items = answer.briefing.memories
     await tx.run(evidence.insert(), [_evidence_row(answer.id, item) for item in items])
     await tx.run(
         tx.insert(evidence_sources).on_conflict_do_nothing(),
@@ -118,8 +118,9 @@ async def get(tx: Transaction, answer_id: str) -> Answer | None:
     ]
     answer = _BODY.validate_json(body)
     history = tuple(item for item in items if item.bank is not SubjectKind.PLAYBOOK)
-    playbook = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK)
-    return replace(answer, briefing=replace(answer.briefing, history=history, playbook=playbook))
+    playbook = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK and item.related)
+    maybe = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK and not item.related)
+    return replace(answer, briefing=replace(answer.briefing, history=history, playbook=playbook, maybe=maybe))
 
 
 async def ids_on(tx: Transaction, ticket_id: str) -> list[str]:
@@ -133,8 +134,10 @@ async def on_ticket(tx: Transaction, ticket_id: str) -> list[Answer]:
 
 
 async def sources_shown_on(tx: Transaction, ticket_id: str) -> set[str]:
-    """The entries and fixes that the ticket's answers have stood on."""
+    """The entries and fixes that the ticket's answers have stood on, which a maybe is not."""
+    its_item = (evidence.c.answer_id == answers.c.id) & (evidence.c.number == evidence_sources.c.number)
     used = select(evidence_sources.c.source_id).join(answers, answers.c.id == evidence_sources.c.answer_id)
+    used = used.join(evidence, its_item).where(evidence.c.related | (evidence.c.bank != SubjectKind.PLAYBOOK))
     return set(await tx.column(used.where(answers.c.ticket_id == ticket_id)))
 
 

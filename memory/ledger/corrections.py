@@ -95,7 +95,7 @@ async def is_overtaken(tx: Transaction, batch: str) -> bool:
 
 async def overtook(tx: Transaction, answer: Answer) -> bool:
     """Whether a lead changed one of this answer's memories while it was being written."""
-    read = {source.id: source.revision for item in answer.briefing.evidence for source in item.sources}
+    read = {source.id: source.revision for item in answer.briefing.memories for source in item.sources}
     return any(one.revision > read[one.source_id] for one in await of_sources(tx, read))
 
 

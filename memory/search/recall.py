@@ -12,14 +12,15 @@ from memory.ledger.recallable import LiveEntry, LiveSource
 from memory.search import evidence, relevance
 from memory.search.banks import Banks, MemoryUnreachable, Recalled
 from memory.search.evidence import Checked
-from memory.search.relevance import CANDIDATES, Candidate
+from memory.search.relevance import CANDIDATES, Candidate, Fit
 from memory.values import Customer, Evidence, MemoryState, Recollection, SubjectKind, TrackRecord
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-MAX_FIXES = 5
+MAX_FIXES, MAX_MAYBES = 5, 3
+SHORTLIST, _TICKETS_ON_SHORTLIST = 20, 6
 _MAX_RELATED, _MAX_OBSERVATIONS = 5, 2
 _BACKGROUND, _SHORT_HISTORY = 3, 5
 # On the scale of closeness, where 0.1 is about the difference between a good match and a fair one.
@@ -35,6 +36,7 @@ class _Search:
     query: str
     current_ticket: str | None
     fixed_floor: float | None = None
+    shortlist: bool = False
 
     async def memories(self, key: str, *, deep: bool = False, keywords: bool = False) -> list[Recalled]:
         if not self.query:
@@ -49,10 +51,11 @@ class _Search:
                 raise MemoryUnreachable(f"Hindsight has lost the bank {key}. Run `supportmind rebuild`.")
         return found or []
 
-    def floor(self, memories: Sequence[Recalled]) -> float:
+    def floor(self, memories: Sequence[Recalled], *, playbook: bool = False) -> float:
         if self.fixed_floor is not None:
             return self.fixed_floor
-        return relevance.floor(self.query, [memory.closeness for memory in memories if not memory.observation])
+        facts = [memory.closeness for memory in memories if not memory.observation]
+        return relevance.floor(self.query, facts, playbook=playbook)
 
 
 async def recall(
@@ -63,24 +66,28 @@ async def recall(
     customer: Customer | None,
     current_ticket: str | None,
     router: str = "",
+    shortlist: bool = False,
 ) -> Recollection:
     """Recall from this customer's bank and the playbook at once. Nothing of `current_ticket` is returned.
 
     `question` should be without the customer's name, which every thread of theirs would match.
     When Hindsight is down or can't read the question, the history is the customer's last tickets, from the ledger.
+    `shortlist` adds the candidates for a model to choose among.
     """
     query = relevance.search_text(question)
     unreadable = not (banks.multilingual or relevance.mostly_latin(query))
-    search = _Search(ledger, banks, "" if unreadable else query, current_ticket)
+    search = _Search(ledger, banks, "" if unreadable else query, current_ticket, shortlist=shortlist)
     router = router or (customer.router if customer else "")
     history, playbook = await asyncio.gather(
         _history(search, customer), _playbook(search, customer, router), return_exceptions=True
     )
     try:
-        return Recollection(MemoryState.OK, _result(history), _result(playbook), unreadable)
+        own, others = _result(history), _result(playbook)
     except MemoryUnreachable as error:
         log.warning("recall failed: %s", error)
-        return Recollection(MemoryState.UNREACHABLE, await _history(replace(search, query=""), customer))
+        return replace(await _history(replace(search, query=""), customer), state=MemoryState.UNREACHABLE)
+    listed = (own.shortlist + others.shortlist)[:SHORTLIST]
+    return replace(others, history=own.history, unreadable=unreadable, shortlist=listed)
 
 
 async def recall_subject(
@@ -123,64 +130,74 @@ async def recall_subject(
     return Recollection(state, history=kept, unreadable=unreadable)
 
 
-async def _history(search: _Search, customer: Customer | None) -> tuple[Evidence, ...]:
+async def _history(search: _Search, customer: Customer | None) -> Recollection:
     if customer is None:
-        return ()
-    related: list[Checked] = []
+        return Recollection()
     for deep in (False, True):
         memories = await search.memories(customer.key, deep=deep)
         floor = search.floor(memories)
-        close = [memory for memory in memories if memory.closeness >= relevance.floor_beside(0, floor)]
         async with search.ledger.read() as tx:
-            checked = await evidence.check_entries(tx, customer.key, close, search.current_ticket)
-        # A repeat in the very same words must not push the customer's other accounts of it into the background.
-        if checked and (closest := checked[0].memory.closeness) >= floor:
-            floor = min(floor, relevance.floor_beside(closest, floor))
-        related = [one for one in checked if one.memory.closeness >= floor]
+            checked = await evidence.check_entries(tx, customer.key, memories, search.current_ticket)
+        judged = _best_first(search.query, checked, floor)
+        related = [one for one, fit in judged if fit is Fit.MATCH]
         # One long thread can fill a whole page of candidates.
-        if len(close) < CANDIDATES or len({one.entries[0].ticket_id for one in related}) >= _MAX_RELATED:
+        full = sum(memory.closeness >= relevance.floor_beside(0, floor) for memory in memories) >= CANDIDATES
+        if not full or len({one.entries[0].ticket_id for one in related}) >= _MAX_RELATED:
             break
-    matched: dict[str, set[str]] = defaultdict(set)
-    for one in _best_first(search.query, [one for one in related if not one.memory.observation]):
-        matched[one.entries[0].ticket_id].add(one.entries[0].id)
-    best = list(matched)[:_MAX_RELATED]
+    facts = [(one.entries[0], fit) for one, fit in judged if not one.memory.observation]
+    matched = {entry.id for entry, fit in facts if fit is Fit.MATCH}
+    best = list(dict.fromkeys(entry.ticket_id for entry, fit in facts if fit is Fit.MATCH))[:_MAX_RELATED]
+    near = [entry.ticket_id for entry, fit in facts if fit is not Fit.NONE]
+    listed = list(dict.fromkeys(best + near))[:_TICKETS_ON_SHORTLIST] if search.shortlist else []
     async with search.ledger.read() as tx:
         limit = max(len(best) + _BACKGROUND, _SHORT_HISTORY)
         newest = await recallable.newest_tickets(tx, customer.key, limit=limit, but=search.current_ticket)
-        chosen = list(dict.fromkeys(best + newest))[:limit]
+        shown = list(dict.fromkeys(best + newest))[:limit]
         entries: dict[str, list[LiveEntry]] = defaultdict(list)
-        for entry in await recallable.entries_of_tickets(tx, customer.key, chosen):
+        for entry in await recallable.entries_of_tickets(tx, customer.key, {*shown, *listed}):
             entries[entry.ticket_id].append(entry)
-        solved = await recallable.solved_by(tx, chosen)
-    tickets = [
-        evidence.of_ticket(entries[id_], matched=matched[id_], fix_id=solved.get(id_)) for id_ in chosen if entries[id_]
-    ]
+        solved = await recallable.solved_by(tx, list(entries))
+    tickets = {
+        id_: evidence.of_ticket(its, matched=matched & {entry.id for entry in its}, fix_id=solved.get(id_))
+        for id_, its in entries.items()
+    }
     observations = [evidence.of_memory(one, SubjectKind.CUSTOMER) for one in related if one.memory.observation]
-    return tuple(sorted(tickets + observations[:_MAX_OBSERVATIONS], key=lambda one: not one.related))
+    history = [tickets[id_] for id_ in shown if id_ in tickets] + observations[:_MAX_OBSERVATIONS]
+    return Recollection(
+        history=tuple(sorted(history, key=lambda one: not one.related)),
+        shortlist=tuple(tickets[id_] for id_ in listed if id_ in tickets),
+    )
 
 
-async def _playbook(search: _Search, customer: Customer | None, router: str) -> tuple[Evidence, ...]:
+async def _playbook(search: _Search, customer: Customer | None, router: str) -> Recollection:
     for deep in (False, True):
         memories = await search.memories(search.ledger.installation.playbook_key, deep=deep)
-        floor = search.floor(memories)
-        if not memories or memories[0].closeness < floor:
-            return ()
+        if not memories:
+            return Recollection()
+        floor = search.floor(memories, playbook=True)
         async with search.ledger.read() as tx:
             checked = await evidence.check_sources(tx, memories)
-            found = await _of_others(tx, checked, customer, search.current_ticket)
-        least = relevance.floor_beside(checked[0][0].closeness if checked else 0, floor)
+            found = (await _of_others(tx, checked, customer, search.current_ticket))[:CANDIDATES]
         # One much-used fix can fill a whole page of candidates.
+        least = relevance.floor_beside(checked[0][0].closeness if checked else 0, floor)
         if len(memories) < CANDIDATES or memories[-1].closeness < least or len(found) >= MAX_FIXES:
             break
-    if not found or found[0][0].closeness < floor:
-        return ()
-    found = found[:CANDIDATES]
-    scores = relevance.scores(search.query, [Candidate(one.closeness, one.text, source.fix) for one, source in found])
-    fitting = [(score, source) for score, (one, source) in zip(scores, found, strict=True) if one.closeness >= least]
+    candidates = [Candidate(one.closeness, one.text, source.fix) for one, source in found]
+    wanted = {Fit.MATCH, Fit.MAYBE, Fit.FAR} if search.shortlist else {Fit.MATCH, Fit.MAYBE}
+    judged = zip(relevance.judge(search.query, candidates, floor), found, strict=True)
+    if not (kept := [(one, source) for one, (_, source) in judged if one.fit in wanted]):
+        return Recollection()
     async with search.ledger.read() as tx:
-        records = await attempts.records(tx, [source.fix_id for _, source in fitting], router)
-    fitting.sort(key=lambda one: -one[0] - _standing(one[1], records[one[1].fix_id], router))
-    return tuple(evidence.of_fix(source, records[source.fix_id]) for _, source in fitting[:MAX_FIXES])
+        records = await attempts.records(tx, [source.fix_id for _, source in kept], router)
+    kept.sort(key=lambda pair: -pair[0].score - _standing(pair[1], records[pair[1].fix_id], router))
+    fixes = [
+        (evidence.of_fix(source, records[source.fix_id], related=one.fit is Fit.MATCH), one.fit) for one, source in kept
+    ]
+    return Recollection(
+        playbook=tuple(fix for fix, fit in fixes if fit is Fit.MATCH)[:MAX_FIXES],
+        maybe=tuple(fix for fix, fit in fixes if fit is Fit.MAYBE)[:MAX_MAYBES],
+        shortlist=tuple(fix for fix, _ in fixes) if search.shortlist else (),
+    )
 
 
 async def _of_others(
@@ -217,7 +234,8 @@ async def _entries_found(
         return [evidence.of_entry(entry, kind, related=False) for entry in newest]
     floor = search.floor(memories)
     found: dict[tuple[object, ...], Evidence] = {}
-    for one in _best_first(search.query, await evidence.check_entries(tx, key, memories, search.current_ticket)):
+    checked = await evidence.check_entries(tx, key, memories, search.current_ticket)
+    for one, _ in _best_first(search.query, checked, floor):
         related = one.memory.closeness >= floor or relevance.has_every_word(search.query, one.memory.text)
         item = evidence.of_memory(one, kind, related=related)
         if (same := (item.sources, item.text)) not in found or related:
@@ -240,9 +258,10 @@ async def _fixes_found(tx: Transaction, search: _Search, memories: Sequence[Reca
     return [evidence.of_fix(source, records[source.fix_id], related=related) for source, related in kept]
 
 
-def _best_first(query: str, checked: Sequence[Checked]) -> list[Checked]:
-    scores = relevance.scores(query, [Candidate(one.memory.closeness, one.memory.text) for one in checked])
-    return [one for _, one in sorted(zip(scores, checked, strict=True), key=lambda pair: -pair[0])]
+def _best_first(query: str, checked: Sequence[Checked], floor: float) -> list[tuple[Checked, Fit]]:
+    candidates = [Candidate(one.memory.closeness, one.memory.text) for one in checked]
+    judged = zip(checked, relevance.judge(query, candidates, floor, history=True), strict=True)
+    return [(one, its.fit) for one, its in sorted(judged, key=lambda pair: -pair[1].score)]
 
 
 def _result(outcome: T | BaseException) -> T:

@@ -1,7 +1,7 @@
 """Which recalled memories are about the question, and in what order. `docs/quality.md` has the measurements.
 
 Hindsight gives each memory's closeness in meaning to the question. Its own order and a single cut-off on that
-closeness both do badly, so four plain observations are applied on top of it.
+closeness both do badly, so five plain observations are applied on top of it.
 """
 
 import math
@@ -10,22 +10,31 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import lru_cache
+
+from memory.search.logs import without_noise
 
 # A question of a few words is a label; one of a paragraph is a description. Everything between is interpolated.
 _FEW_WORDS, _PARAGRAPH = 8, 40
 
+# Each pair is for a few words and for a paragraph.
 # 1. The longer a question is, the closer it is to everything, so it must come closer to count.
-_FLOOR_FEW_WORDS, _FLOOR_PARAGRAPH = 0.36, 0.50
-# 2. In a bank full of near misses, a match must stand out from them, unless it is close by any standard.
+_FLOOR = 0.36, 0.515
+# 2. Some desks' tickets are all much alike. In a playbook that is large enough to tell, the floor follows the tenth
+# closest. In any bank full of near misses, a match must stand out from them, unless it is close by any standard.
+_PLAYBOOK_FLOOR, _TENTH, _OF_THE_TENTH = (0.297, 0.485), 10, 0.2
 CANDIDATES = 30
 _OVER_BACKGROUND, _CLOSE = 1.7, 0.56
-# 3. An embedding blurs details (an error code, a product's name). Shared rare words restore them, and a longer
-# question has more of them to share.
-_WORDS_FEW_WORDS, _WORDS_PARAGRAPH = 0.3, 1.0
+# 3. An embedding blurs details (an error code, a product's name), and shared rare words restore them. Among a few
+# words, one is shared by chance too often: there they order the matches, but don't make one.
+_WORDS_IN_ORDER, _WORDS_IN_MATCH = (0.3, 1.0), (0.0, 0.3)
 # 4. The best match shows what a match looks like in this bank. Others count if they are nearly as close, even a little
 # under the floor, and not if they are far behind it, unless they are well over the floor.
 _OF_THE_BEST, _UNDER_FLOOR, _OVER_FLOOR = 0.75, 0.08, 0.14
+_SOME_WORDS = 0.01
+# 5. Just under the floor, a memory is right often enough for a glance. Further down, only a model can tell.
+_MAYBE, _WORTH_READING = 0.05, 0.2
 
 MAX_QUERY_CHARACTERS = 1_200
 _MAX_COMPARED_CHARACTERS = 1_500
@@ -57,9 +66,25 @@ class Candidate:
     fix: str = ""
 
 
+class Fit(Enum):
+    MATCH = auto()
+    MAYBE = auto()
+    FAR = auto()
+    """Not to be shown, unless a model picks it."""
+    NONE = auto()
+
+
+@dataclass(frozen=True)
+class Judged:
+    """`score` orders the candidates of one bank: higher is better."""
+
+    score: float
+    fit: Fit
+
+
 def search_text(question: str) -> str:
-    """What an embedding model can use of a question: its start, less foreign grammar. "" if it has no words."""
-    text = re.sub(r"[\x00\ud800-\udfff]", " ", question.strip()[:MAX_QUERY_CHARACTERS])
+    """What a search can use of a question: its start, less logs and foreign grammar. "" if it has no words."""
+    text = re.sub(r"[\x00\ud800-\udfff]", " ", without_noise(question).strip()[:MAX_QUERY_CHARACTERS])
     words = text.split()
     telling = [word for word in words if word.strip(",.?!").casefold() not in _ROMANISED_GRAMMAR]
     if len(words) - len(telling) > 1:  # One alone is as likely a name: an iPhone SE.
@@ -80,31 +105,46 @@ def has_every_word(question: str, text: str) -> bool:
     return bool(wanted) and wanted <= set(_words(text))
 
 
-def scores(question: str, candidates: Sequence[Candidate]) -> list[float]:
-    """For ordering the candidates of one bank: higher is better."""
-    weight = _between(_WORDS_FEW_WORDS, _WORDS_PARAGRAPH, question)
+def judge(question: str, candidates: Sequence[Candidate], floor: float, *, history: bool = False) -> list[Judged]:
+    """How each of one bank's candidates fits the question.
+
+    In a `history`, a wrong match is told as "last time". There one that is under the floor, or far behind the best,
+    counts only if it also shares a word with the question.
+    """
     asked = _pieces(question)
     problems = _overlaps(asked, [_pieces(candidate.problem) for candidate in candidates])
     fixes = _overlaps(asked, [_pieces(candidate.fix) for candidate in candidates])
-    return [
-        candidate.closeness + weight * (problem + fix) / 2
-        for candidate, problem, fix in zip(candidates, problems, fixes, strict=True)
-    ]
+    shared = [(problem + fix) / 2 for problem, fix in zip(problems, fixes, strict=True)]
+    in_order, in_match = by_length(_WORDS_IN_ORDER, question), by_length(_WORDS_IN_MATCH, question)
+    strengths = [one.closeness + in_match * words for one, words in zip(candidates, shared, strict=True)]
+    beside = floor_beside(best, floor) if (best := max(strengths, default=0.0)) >= floor else floor
+    judged = []
+    for candidate, words, strength in zip(candidates, shared, strengths, strict=True):
+        least = (min if words > _SOME_WORDS else max)(beside, floor) if history else beside
+        bars = {Fit.MATCH: least, Fit.MAYBE: floor - _MAYBE, Fit.FAR: floor - _WORTH_READING}
+        fit = next((fit for fit, bar in bars.items() if strength >= bar), Fit.NONE)
+        judged.append(Judged(candidate.closeness + in_order * words, fit))
+    return judged
 
 
-def floor(question: str, closenesses: Iterable[float]) -> float:
+def floor(question: str, closenesses: Iterable[float], *, playbook: bool = False) -> float:
     """The least closeness at which a memory is about the question, given all that one bank returned."""
     ranked = sorted(closenesses, reverse=True)
+    least = by_length(_FLOOR, question)
+    if playbook and len(ranked) >= _TENTH:
+        least = by_length(_PLAYBOOK_FLOOR, question) + _OF_THE_TENTH * ranked[_TENTH - 1]
     background = ranked[CANDIDATES - 1] if len(ranked) >= CANDIDATES else 0.0
-    return max(_between(_FLOOR_FEW_WORDS, _FLOOR_PARAGRAPH, question), min(_OVER_BACKGROUND * background, _CLOSE))
+    return max(least, min(_OVER_BACKGROUND * background, _CLOSE))
 
 
 def floor_beside(best: float, floor: float) -> float:
     """The least closeness at which a memory counts beside the best one, once that has reached the floor."""
-    return min(max(_OF_THE_BEST * best, floor - _UNDER_FLOOR), floor + _OVER_FLOOR, _CLOSE)
+    return min(max(_OF_THE_BEST * best, floor - _UNDER_FLOOR), floor + _OVER_FLOOR, max(floor, _CLOSE))
 
 
-def _between(for_few_words: float, for_paragraph: float, question: str) -> float:
+def by_length(values: tuple[float, float], question: str) -> float:
+    """Between a value for a few words and one for a paragraph, as the question's length is."""
+    for_few_words, for_paragraph = values
     words = min(max(len(question.split()), _FEW_WORDS), _PARAGRAPH)
     return for_few_words + (for_paragraph - for_few_words) * math.log(words / _FEW_WORDS, _PARAGRAPH / _FEW_WORDS)
 

@@ -43,7 +43,8 @@ class Evidence:
 
     `text` is the whole item as it is frozen and shown. For a ticket or a playbook fix, `problem` and `fix` are its two
     halves, and `worked` says that `fix` is known to have solved it (a field visit or a failed attempt did not).
-    `related` is false for a customer's tickets that are only background. `number` is what a step cites.
+    `related` is false for a customer's tickets that are only background, and for a fix that is only a maybe.
+    `number` is what a step cites.
     """
 
     bank: SubjectKind
@@ -66,12 +67,17 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Recollection:
-    """What a recall found, best first. `unreadable`: the question's script is beyond the embedding model."""
+    """What a recall found, best first. `unreadable`: the question's script is beyond the embedding model.
+
+    `maybe` are fixes that fell just short. `shortlist` is what a model may choose among, where that was asked for.
+    """
 
     state: MemoryState = MemoryState.OK
     history: tuple[Evidence, ...] = ()
     playbook: tuple[Evidence, ...] = ()
     unreadable: bool = False
+    maybe: tuple[Evidence, ...] = ()
+    shortlist: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -104,10 +110,17 @@ class Briefing:
     outage: Outage | None = None
     contacts: int = 1
     """How many times, this one included, the customer has brought this problem in the last 90 days."""
+    maybe: tuple[Evidence, ...] = ()
+    """Playbook fixes that may be related. They are shown, but are no evidence: no step or draft stands on them."""
 
     @property
     def evidence(self) -> tuple[Evidence, ...]:
         return self.history + self.playbook
+
+    @property
+    def memories(self) -> tuple[Evidence, ...]:
+        """All that is frozen with the answer."""
+        return self.evidence + self.maybe
 
     @property
     def max_steps(self) -> int:

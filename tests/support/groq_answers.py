@@ -12,6 +12,7 @@ HINDSIGHT_KINDS = ("extraction", "consolidation", "reflect", "hindsight")
 _BOTS_KINDS = {
     ("summary", "steps"): "reply",
     ("answer", "evidence", "show"): "answer",
+    ("need", "chosen"): "choice",  # Its canned answer is blank, which leaves the choosing to search.
     ("problem", "fix", "router", "outcome"): "resolution",
     ("opening", "steps", "closing"): "draft",
 }

@@ -34,7 +34,7 @@ async def is_erased_thread(tx: Transaction, channel: str, thread_ts: str) -> boo
 async def overtook(tx: Transaction, answer: Answer) -> bool:
     """Whether someone whom this answer draws on was erased while it was being written."""
     briefing = answer.briefing
-    cited = {item.ticket_id for item in briefing.evidence if item.ticket_id}
+    cited = {item.ticket_id for item in briefing.memories if item.ticket_id}
     owners = await tx.column(select(tickets.c.subject_key).where(tickets.c.id.in_(cited)))
     named = [one.key for one in (*answer.candidates, briefing.customer) if one]
     erased = select(func.count()).where(subjects.c.key.in_([*owners, *named]), subjects.c.state == SubjectState.ERASED)

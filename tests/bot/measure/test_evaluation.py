@@ -61,7 +61,7 @@ def test_eval_scores_both_banks_beside_the_baseline_and_leaves_the_teams_data_al
         "found": 0.5,
         "rejects": 1,
     }
-    assert result["playbook"]["baseline"]["hit_at_3"] == 0.5
+    assert result["playbook"]["with_maybes"]["hit_at_3"] == result["playbook"]["baseline"]["hit_at_3"] == 0.5
     assert result["history"]["supportmind"]["found"] == result["history"]["baseline"]["found"] == 1
     assert "usable fix: 1 of the questions" in result["notes"][0]
     assert not ledger.exists() and not (tmp_path / "home").exists()

@@ -8,10 +8,11 @@ from memory.search.relevance import (
     CANDIDATES,
     MAX_QUERY_CHARACTERS,
     Candidate,
+    Fit,
     floor,
     floor_beside,
+    judge,
     mostly_latin,
-    scores,
     search_text,
 )
 
@@ -36,8 +37,54 @@ def test_the_best_match_sets_the_bar_for_the_others_within_bounds():
 
 def test_a_shared_rare_word_decides_between_equally_close_memories():
     dialling = [Candidate(0.5, f"PPPoE fails with error {code}") for code in (651, 691, 720)]
-    ranked = scores("pppoe error 691", dialling)
+    ranked = [one.score for one in judge("pppoe error 691", dialling, floor=0.36)]
     assert ranked[1] > ranked[0] == ranked[2]
+
+
+def fits(question, *candidates, **options):
+    return [one.fit for one in judge(question, [Candidate(*one) for one in candidates], floor=0.36, **options)]
+
+
+def test_a_playbook_of_tickets_that_are_much_alike_has_a_higher_floor():
+    varied, alike = (floor("slow wifi", [others] * 12, playbook=True) for others in (0.15, 0.35))
+    assert varied < floor("slow wifi", [0.15] * 12) < alike
+
+
+def test_what_falls_just_short_is_a_maybe_and_a_shared_word_makes_no_match_of_it():
+    assert fits("paper bill", (0.35, "paper bill jams the printer"), (0.2, "x"), (0.1, "y")) == [
+        Fit.MAYBE,
+        Fit.FAR,
+        Fit.NONE,
+    ]
+
+
+def test_a_customers_weaker_ticket_is_the_same_problem_only_if_it_shares_a_word():
+    tickets = (0.7, "internet slow at night"), (0.4, "slow again"), (0.4, "wants a new router")
+    assert fits("internet is slow", *tickets, history=True) == [Fit.MATCH, Fit.MATCH, Fit.MAYBE]
+
+
+QUESTION = "why does the nightly export stop?"
+LOGS = {
+    "timestamps": "2026-03-11T08:{n:02}:07Z INFO export: page {n} written trace=9f86d081884c7d65",
+    "syslog": "Mar 11 08:{n:02}:07 host exportd[311]: page {n} written",
+    "brackets": "[worker-{n}] page written",
+    "json": '{{"level": "info", "page": {n}}}',
+    "stack": "    at com.example.Export.page(Export.java:{n})",
+}
+
+
+@pytest.mark.parametrize("layout", ["{log}\n{question}", "{question}\n{log}", "```{log}``` {question}"])
+@pytest.mark.parametrize("line", LOGS.values(), ids=LOGS)
+def test_a_pasted_log_is_searched_for_by_the_question_and_its_errors(line, layout):
+    lines = [line.format(n=n) for n in range(60)]
+    lines[40:40] = [f"2026-03-11 08:40:0{n} ERROR cursor expired (E4102), attempt {n}" for n in range(3)]
+    searched = search_text(layout.format(log="\n".join(lines), question=QUESTION))
+    assert [one.strip() for one in searched.splitlines()] == [QUESTION, "ERROR cursor expired (E4102), attempt 2"]
+
+
+def test_lines_that_someone_wrote_are_no_log():
+    mail = "Hi,\nit failed at 10:30.\n- restarted\n- cable swapped\n1. error again\n2. no lights\nThanks\nAsha"
+    assert search_text(mail) == mail
 
 
 def test_a_name_that_looks_like_romanised_grammar_stays_in_an_english_question():
@@ -64,5 +111,5 @@ def test_a_question_is_readable_when_most_of_it_is_in_latin_letters(text, latin)
 @given(st.text(), st.lists(st.text(), max_size=4))
 def test_any_text_can_be_scored(question, texts):
     assert len(search_text(question * 200)) <= MAX_QUERY_CHARACTERS
-    for score in scores(question, [Candidate(0.5, text, text) for text in texts]):
-        assert math.isfinite(score) and 0.5 <= score <= 1.5001
+    for one in judge(question, [Candidate(0.5, text, text) for text in texts], floor=0.36):
+        assert math.isfinite(one.score) and 0.5 <= one.score <= 1.5001
