@@ -36,6 +36,9 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
             form, reply = Form.DIRECT, Reply()
         in_steps = {number for step in reply.steps for number in step.cites}
         found = [one for one in found if not (one.cites and in_steps.issuperset(one.cites))]
+    told = {step for earlier in case.shown for step in earlier.briefing.tried}
+    if form is Form.FOLLOW_UP and (newly := [step for step in briefing.tried if step not in told]):
+        found.append(Fact("Already tried", "; ".join(newly)))
     finished = time.perf_counter()
     model_seconds = finished - recalled if desk.writer.has_model else 0
     return Answer(

@@ -78,7 +78,8 @@ def _row(answer: Answer) -> dict[str, object]:
         "memory": _NOT_SEARCHED if answer.form is Form.DIRECT else briefing.memory,
         "body": _BODY.dump_json(body).decode(),
         "outage_id": briefing.outage and briefing.outage.id,
-        "from_memory": bool(answer.facts) or any(item.related for item in briefing.evidence),
+        "from_memory": (answer.form is Form.DIRECT and bool(answer.facts))
+        or any(item.related for item in briefing.evidence),
         "from_playbook": bool(briefing.playbook),
         "repeat_contact": briefing.contacts > 1,
         "shadow": answer.shadow,

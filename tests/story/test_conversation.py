@@ -28,7 +28,8 @@ async def test_a_question_of_fact_gets_its_answer_and_its_source_and_no_card(new
     }
     for question, answer in expected.items():
         reply = await answer_to(thread, question)
-        assert answer in reply.text and len(reply.text.splitlines()) == 1 and DNS not in reply.text
+        said, *rest = reply.text.splitlines()
+        assert answer in said and rest == ["Show memories", "More…"]
 
     card = await answer_to(thread, "his uploads keep getting stuck partway")
     assert "Open promise" in card.text and DNS in card.text and "Charged twice" not in card.text

@@ -25,12 +25,17 @@ async def test_the_story(start, sandbox, model, groq):
         reply = await ravi.next_reply()
         assert reply.text.startswith("Ravi Kumar (SN-1001)")
         history = reply.text.partition("This customer's history")[2].partition("Other customers' fixes")[0]
-        assert all(date in history for date in ("14 Jun 2026", "11 Aug 2026", "10 Sep 2026"))
+        assert "14 Jun 2026" in history and "10 Sep 2026" not in history
         assert 1 <= len(steps(reply)) <= 3
         assert "SwiftNet_5G" in steps(reply)[0] and "last time" in steps(reply)[0]
-        assert ("Worded by openai/gpt-oss-120b" if model else "No model wrote this") in reply.text
-        assert reply.buttons == ["Resolve", "Show memories"]
+        assert ("Worded by openai/gpt-oss-120b" in reply.text) == bool(model)
+        assert reply.buttons[:2] == ["Worked", "Didn't work"] and reply.buttons[-2:] == ["Resolve", "Show memories"]
         await slack.wait(lambda: "eyes" in ravi.reactions)
+        await reply.click("Show memories")
+        behind = await slack.modal(containing="The evidence as it was")
+        assert all(date in behind.text for date in ("14 Jun 2026", "11 Aug 2026", "10 Sep 2026"))
+        assert ("No model wrote this" in behind.text) != bool(model)
+        await behind.close()
 
         await reply.choose("Memory off")
         forgetful = await ravi.next_reply("Memory is off")

@@ -23,7 +23,7 @@ async def test_unmentioned_it_speaks_only_of_a_customer_or_with_evidence(team, s
     assert [(thread.bot_replies, thread.reactions) for thread in threads] == [([], [])] * len(chatter)
 
     await known.say("what else could it be?")
-    assert "firmware" in (await known.next_reply()).text  # understood by what the thread began with
+    await known.next_reply("I have nothing beyond step")
 
 
 async def test_after_a_colleague_or_quiet_it_waits_for_a_mention(new_team):
@@ -104,8 +104,9 @@ async def test_naming_another_customer_in_a_reply_changes_no_link_and_stays_out_
     thread = await new_team.slack.say("Ravi Kumar: uploads are stuck")
     await thread.next_reply()
     await thread.say("Same as Karthik's last week, on SN-1004?")
-    assert "SN-1001" in (await thread.next_reply()).text
+    assert "Karthik" not in (await thread.next_reply()).text
     await new_team.idle()
+    assert [row["subject_key"] for row in await new_team.rows("tickets")] == [(await new_team.customer("SN-1001")).key]
     remembered = await bank(new_team, "SN-1001", "same as last week")
     assert "Same as [another customer]'s last week" in remembered and "SN-1004" not in remembered
     assert await bank(new_team, "SN-1004", "same as last week") == ""

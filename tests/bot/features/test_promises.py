@@ -30,12 +30,13 @@ async def test_a_promise_in_a_thread_is_saved_in_one_click_and_leads_the_next_an
     ]
 
 
-async def test_a_promise_from_the_resolve_form_is_its_resolvers_and_a_waiting_bot_offers_one_only_if_mentioned(
+async def test_a_promise_from_the_resolve_form_is_its_resolvers_and_a_bot_that_was_hushed_offers_one_only_if_mentioned(
     new_team,
 ):
     slack, yesterday = new_team.slack, new_team.desk.today() - timedelta(days=1)
     thread = await slack.say("Priya Sharma: charged twice this month")
     answer = await thread.next_reply("Priya Sharma")
+    await thread.say("quiet")
     await thread.say("promised her a callback tomorrow", by=slack.second_agent)
     await thread.say(f"{slack.mention} told her we'll send a new adapter by Friday")
     await thread.next_reply("A promise to Priya Sharma (SN-1002)?\nSend a new adapter")

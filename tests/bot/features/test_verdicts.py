@@ -23,16 +23,15 @@ async def test_a_fix_that_failed_is_listed_as_tried_and_not_suggested_to_that_cu
 
     await answer.choose(choice(answer, "Didn't work", FIRMWARE))
     await thread.next_reply(f"Didn't work: {FIRMWARE}\nRecorded. This fix has now worked 4 of 5 times on this router")
-    again = await thread.next_reply("Try this")
+    again = await thread.next_reply("I have nothing beyond step 2 above")
     await answer.choose(choice(answer, "Didn't work", FIRMWARE))
     assert "already recorded" in (await slack.ephemeral()).text
     await new_team.idle()
     assert len(thread.bot_replies) == 3
 
     later = await (await slack.say("Ravi Kumar: his uploads are stuck again")).next_reply()
-    for reply in (again, later):
-        assert f"Already tried: {FIRMWARE}" in reply.text
-        assert FIRMWARE not in steps(reply) and DNS in steps(reply)
+    assert all(f"Already tried: {FIRMWARE}" in reply.text for reply in (again, later))
+    assert FIRMWARE not in steps(later) and DNS in steps(later)
     other = await (await slack.say("Karthik Reddy: uploads are stuck")).next_reply()
     assert FIRMWARE in steps(other) and "worked 4 of 5 times on this router" in other.text
 
@@ -43,7 +42,8 @@ async def test_a_step_that_the_agent_tried_in_the_thread_is_listed_as_tried_and_
     assert DNS in steps(await thread.next_reply())
     await thread.say("changed his DNS to 8.8.8.8, no luck")
     again = await thread.next_reply("Already tried: changed his DNS to 8.8.8.8")
-    assert FIRMWARE in steps(again) and DNS not in steps(again)
+    assert "nothing beyond step 1 above" in again.text and not steps(again)
+    assert [row["worked"] for row in await new_team.rows("attempts") if not row["from_resolution"]] == [False]
 
 
 async def test_worked_offers_resolve_and_the_known_fix_gains_one_attempt_and_no_twin(new_team, history):
@@ -110,8 +110,8 @@ async def test_steps_can_be_reported_by_their_number(team, slack):
     await thread.next_reply("1. Evening congestion")
     await thread.say("step 1 didn't help")
     again = await thread.next_reply("Already tried: Evening congestion")
-    assert "1. Spikes lined up" in again.text
-    await thread.say("the first one worked")
+    assert "nothing beyond step" in again.text
+    await thread.say("the second one worked")
     await (await thread.next_reply("Fix: Spikes lined up")).click("Resolve")
     await thread.next_reply("Confirmed fix")
     assert len(await team.rows("fixes")) == fixes
@@ -119,4 +119,4 @@ async def test_steps_can_be_reported_by_their_number(team, slack):
     thread = await slack.say("Karthik Reddy: my uploads are stuck")
     await thread.next_reply("Try this")
     await thread.say("tried all that")
-    await thread.next_reply("No untried fix in memory")
+    await thread.next_reply("I have nothing left to try")
