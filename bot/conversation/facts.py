@@ -40,7 +40,7 @@ class Lookup:
     def ticket(self, label: str, item: Evidence) -> Fact:
         known = next((one for one in self.history if one.sources and one.ticket_id == item.ticket_id), None)
         if known is None:
-            numbers = [one.number for one in (*self.history, *self.briefing.evidence)]
+            numbers = [one.number for one in (*self.history, *self.briefing.playbook, *self.briefing.maybe)]
             known = replace(item, number=max(numbers, default=0) + 1)
             self.history.append(known)
         problem = " ".join(item.problem.partition("\n")[0].split())[:160]
