@@ -14,6 +14,7 @@ from memory.ledger.rows import clean
 from memory.ledger.schema import aliases, tickets
 from memory.privacy import names as naming
 from memory.privacy.names import Sureness
+from memory.privacy.spans import replace
 from memory.values import identifiers
 
 SOMEONE_ELSE = "[another customer]"
@@ -60,10 +61,10 @@ async def find(tx: Transaction, text: str) -> list[Mention]:
         spans += [(start, end, By.PHONE, alias) for alias in identifiers.phone_readings(text[start:end], tx.region)]
     words = [(m.start(), m.end(), identifiers.fold(m[0])) for m in identifiers.WORD.finditer(text)]
     spans += [(start, end, By.FIRST_NAME, identifiers.part_alias(word)) for start, end, word in words]
-    known = await _look_up(tx, {alias for *_, alias in spans})
+    known = await look_up(tx, {alias for *_, alias in spans})
 
     names = list(_runs(text, [word for word in words if identifiers.part_alias(word[2]) in known]))
-    known |= await _look_up(tx, {alias for *_, alias in names})
+    known |= await look_up(tx, {alias for *_, alias in names})
     numbered = [(start, end, identifiers.id_key(token)) for start, end, token in ids if any(map(str.isdigit, token))]
     known |= await _ticket_owners(tx, {key for *_, key in numbered})
     spans += names + [(start, end, By.TICKET, key) for start, end, key in numbered]
@@ -113,7 +114,7 @@ async def mask_others(tx: Transaction, text: str, own_key: str | None) -> tuple[
             for one in others
             if one.by < By.NAME or not set(identifiers.name_words(text[one.start : one.end])) <= own_words
         ]
-    masked = _replace(text, [(one.start, one.end, SOMEONE_ELSE) for one in others])
+    masked = replace(text, [(one.start, one.end, SOMEONE_ELSE) for one in others])
     return masked, {key for one in others for key in one.keys}
 
 
@@ -135,7 +136,7 @@ async def scrub(tx: Transaction, text: str, own_key: str | None = None) -> str:
         ]
         account = re.finditer(rf"(?<![^\W_])(?<!\d\.){re.escape(own.account_id)}(?![^\W_]|\.\d)", text, re.IGNORECASE)
         spans += [(m.start(), m.end(), "[account]") for m in account]
-    text = _replace(text, spans)
+    text = replace(text, spans)
     # "Asha Nair (AB-12): no signal" is about "no signal".
     return re.sub(r"^(?:[\s(),/]*\[(?:customer|account|phone|e-mail)\])+[\s)]*[:,\u2013\u2014-]\s*(?=\S)", "", text)
 
@@ -158,7 +159,7 @@ def _runs(text: str, words: list[tuple[int, int, str]]) -> Iterator[tuple[int, i
             yield words[first][0], words[last][1], By.NAME, alias
 
 
-async def _look_up(tx: Transaction, values: Collection[str]) -> dict[str, tuple[str, ...]]:
+async def look_up(tx: Transaction, values: Collection[str]) -> dict[str, tuple[str, ...]]:
     """Who bears each alias. A name that thousands share is read only as far as `MOST_CANDIDATES`."""
     found: dict[str, list[str]] = defaultdict(list)
     pending, page = sorted(values), 4 * MOST_CANDIDATES
@@ -195,12 +196,3 @@ def _without_overlaps(found: Iterable[Mention]) -> list[Mention]:
         if not kept or one.start >= kept[-1].end:
             kept.append(one)
     return kept
-
-
-def _replace(text: str, spans: Iterable[tuple[int, int, str]]) -> str:
-    pieces, position = [], 0
-    for start, end, label in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= position:
-            pieces += [text[position:start], label]
-        position = max(position, end)
-    return "".join([*pieces, text[position:]])

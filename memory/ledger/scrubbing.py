@@ -1,0 +1,92 @@
+"""The one door for words that other customers' threads will show: fixes, their problems, reasons and notes."""
+
+import re
+
+from sqlalchemy import select
+
+from memory.ledger import mentions
+from memory.ledger.database import Transaction
+from memory.ledger.mentions import By
+from memory.ledger.rows import clean
+from memory.ledger.schema import aliases, subjects
+from memory.privacy.scrubbing import Directory, Particulars, lexicon, scrub_text, without_placeholders
+from memory.privacy.scrubbing.particulars import TOKEN
+from memory.privacy.spans import Labelled
+from memory.values import SubjectKind, identifiers
+
+_LABELS = {By.ID: "[account]", By.EMAIL: "[e-mail]", By.PHONE: "[phone]", By.NAME: "[customer]"}
+_MOST_JOINED = 100  # tokens of one text that are tried as two names run together
+
+
+async def scrub(tx: Transaction, text: str, owner: str | None = None, *, team_contacts: bool = False) -> str:
+    """`text` with a typed placeholder for each secret and each thing particular to one customer. It only reads.
+
+    `owner` is the key of the customer whom the words are about. `team_contacts` is for a lead's own words, in which a
+    phone or an e-mail that is nobody's in particular is the team's.
+    """
+    return await scrub_for(tx, text, await particulars(tx, owner), team_contacts=team_contacts)
+
+
+async def scrub_for(tx: Transaction, text: str, own: Particulars, *, team_contacts: bool = False) -> str:
+    """`scrub`, for a caller who has several texts about one customer."""
+    if not (text := clean(text)):
+        return ""
+    directory = await _directory(tx, without_placeholders(text))
+    return scrub_text(text, own, directory, tx.region, team_contacts=team_contacts)
+
+
+async def particulars(tx: Transaction, key: str | None) -> Particulars:
+    """All that the directory holds on who this customer is, also while they are being erased."""
+    row = key and await tx.row(select(subjects).where(subjects.c.key == key, subjects.c.kind == SubjectKind.CUSTOMER))
+    if not row:
+        return Particulars()
+    # What is left of records that were merged into theirs.
+    extra = await tx.column(select(aliases.c.value).where(aliases.c.subject_key == key, aliases.c.extra))
+
+    def further(*kinds: str) -> list[str]:
+        return [value for kind, _, value in (alias.partition(":") for alias in extra) if kind in kinds]
+
+    return Particulars(
+        names=(row["name"], *further("name", "part")),
+        ids=(row["account_id"], *further("id")),
+        phones=(row["phone"], *further("tel")),
+        emails=(*identifiers.EMAIL.findall(row["email"]), *further("mail")),
+        places=(row["area"], row["city"]),
+        things=(row["router"], row["plan"]),
+    )
+
+
+async def _directory(tx: Transaction, text: str) -> Directory:
+    found = [one for one in await mentions.find(tx, text) if one.by is not By.TICKET]
+    spans = [
+        (one.start, one.end, _LABELS[one.by])
+        for one in found
+        if one.by < By.NAME or (one.by is By.NAME and not _is_prose(text[one.start : one.end]))
+    ]
+    pieces = identifiers.WORD.findall(identifiers.fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text) + " " + text))
+    joined = _as_two_names(text)
+    known = await mentions.look_up(tx, {*map(identifiers.part_alias, pieces), *(alias for *_, alias in joined)})
+    spans += [(start, end, "[customer]") for start, end, alias in joined if alias in known]
+    return Directory(spans, {word for word in pieces if identifiers.part_alias(word) in known})
+
+
+def _is_prose(name: str) -> bool:
+    """Among enough customers, one is called "long page"."""
+    words = identifiers.name_words(name)
+    return name.islower() and all(map(lexicon().is_word, words)) and lexicon().everyday_given.isdisjoint(words)
+
+
+def _as_two_names(text: str) -> list[Labelled]:
+    """Each way to read a word that is in no dictionary as a full name's alias: `ashanair` as Asha Nair."""
+    words = [
+        (token, word)
+        for token in TOKEN.finditer(text)
+        for word in identifiers.WORD.findall(identifiers.fold(token[0]))
+        if 7 <= len(word) <= 30 and not lexicon().is_word(word)
+    ]
+    return [
+        (*token.span(), identifiers.name_alias([word[:cut], word[cut:]]))
+        for token, word in words[:_MOST_JOINED]
+        for cut in range(3, len(word) - 2)
+        if not _is_prose(f"{word[:cut]} {word[cut:]}")
+    ]
