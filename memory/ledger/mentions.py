@@ -10,7 +10,6 @@ from sqlalchemy import select
 
 from memory.ledger import customers
 from memory.ledger.database import Transaction
-from memory.ledger.rows import clean
 from memory.ledger.schema import aliases, tickets
 from memory.privacy import names as naming
 from memory.privacy.names import Sureness
@@ -116,29 +115,6 @@ async def mask_others(tx: Transaction, text: str, own_key: str | None) -> tuple[
         ]
     masked = replace(text, [(one.start, one.end, SOMEONE_ELSE) for one in others])
     return masked, {key for one in others for key in one.keys}
-
-
-async def scrub(tx: Transaction, text: str, own_key: str | None = None) -> str:
-    """`text` as the playbook may hold it: no secret, and nobody's name, phone, e-mail or account ID."""
-    text = clean(text)
-    spans = [(m.start(), m.end(), "[e-mail]") for m in identifiers.EMAIL.finditer(text)]
-    runs = identifiers.digit_runs(text)
-    spans += [(start, end, "[phone]") for start, end in runs if identifiers.is_phone(text[start:end], tx.region)]
-    labels = {By.ID: "[account]", By.EMAIL: "[e-mail]", By.PHONE: "[phone]"}
-    spans += [(m.start, m.end, labels.get(m.by, "[customer]")) for m in await find(tx, text) if m.by is not By.TICKET]
-    if own := await customers.get(tx, own_key):
-        # The ticket's own customer is masked wherever they stand, also where a stranger's name would be in doubt.
-        parts = set(identifiers.name_words(own.name))
-        spans += [
-            (m.start(), m.end(), "[customer]")
-            for m in identifiers.WORD.finditer(text)
-            if identifiers.fold(m[0]) in parts and not (m[0].islower() and naming.is_ordinary(m[0]))
-        ]
-        account = re.finditer(rf"(?<![^\W_])(?<!\d\.){re.escape(own.account_id)}(?![^\W_]|\.\d)", text, re.IGNORECASE)
-        spans += [(m.start(), m.end(), "[account]") for m in account]
-    text = replace(text, spans)
-    # "Asha Nair (AB-12): no signal" is about "no signal".
-    return re.sub(r"^(?:[\s(),/]*\[(?:customer|account|phone|e-mail)\])+[\s)]*[:,\u2013\u2014-]\s*(?=\S)", "", text)
 
 
 def _sureness(text: str, start: int, end: int, by: By) -> Sureness:

@@ -1,6 +1,7 @@
 """The one door for words that other customers' threads will show: fixes, their problems, reasons and notes."""
 
 import re
+from collections.abc import Sequence
 
 from sqlalchemy import select
 
@@ -9,7 +10,7 @@ from memory.ledger.database import Transaction
 from memory.ledger.mentions import By
 from memory.ledger.rows import clean
 from memory.ledger.schema import aliases, subjects
-from memory.privacy.scrubbing import Directory, Particulars, lexicon, scrub_text, without_placeholders
+from memory.privacy.scrubbing import Directory, Keep, Particulars, lexicon, scrub_text, without_placeholders
 from memory.privacy.scrubbing.particulars import TOKEN
 from memory.privacy.spans import Labelled
 from memory.values import SubjectKind, identifiers
@@ -18,21 +19,22 @@ _LABELS = {By.ID: "[account]", By.EMAIL: "[e-mail]", By.PHONE: "[phone]", By.NAM
 _MOST_JOINED = 100  # tokens of one text that are tried as two names run together
 
 
-async def scrub(tx: Transaction, text: str, owner: str | None = None, *, team_contacts: bool = False) -> str:
+async def scrub(tx: Transaction, text: str, owner: str | None = None, keep: Keep = Keep.NOTHING) -> str:
     """`text` with a typed placeholder for each secret and each thing particular to one customer. It only reads.
 
-    `owner` is the key of the customer whom the words are about. `team_contacts` is for a lead's own words, in which a
-    phone or an e-mail that is nobody's in particular is the team's.
+    `owner` is the key of the customer whom the words are about.
     """
-    return await scrub_for(tx, text, await particulars(tx, owner), team_contacts=team_contacts)
+    (scrubbed,) = await scrub_all(tx, [text], owner, keep)
+    return scrubbed
 
 
-async def scrub_for(tx: Transaction, text: str, own: Particulars, *, team_contacts: bool = False) -> str:
-    """`scrub`, for a caller who has several texts about one customer."""
-    if not (text := clean(text)):
-        return ""
-    directory = await _directory(tx, without_placeholders(text))
-    return scrub_text(text, own, directory, tx.region, team_contacts=team_contacts)
+async def scrub_all(tx: Transaction, texts: Sequence[str], owner: str | None, keep: Keep = Keep.NOTHING) -> list[str]:
+    """`scrub`, for several texts about one customer."""
+    own, scrubbed = await particulars(tx, owner), []
+    for text in map(clean, texts):
+        directory = await _directory(tx, without_placeholders(text)) if text else Directory()
+        scrubbed.append(scrub_text(text, own, directory, tx.region, keep))
+    return scrubbed
 
 
 async def particulars(tx: Transaction, key: str | None) -> Particulars:

@@ -25,7 +25,9 @@ _DOES_SOMETHING = re.compile(
     r"report(?:s|ed)|wants|needs|ask(?:s|ed|ing)|complain\w+|from|here|again)(?!\w)",
     re.IGNORECASE,
 )
-_LABEL = re.compile(r"^\W*([^\W\d_][^\d:\n,?!]{1,60}?)\s*(?::(?!//)|\s[-\u2013\u2014]\s)")
+_MODEL_NUMBER = re.compile(r" [A-Z]{1,3}\d{1,4}[A-Za-z]{0,2}(?![\w-])")
+_BRAND = re.compile(r"\b[A-Z]{1,3}-[A-Z][a-z]+ \Z")
+_LABEL = re.compile(r"^\W*+([^\W\d_][^\d:\n,?!]{1,60}?)\s{0,20}(?::(?!//)|\s[-\u2013\u2014]\s)")
 
 
 def label(text: str) -> str:
@@ -37,6 +39,11 @@ def label(text: str) -> str:
 
 def is_ordinary(word: str) -> bool:
     return fold(word) in ORDINARY_WORDS or fold(word) in TITLES
+
+
+def is_in_product_name(text: str, start: int, end: int) -> bool:
+    """ "Archer" is a family name, but not in "Archer C6" or "TP-Link Archer"."""
+    return bool(_MODEL_NUMBER.match(text, end) or _BRAND.search(text[max(0, start - 20) : start]))
 
 
 def as_id(text: str, start: int, end: int) -> Sureness:
@@ -64,6 +71,8 @@ def as_first_name(text: str, start: int, end: int) -> Sureness:
     word, before, after = text[start:end], text[max(0, start - 40) : start], text[end : end + 40]
     opens = not any(map(str.isalnum, before))
     if is_ordinary(word):
+        if is_in_product_name(text, start, end):
+            return Sureness.NO
         starts_sentence = opens or before.rstrip(" ")[-1:] in ".?!:\n"
         is_named = not word.islower() and (not starts_sentence or _DOES_SOMETHING.match(after))
         return Sureness.MAYBE if is_named or (opens and after.startswith(":")) else Sureness.NO

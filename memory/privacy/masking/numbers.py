@@ -58,7 +58,7 @@ def _is_card_or_aadhaar(groups: list[re.Match[str]], *, whole_run: bool) -> bool
         phone = len(shape) == 1 and re.match(r"91[6-9]", digits)
         if _AADHAAR.search(said) and not (other and phone) and (whole_run or len(shape) == 1):
             return True
-        joined = re.search(r"[A-Za-z]-?\Z", ahead) or text[end : end + 1].isalpha()
+        joined = re.search(r"[A-Za-z](?:\d{0,3}-)?\Z", ahead) or text[end : end + 1].isalpha()
         return not (other or phone or joined) and digits[0] > "1" and bool(verhoeff.is_valid(digits))
     if _CARD_ISSUER.fullmatch(digits) and luhn.is_valid(digits):
         return len(shape) > 1 or not other or bool(_CARD.search(said)) or digits[0] in "45"

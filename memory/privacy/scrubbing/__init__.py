@@ -6,6 +6,7 @@ These are the rules alone. `memory.ledger.scrubbing.scrub` brings them the custo
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Flag, auto
 
 from memory.privacy.scrubbing import addresses, network, people
 from memory.privacy.scrubbing.lexicon import lexicon
@@ -13,7 +14,7 @@ from memory.privacy.scrubbing.particulars import TOKEN, Particulars
 from memory.privacy.spans import PLACEHOLDER, Labelled, before, replace
 from memory.values import identifiers
 
-__all__ = ["Directory", "Particulars", "lexicon", "scrub_text", "without_label", "without_placeholders"]
+__all__ = ["Directory", "Keep", "Particulars", "lexicon", "scrub_text", "without_label", "without_placeholders"]
 
 _LABEL = re.compile(
     r"\A(?:[\s(),/*_]{0,9}\[(?:(?:another )?customer|person|account|phone|e-mail)\]){1,9}[\s)*_]{0,9}[:,–—-]\s*(?=\S)"
@@ -21,6 +22,16 @@ _LABEL = re.compile(
 _SOMEONES = re.compile(
     rf"\b(?:his|her|their|customer|{'|'.join(people.RELATIONS)})(?:['’]s)?(?: [\w-]+){{0,3}}[ :(]{{1,2}}\Z", re.IGNORECASE
 )
+
+
+class Keep(Flag):
+    """What the team's own words may hold, and a customer's may not."""
+
+    NOTHING = 0
+    TEAM_CONTACTS = auto()
+    """A phone or an e-mail, unless the directory or the sentence makes it someone's."""
+    PLACES = auto()
+    """Streets, for a note that says where an outage is."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +42,18 @@ class Directory:
     words: Collection[str] = frozenset()
 
 
-def scrub_text(text: str, own: Particulars, directory: Directory, region: str, *, team_contacts: bool = False) -> str:
-    """With `team_contacts`, a phone or an e-mail stays unless the directory or the sentence makes it someone's."""
+def scrub_text(text: str, own: Particulars, directory: Directory, region: str, keep: Keep = Keep.NOTHING) -> str:
+    """`text` with a typed placeholder for each thing that is one customer's. Its secrets are already masked."""
     hidden = without_placeholders(text)
-    spans = [*_contacts(hidden, region, team_contacts), *directory.spans, *network.find(hidden)]
+    spans = [*_contacts(hidden, region, Keep.TEAM_CONTACTS in keep), *directory.spans, *network.find(hidden)]
     named = [*own.spans(hidden), *people.find(hidden, directory.words, own.names_a_thing)]
     named += _names_within_tokens(hidden, directory.words)
-    spans += [*addresses.find(hidden), *named]
+    places = list(addresses.find(hidden))
+    if Keep.PLACES in keep:
+        within = {index for start, end, _ in places for index in range(start, end)}
+        spans += [span for span in named if span[0] not in within]
+    else:
+        spans += places + named
     spans = [(start, end, "[host]" if network.is_host(text[start:end]) else label) for start, end, label in spans]
     scrubbed = re.sub(r"\[(customer|person)\](?:[ .]\[(?:customer|person)\])+", r"[\1]", replace(text, spans))
     return without_label(scrubbed)
@@ -67,8 +83,8 @@ def _contacts(text: str, region: str, team_contacts: bool) -> Iterator[Labelled]
 def _names_within_tokens(text: str, in_directory: Collection[str]) -> Iterator[Labelled]:
     """`Sunita_iPhone`, `sunita-nas.example`. A link's path and a setting's name are left alone."""
     for token in TOKEN.finditer(text):
-        is_dotted = "." in token[0]
-        if "@" in token[0] or before(token, 1) in ("/", "\\") and not is_dotted or (is_dotted and not network.is_host(token[0])):
+        is_left = not network.is_host(token[0]) if "." in token[0] else before(token, 1) in ("/", "\\")
+        if is_left:
             continue
         pieces = identifiers.WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", token[0]))
         if pieces != [token[0]] and any(people.is_name(piece, in_directory) for piece in pieces):

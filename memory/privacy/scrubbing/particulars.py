@@ -9,6 +9,7 @@ from itertools import permutations
 from anyascii import anyascii
 from rapidfuzz.distance import OSA
 
+from memory.privacy.names import is_in_product_name
 from memory.privacy.scrubbing.lexicon import lexicon
 from memory.privacy.spans import Labelled, Span, before
 from memory.values import identifiers
@@ -20,7 +21,6 @@ TOKEN = re.compile(rf"{_LETTER}{{1,64}}(?:[-_.@]{{1,2}}{_LETTER}{{1,64}}){{0,12}
 """A word, or several joined into one name: `AshaNair_302`, `asha-home.example`."""
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _DIGITS_FOR_LETTERS = str.maketrans("013457@", "oieasta")
-_MODEL_NUMBER = re.compile(r" [A-Z]{1,3}\d{1,4}[A-Za-z]{0,2}(?![\w-])")
 _SPOKEN_TO = re.compile(r"\b(?:told|asked|called|rang|thanks?|mrs?|ms|dr)\.? \Z", re.IGNORECASE)
 
 
@@ -53,16 +53,12 @@ class Particulars:
     def joined_names(self, text: str) -> Iterator[tuple[int, int, list[str]]]:
         """Tokens that hold two words of one of their names, with those words: sure enough for anyone's text."""
         for token in TOKEN.finditer(text):
-            spoken = _spoken(token[0])
-            if len(spoken) >= 6 and not lexicon().is_word(fold(token[0])):
-                yield from ((*token.span(), list(pair)) for joined, pair in self._pairs.items() if joined in spoken)
+            yield from ((*token.span(), list(pair)) for pair in self._pairs_in(token[0]))
 
     def names_a_thing(self, word: re.Match[str]) -> bool:
-        """Whether it is part of a product's name, as in "Archer C6" or "TP-Link Archer"."""
+        """Whether it stands as it does in the name of one of their things."""
         near = identifiers.WORD.findall(fold(before(word, 20)))[-1:]
-        if near and any(f" {near[0]} {fold(word[0])} " in thing for thing in self._things):
-            return True
-        return lexicon().is_word(fold(word[0])) and bool(_MODEL_NUMBER.match(word.string, word.end()))
+        return bool(near) and any(f" {near[0]} {fold(word[0])} " in thing for thing in self._things)
 
     def _is_meant_as_name(self, word: re.Match[str]) -> bool:
         """With a customer called Bill, "the bill" stays."""
@@ -72,18 +68,23 @@ class Particulars:
             beside = identifiers.WORD.findall(fold(before(word, 30)))[-1:]
             beside += identifiers.WORD.findall(fold(word.string[word.end() : word.end() + 30]))[:1]
             return bool(_SPOKEN_TO.search(before(word, 10)) or (self._parts - {folded}).intersection(beside))
-        return not self.names_a_thing(word)
+        may_be_product = known.is_word(folded) and (folded in ORDINARY_WORDS or folded not in known.everyday_given)
+        return not (self.names_a_thing(word) or (may_be_product and is_in_product_name(word.string, *word.span())))
 
     def _is_made_from_name(self, token: str) -> bool:
-        known = lexicon()
         if any(f" {_words(token)} " in thing for thing in self._things):
             return False
-        if not known.is_word(fold(token)) and any(joined in _spoken(token) for joined in self._pairs):
+        if self._pairs_in(token):
             return True
         pieces = {*identifiers.WORD.findall(token), *identifiers.WORD.findall(_CAMEL.sub(" ", token))}
         if re.search(r"[a-z][013457@][a-z]", token, re.IGNORECASE):
             pieces.update(identifiers.WORD.findall(token.translate(_DIGITS_FOR_LETTERS)))
         return any(_is_spelling(piece, part, token) for piece in pieces for part in self._parts)
+
+    def _pairs_in(self, token: str) -> list[tuple[str, ...]]:
+        spoken = _spoken(token)
+        found = [pair for joined, pair in self._pairs.items() if joined in spoken]
+        return found if found and not lexicon().is_word(fold(token)) else []
 
     @cached_property
     def _parts(self) -> frozenset[str]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from memory.privacy.names import is_in_product_name
 from memory.privacy.scrubbing.lexicon import lexicon
 from memory.privacy.spans import Labelled, before
 from memory.values.identifiers import TITLES, WORD, fold
@@ -77,7 +78,8 @@ def find(text: str, in_directory: Collection[str], names_a_thing: Callable[[re.M
     index = 0
     while index < len(words):
         run = _run_from(words, index) if words[index].look or words[index].is_capitalised else []
-        if run and _is_person(run, words[index - 1] if index else None, is_english) and not names_a_thing(run[-1].match):
+        is_person = run and _is_person(run, words[index - 1] if index else None, is_english)
+        if is_person and not (names_a_thing(run[-1].match) or is_in_product_name(text, *run[-1].match.span())):
             label = "[customer]" if all(word.is_customer for word in run) else "[person]"
             yield run[0].match.start(), run[-1].match.end(), label
             index += len(run)

@@ -72,11 +72,50 @@ wpa_passphrase=«mangotree»
 <KeyPassphrase>«mangotree»</KeyPassphrase>
 Key Content            : «mangotree»
 network key is «A1B2C3D4E5»
+Passwort ist «Sommer2026»
+Das WLAN-Passwort lautet «sonnenblume»
+Passwort auf «Winter!77» geändert
+Kennwort für den Router: «geheim99»
+la contraseña es «girasol12»
+mot de passe : «tournesol»
+a senha é «girassol7»
+wachtwoord is «zonnebloem»
+пароль: «подсолнух1»
+Bestätigungscode ist «482913»
+curl -H "Authorization: Bearer «a1b2c3d4e5f6»" fails
+Authorization: Basic «dXNlcjpodW50ZXIy»
+sent bearer «9f8e7d6c5b4a» instead
+the token is «5f4dcc3b5aa765d61d8327deb882cf99»
+https://files.example/a.csv?sig=«k3J9x0Qm2LpA7»&v=2
 password is «<mailto:Ravi@1.in|Ravi@1.in>»
 """.strip().split("\n")
 SECRETS += ["ssid: Home\npassword: «mangotree»\nchannel: 6", "password:\n«mangotree»", "pwd: ```«a b c1»```"]
 
+# Put together here, so that no scanner takes this file for a leak.
+RANDOM = "x7Kq2Lm9Zp4Rt8Vw1Yb6Nc3Hd5Fg0JsA"
+KEYS = [
+    *(prefix + RANDOM for prefix in ("sk_" + "live_", "sk_" + "test_", "gsk" + "_", "glpat" + "-", "whsec" + "_")),
+    "ghp" + f"_{RANDOM}abcd",
+    "AKIA" + "QW3RT7YU2OP5AS8D",
+    "xoxb" + "-1234-5678-" + RANDOM[:24],
+    "SG" + f".{RANDOM[:22]}.{RANDOM}{RANDOM[:11]}",
+    "eyJ" + f"hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}",
+    "https://hooks.slack" + f".com/services/T01/B02/{RANDOM[:24]}",
+    "0123456789abcdef" * 2 + "-us12",
+    "-----BEGIN RSA " + f"PRIVATE KEY-----\n{RANDOM * 2}\n{RANDOM}\nAb==\n-----END RSA PRIVATE KEY-----",
+    RANDOM,
+]
+SECRETS += [f"replaced «{key}» in the settings." for key in KEYS]
+
 HARMLESS = """
+Passwort ist falsch
+la contraseña es incorrecta
+the SCIM bearer token belonged to an admin
+set the registry key HKEY_LOCAL_MACHINE to 1
+toggle mail.server.default.check_all_folders_for_new2
+commit 9fceb02d0ae598e95dc970b74767f19372d61af8 on AP3802IEK9X
+see https://docs.example/d/x7Kq2Lm9Zp4Rt8Vw1Yb6Nc3Hd5Fg0JsA/edit
+request 123e4567-e89b-12d3-a456-426614174000 failed
 router at 192.168.0.1, DNS 8.8.8.8, MAC A4:2B:B0:11:22:33
 joined SwiftNet_5G on firmware 1.3.6 Build 20230615
 ticket T-48213 for SN-1001, refund of ₹1,179.00 or Rs 1179

@@ -1,0 +1,110 @@
+import pytest
+
+from memory.ledger import Ledger, customers, mentions
+from memory.ledger.scrubbing import scrub
+from memory.privacy.scrubbing import Keep
+from memory.privacy.scrubbing.gist import gist
+from memory.values import Customer
+from tests.proof import strangers
+from tests.proof.scrubbing import FOUND, share_found
+
+DIRECTORY = (
+    Customer("own", "AB-1003", "Lakshmi Devi", "+91 98480 22338", "moonrise@example.com", "Guntur", "Brodipet"),
+    Customer("archer", "AB-1004", "Jeff Archer", router="TP-Link Archer C6"),
+    Customer("bill", "AB-1005", "Bill Page"),
+    Customer("other", "AB-1006", "Karthik Reddy", "+91 98480 11111"),
+    Customer("firm", "AB-1007", "Northgate Health Partners"),
+    Customer("umlaut", "AB-1008", "Jörg Wendland"),
+)
+
+# Owner, what was written, and what the playbook holds.
+CHANGED = [
+    ("own", "set ddns to lakshmidevi-home.ddns.example", "set ddns to [host]"),
+    ("own", "renamed the ssid to LakshmiDevi_302", "renamed the ssid to [customer]"),
+    ("own", "Laxmi rebooted it, and so did Lakshimi and लक्ष्मी", "[customer] rebooted it, and so did [customer] and [customer]"),
+    ("own", "removed l4kshm1s-tv, LDevi and moonrise77", "removed [customer], [customer] and [customer]"),
+    ("own", "PPPoE user ab1003_home, ssid Net9848022338", "PPPoE user [account], ssid [phone]"),
+    ("own", "moved her to the Brodipet splitter", "moved her to the [address] splitter"),
+    ("own", "Lakshmi (AB-1003): his wife Sunita reset it", "his wife [person] reset it"),
+    ("own", "spoke to oluwaseun and Mr Quill", "spoke to [person] and Mr [person]"),
+    ("own", "went to Flat 302, Sai Residency, Kukatpally and respliced", "went to [address] and respliced"),
+    ("own", "Sent it to 12 Baker Street, London NW1 6XE. It works", "Sent it to [address]. It works"),
+    ("own", "allowed 203.0.113.45 and 2a02:8071:1:2::5 on port 8443", "allowed [ip address] and [ip address] on port 8443"),
+    ("own", "static IP 49.5.3.17 was blocked", "static IP [ip address] was blocked"),
+    ("own", "pointed it at cam77.duckdns.org:8080", "pointed it at [host]:8080"),
+    ("own", "renewed their domain shop.bluefern.io", "renewed their domain [host]"),
+    ("own", "bound A4:2B:B0:11:22:33, serial ZTEG12345678", "bound [device], serial [device]"),
+    ("own", r"cleared C:\Users\jdoe\AppData", r"cleared C:\Users\[person]\AppData"),
+    ("own", "karthikreddy5G and Sunita_iPhone clashed, as karthik said", "[customer] and [person] clashed, as [customer] said"),
+    ("archer", "Archer reset his TP-Link Archer C6", "[customer] reset his TP-Link Archer C6"),
+    ("bill", "told bill to pay the bill on the billing page", "told [customer] to pay the bill on the billing page"),
+    ("firm", "ran a health check on northgate-eu.example", "ran a health check on [host]"),
+    ("umlaut", "Joerg hat die Zeitzone umgestellt", "[customer] hat die Zeitzone umgestellt"),
+]  # fmt: skip
+
+NEEDED = """
+Swapped the TP-Link Archer C6 for an Archer AX23 and opened 192.168.1.1
+Set DNS to 8.8.8.8 and 1.1.1.1, mask 255.255.255.0, gateway 10.0.0.1, port 8443
+Changed the DNS to 202.53.8.8, ours
+Updated the firmware to 3.0.0.4, then Thunderbird to 128.3.1.2
+Joined SwiftNet_5G and used imap.gmail.com:993, see https://support.mozilla.org/kb/profiles
+Right-click the folder and choose Mark Folder Read, then Page Down
+Asked Alexa to forget the network; Mikrotik Winbox showed it, and Okta, Datadog and Zapier synced
+Die Zeitzone des Projekts stand noch auf UTC. Wir haben sie auf Europe/Berlin umgestellt.
+Gave a flat 10% off, 2 poles down the road, on Windows 11 Mail View
+Deleted prefs.js and set mail.server.default.check_new_mail on ticket T-77 for Rs 299
+""".strip().split("\n")
+
+
+@pytest.fixture
+async def tx(tmp_path):
+    ledger = await Ledger.open(f"sqlite:///{tmp_path}/ledger.db")
+    async with ledger.write() as tx:
+        for customer in DIRECTORY:
+            await customers.save(tx, customer, by="test")
+        yield tx
+    await ledger.close()
+
+
+async def test_what_is_one_customers_becomes_a_typed_placeholder_once_and_for_all(tx):
+    for owner, text, expected in CHANGED:
+        assert await scrub(tx, text, owner) == await scrub(tx, expected, owner) == expected
+
+
+async def test_what_a_fix_needs_stays_whoever_the_customers_are(tx):
+    for owner in ("own", "archer", None):
+        assert [await scrub(tx, text, owner) for text in NEEDED] == NEEDED
+    assert await mentions.mask_others(tx, NEEDED[0], "own") == (NEEDED[0], set())
+
+
+async def test_the_teams_own_words_keep_its_contacts_and_nobody_elses(tx):
+    ours = "Call the NOC on 040 2345 6789 or write to noc@isp.example"
+    theirs = "not 98480 11111, her number 98765 43210 or sunita.rao@mail.example"
+    assert await scrub(tx, f"{ours}, {theirs}", keep=Keep.TEAM_CONTACTS) == (
+        f"{ours}, not [phone], her number [phone] or [e-mail]"
+    )
+    assert await scrub(tx, ours, "own") == "Call the NOC on [phone] or write to [e-mail]"
+    note = "Cut on Gandhi Road, found by Karthik Reddy"
+    assert await scrub(tx, note, keep=Keep.PLACES) == "Cut on Gandhi Road, found by [customer]"
+
+
+async def test_most_strangers_and_their_addresses_are_found_with_no_model(tx):
+    given = strangers.TUNED
+    assert await share_found(tx, given.names, strangers.names(given.seed, 100)) >= FOUND
+    assert await share_found(tx, given.addresses, strangers.addresses(given.seed, 60)) >= FOUND
+
+
+@pytest.mark.parametrize(
+    ("problem", "kept"),
+    [
+        ("uploads are stuck since my daughter's wedding", "uploads are stuck"),
+        ("Video calls freeze in the pottery studio", "Video calls freeze"),
+        ("The Wi-Fi drops in the evening", "The Wi-Fi drops in the evening"),
+        ("Since the divorce, I can't log in. The reset link is dead.", "I can't log in; The reset link is dead"),
+        ("Webhook signatures don't match. Our auditor in Toronto is waiting.", "Webhook signatures don't match"),
+        ("[person]'s tablet can't reach Zqabcdef servers", "tablet can't reach … servers"),
+    ],
+)
+def test_an_erased_customers_problem_still_reads_as_one_and_tells_nothing_of_them(problem, kept):
+    fix = "Re-sent the webhook"
+    assert gist(problem, fix) == gist(kept, fix) == kept
