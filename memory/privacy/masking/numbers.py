@@ -17,6 +17,7 @@ _CARD_SHAPES = {(4, 4, 4, 4), (4, 4, 4, 4, 3), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3
 _CARD_ISSUER = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:[2-6]\d|8[12])\d{14}(?:\d{3})?")
 _CARD = whole_words(r"(?<!sim )card|visa|mastercard|rupay|amex|cc")
 _AADHAAR = whole_words(r"aa?dh?aa?r|uid(?:ai)?|vid|ఆధార్|आधार")
+_MAY_BE_LABEL = re.compile(r"[^\W\d_]")
 _OTHER_NAME = re.compile(
     r"(?:(?<![a-z])(?:rs|inr|usd|amount|amt|bill|paid|ticket|tkt|case|order|invoice|utr|rrn|ref|reference|txn|"
     r"transaction|account|acct|a/c|id|imei|iccid|serial|s/n|mac|ssid|firmware|fw|version|build|port|err|error|status|"
@@ -48,9 +49,11 @@ def _is_card_or_aadhaar(groups: list[re.Match[str]], *, whole_run: bool) -> bool
     shape = tuple(len(group[0]) for group in groups)
     if not 12 <= sum(shape) <= 19 or not (len(shape) == 1 or shape in _CARD_SHAPES or shape == (4, 4, 4)):
         return False
-    digits = "".join(str(int(digit)) for group in groups for digit in group[0])
+    digits = "".join(group[0] for group in groups)
+    digits = digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)
     text, ahead, end = groups[0].string, before(groups[0]), groups[-1].end()
-    if ahead.endswith("+"):
+    is_valid = digits[0] > "1" and (verhoeff if len(digits) == 12 else luhn).is_valid(digits)
+    if ahead.endswith("+") or not (is_valid or _MAY_BE_LABEL.search(ahead + text[end : end + 24])):
         return False
     other = is_named_otherwise(groups[0])
     said = before(groups[0], 28) if other else ahead + " " + text[end : end + 24]
@@ -59,8 +62,8 @@ def _is_card_or_aadhaar(groups: list[re.Match[str]], *, whole_run: bool) -> bool
         if _AADHAAR.search(said) and not (other and phone) and (whole_run or len(shape) == 1):
             return True
         joined = re.search(r"[A-Za-z](?:\d{0,3}-)?\Z", ahead) or text[end : end + 1].isalpha()
-        return not (other or phone or joined) and digits[0] > "1" and bool(verhoeff.is_valid(digits))
-    if _CARD_ISSUER.fullmatch(digits) and luhn.is_valid(digits):
+        return not (other or phone or joined) and bool(is_valid)
+    if _CARD_ISSUER.fullmatch(digits) and is_valid:
         return len(shape) > 1 or not other or bool(_CARD.search(said)) or digits[0] in "45"
     # One mistyped digit fails the check, but gives away the other fifteen.
     return len(digits) in (15, 16) and not other and bool(_CARD.search(ahead) or _AADHAAR.search(ahead))

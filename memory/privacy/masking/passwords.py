@@ -123,8 +123,12 @@ def _looks_secret(word: str) -> bool:
 
 def labelled(text: str) -> Iterator[Span]:
     searched = 0
+    within: Span = (0, 0)
     for label in _PASSWORD.finditer(text):
-        yield from _password_after(label)
+        if within[0] <= label.start() and label.end() + 8 < within[1]:  # part of a password, and so is what it labels
+            continue
+        for within in _password_after(label):
+            yield within
         yield from _password_before(label)
         # However the sentence runs, something like Summer@2026 so near the word "password" is one.
         for value in _VALUE.finditer(text, max(label.end(), searched), label.end() + _NEARBY + 256):

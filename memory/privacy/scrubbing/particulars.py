@@ -154,6 +154,6 @@ def _id_pattern(account_id: str) -> str:
 
 def _whole_token(found: re.Match[str]) -> Span:
     """`sn1001_5G` goes whole."""
-    ahead = re.search(r"(?:[^\W_]{1,30}[_.-]){1,4}\Z", before(found, 60))
+    ahead = re.search(r"(?:[^\W_]{1,30}+[_.-]?){1,4}\Z", before(found, 60))
     rest = re.match(r"[^\W_]*(?:[_-][^\W_]+)*", found.string[found.end() : found.end() + 60])
     return found.start() - (len(ahead[0]) if ahead else 0), found.end() + (len(rest[0]) if rest else 0)

@@ -95,7 +95,7 @@ def is_name(word: str, in_directory: Collection[str]) -> bool:
     known, folded = lexicon(), fold(word)
     if len(folded) < 4 or folded in ORDINARY_WORDS:
         return False
-    return folded in known.everyday_given if known.is_word(folded) else folded in known.given or folded in in_directory
+    return folded in known.everyday_given if known.is_word(folded) else known.is_given(folded) or folded in in_directory
 
 
 def _read(match: re.Match[str], in_directory: Collection[str]) -> _Word:

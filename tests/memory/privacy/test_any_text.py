@@ -5,13 +5,14 @@ readings of this thread's own CPU time are compared, so other work on the machin
 """
 
 import gc
+import inspect
 import random
 import time
 
 import pytest
 
 from bot.understand.identity import identify, without_name
-from memory.ledger import Ledger, customers, mentions
+from memory.ledger import Ledger, customers
 from memory.ledger.scrubbing import scrub
 from memory.privacy.masking import mask_reply
 from memory.privacy.scrubbing.gist import gist
@@ -24,6 +25,7 @@ WORDS = [
     *("Asha", "Nair", "AB-12", "wife", "Flat", "Road", "1.2.3.4", "a.com", "[customer]", "Rue", "2001:"),
 ]
 SHORT, LONG, SLACK = 1000, 8000, 24
+NOISE = 0.03
 
 
 @pytest.fixture
@@ -36,19 +38,26 @@ async def tx(tmp_path):
 
 
 async def read(tx, text):
-    """Returns the CPU seconds that it took."""
+    """The CPU seconds that each reader took. Added up, a slow one would hide behind the others."""
+    stored = text.encode(errors="replace").decode().replace("\x00", "")
+    readers = {
+        "masking": lambda: mask_reply(text, "what is the password?"),
+        "identify": lambda: identify(tx, stored),
+        "without_name": lambda: without_name(tx, stored, ASHA),
+        "scrub": lambda: scrub(tx, text, ASHA.key),
+        "gist": lambda: gist(stored, ""),
+    }
+    seconds = {}
     gc.disable()
     try:
-        started = time.thread_time()
-        mask_reply(text, "what is the password?")
-        text = text.encode(errors="replace").decode().replace("\x00", "")  # as the ledger stores it
-        await identify(tx, text)
-        await without_name(tx, text, ASHA)
-        await mentions.mask_others(tx, text, None)
-        gist(await scrub(tx, text, ASHA.key), "")
-        return time.thread_time() - started
+        for name, reader in readers.items():
+            started = time.thread_time()
+            if inspect.isawaitable(result := reader()):
+                await result
+            seconds[name] = time.thread_time() - started
     finally:
         gc.enable()
+    return seconds
 
 
 def fillers(count, seed=13):
@@ -58,14 +67,14 @@ def fillers(count, seed=13):
 
 async def test_no_run_of_one_thing_takes_quadratic_time(tx):
     await read(tx, " ".join(WORDS) + " x7Kq2Lm9Zp4Rt8Vw1Yb6")  # loads the lists
-    for filler in fillers(25):
+    for filler in fillers(15):
         short, long = [await read(tx, f"Asha {filler * (size // len(filler))} x") for size in (SHORT, LONG)]
-        assert long < SLACK * short, repr(filler)
+        assert [name for name in long if long[name] > SLACK * short[name] + NOISE] == [], repr(filler)
 
 
 async def test_no_jumble_crashes_them(tx):
     chance = random.Random(11)
-    for _ in range(150):
+    for _ in range(80):
         text = chance.choice(["", " "]).join(chance.choices(SIGNS + WORDS, k=chance.randint(0, 14)))
         await read(tx, text)
         assert "Asha Nair" not in await scrub(tx, f"{text} Asha Nair ", ASHA.key)

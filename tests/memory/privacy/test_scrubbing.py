@@ -9,7 +9,7 @@ from tests.proof import strangers
 from tests.proof.scrubbing import FOUND, share_found
 
 DIRECTORY = (
-    Customer("own", "AB-1003", "Lakshmi Devi", "+91 98480 22338", "moonrise@example.com", "Guntur", "Brodipet"),
+    Customer("own", "AB-1003", "Lakshmi Devi", "+91 98480 22338", "zippylux@example.com", "Guntur", "Brodipet"),
     Customer("archer", "AB-1004", "Jeff Archer", router="TP-Link Archer C6"),
     Customer("bill", "AB-1005", "Bill Page"),
     Customer("other", "AB-1006", "Karthik Reddy", "+91 98480 11111"),
@@ -22,7 +22,7 @@ CHANGED = [
     ("own", "set ddns to lakshmidevi-home.ddns.example", "set ddns to [host]"),
     ("own", "renamed the ssid to LakshmiDevi_302", "renamed the ssid to [customer]"),
     ("own", "Laxmi rebooted it, and so did Lakshimi and लक्ष्मी", "[customer] rebooted it, and so did [customer] and [customer]"),
-    ("own", "removed l4kshm1s-tv, LDevi and moonrise77", "removed [customer], [customer] and [customer]"),
+    ("own", "removed l4kshm1s-tv, LDevi and zippylux77", "removed [customer], [customer] and [customer]"),
     ("own", "PPPoE user ab1003_home, ssid Net9848022338", "PPPoE user [account], ssid [phone]"),
     ("own", "moved her to the Brodipet splitter", "moved her to the [address] splitter"),
     ("own", "Lakshmi (AB-1003): his wife Sunita reset it", "his wife [person] reset it"),
