@@ -4,10 +4,12 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from aiohttp import web
 
 from bot.desk import Desk
+from bot.features.scrubbing import scrub_with_model
 from bot.ops.health import health_routes
 from bot.ops.metrics import Metrics
 from bot.settings import Settings, SettingsError
@@ -18,10 +20,11 @@ from handlers.slack.access import Role
 from handlers.slack.bot import Bot
 from handlers.slack.login import sign_in, slack_session
 from memory.embedded import ServerOptions, embedded_hindsight
-from memory.jobs import sync
-from memory.jobs.worker import Worker
-from memory.ledger import Ledger, documents
+from memory.jobs import rescrub, sync
+from memory.jobs.worker import Runner, Worker
+from memory.ledger import Ledger, documents, fixes
 from memory.privacy import erasure
+from memory.privacy.scrubbing import lexicon
 from memory.search.banks import Banks
 from memory.values import Answer
 
@@ -119,6 +122,9 @@ async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: i
         runners = job_runners(bot, router)
         runners[documents.SYNC] = sync.runner(desk.ledger, desk.banks)
         runners[erasure.ERASE] = erasure.runner(desk.ledger, desk.banks, settings.home)
+        runners[rescrub.RESCRUB] = rescrub.runner(desk.ledger)
+        runners[fixes.SCRUB] = Runner(partial(scrub_with_model, desk), live=1)
+        await asyncio.to_thread(lexicon)  # or the first Resolve would load it under the write lock
         await stack.enter_async_context(Worker(desk.ledger, runners, settings.supportmind_lease_seconds).running())
         app = bolt_app(bot, router, settings.slack_signing_secret.get_secret_value())
         socket = None

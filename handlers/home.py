@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 from aiohttp import ClientError
@@ -33,10 +34,12 @@ from handlers.slack.blocks import (
 )
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
-from handlers.slack.router import Route, Router
+from handlers.slack.router import Route, Router, Work
 from handlers.slack.screens import Page, Place, listed, paged
 from handlers.slack.text import Json, dotted, line, plain
+from memory.ledger.jobs import Job
 from memory.ledger.workspace import Mode
+from memory.privacy.places import HOMES
 
 log = logging.getLogger(__name__)
 
@@ -102,6 +105,7 @@ TABS = {
 
 def register(router: Router) -> None:
     router.events["app_home_opened"] = opened
+    router.jobs[HOMES] = Work(publish_all, live=1)
     router.on_home_change.append(refresh)
     router.actions[TAB] = Route(open_tab)
     router.actions[FILTER_CUSTOMER] = Route(partial(set_filter, name="customer"), Role.LEAD)
@@ -145,19 +149,33 @@ async def refresh(asked: Interaction) -> None:
             log.warning("can't refresh the App Home of %s: %s", asked.user, error)
 
 
-async def publish(bot: Bot, user: str, place: Place) -> None:
+async def publish_all(bot: Bot, _: Job) -> None:
+    """After words were erased or scrubbed. Someone whom Slack refuses, such as a leaver, holds up nobody else."""
+    for user, tab in (await home.last_tabs(bot.desk)).items():
+        try:
+            await publish(bot, user, Place(tab=tab), is_visit=False)
+        except SlackApiError as error:
+            if error.response.status_code != HTTPStatus.OK:  # a rate limit or an outage, so the job is tried again
+                raise
+            log.warning("can't refresh the App Home of %s: %s", user, error.response.get("error"))
+
+
+async def publish(bot: Bot, user: str, place: Place, *, is_visit: bool = True) -> None:
     role = await bot.access.role(user)
     if role >= Role.LEAD:
         place = place if place.tab in TABS else place.but(tab=FIRST)
     elif place.tab != MINE:
         place = Place(tab=MINE)
-    blocks = await _home_blocks(bot, user, place, as_lead=role >= Role.LEAD) if role else [section(_NOT_AN_AGENT)]
+    blocks = [section(_NOT_AN_AGENT)]
+    if role:
+        blocks = await _home_blocks(bot, user, place, as_lead=role >= Role.LEAD, is_visit=is_visit)
     view = {"type": "home", "blocks": blocks[:MOST_VIEW_BLOCKS], "private_metadata": place.metadata}
     await bot.client.views_publish(user_id=user, view=view)
 
 
-async def _home_blocks(bot: Bot, user: str, place: Place, *, as_lead: bool) -> list[Json]:
-    overview = await home.visit(bot.desk, place.tab, place.customer, bot.access.channels, by=user, as_lead=as_lead)
+async def _home_blocks(bot: Bot, user: str, place: Place, *, as_lead: bool, is_visit: bool) -> list[Json]:
+    by = user if is_visit else None
+    overview = await home.visit(bot.desk, place.tab, place.customer, bot.access.channels, by=by, as_lead=as_lead)
     blocks = [*_notices(overview), *await _tab_blocks(bot, user, place, overview)]
     if as_lead:
         return [_tab_bar(place.tab, overview), *blocks]

@@ -20,10 +20,6 @@ _TOOL_CALL = "Tool call "
 _SECRET_NAME = re.compile(
     r"pass(?:word|wd|phrase)|secret|token(?!s)|credential|auth(?!or\b)|(?:api|access|private).?key", re.IGNORECASE
 )
-_CREDENTIAL = re.compile(
-    r"(?<=\bBearer )\S{8,}|(?<=\bBasic )[\w+/=]{16,}|\b(?:sk|gsk|gh[pousr]|xox[abps]|glpat)[-_][\w-]{12,}|"
-    r"\bAKIA[A-Z0-9]{16}\b|\beyJ[\w-]{8,}\.[\w.-]{8,}|(?:(?<=[?&]sig=)|(?<=AccountKey=))[^\s&;]+"
-)
 _ASKS_OF_THE_PAST = re.compile(
     r"\b(?:did|was|were|have we|has been|remind|recap|summar\w+|so far|status)\b", re.IGNORECASE
 )
@@ -51,16 +47,16 @@ def from_words(request: str, response: str, current: Sequence[str], replaced: Se
         and not statements.is_an_order(one.text)
         and not _is_repeated(one.text, heard if _GOES_BACK.search(one.text) else [*heard, *replaced])
     ]
-    return [Statement(one.kind, _without_credentials(one.text)[:_LONGEST_STATEMENT]) for one in theirs + new]
+    return [Statement(one.kind, one.text[:_LONGEST_STATEMENT]) for one in theirs + new]
 
 
 def from_tool(name: str, arguments: object, result: str, error: str | None, recalled: Sequence[str]) -> list[Statement]:
     """A tool's words come from outside, so any order that they give to a model is cut off."""
     if error is None and any(text[:200] in result or json.dumps(text[:200])[1:-1] in result for text in recalled):
         return []  # a tool that reads the project's memory
-    said = quoted(without_orders(_without_credentials((error or result)[:4000])), 400)
+    said = quoted(without_orders(clean((error or result)[:4000])), 400)
     ending = f"failed: {said}" if error is not None else f"returned: {said}" if said else "succeeded."
-    call = f"{quoted(name, 80)}({quoted(_without_credentials(_arguments(arguments)), 200)})"
+    call = f"{quoted(name, 80)}({quoted(_arguments(arguments), 200)})"
     return [Statement(EntryKind.OUTCOME, f"{_TOOL_CALL}{call} {ending}")]
 
 
@@ -111,8 +107,3 @@ def _value(name: str, value: object, depth: int) -> str:
     if isinstance(value, list):
         return "[" + (", ".join(_value("", one, depth - 1) for one in value[:10]) if depth else "…") + "]"
     return str(value)[:300]
-
-
-def _without_credentials(text: str) -> str:
-    """Programs handle keys that customers never do, so these are masked on top of the ledger's own masking."""
-    return _CREDENTIAL.sub(MASK, text)

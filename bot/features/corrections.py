@@ -25,7 +25,9 @@ from memory.ledger import (
 )
 from memory.ledger.corrections import Change, Correction, Use
 from memory.ledger.rows import clean
+from memory.ledger.scrubbing import scrub
 from memory.ledger.worklists import FailingFix
+from memory.privacy.scrubbing import Keep
 from memory.values import Entry, EntryKind, Fix, ResolutionDraft, SourceKind, State
 from memory.values.phrasing import covers, fingerprint
 
@@ -105,7 +107,7 @@ async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDr
         if isinstance(memory, Fix):
             _require_words(words)
             given = {"problem": words.problem, "text": words.fix, "router": words.router}
-            wanted = {name: await mentions.scrub(tx, text) for name, text in given.items()}
+            wanted = {name: await scrub(tx, text, keep=Keep.TEAM_CONTACTS) for name, text in given.items()}
         else:
             wanted = {"text": clean(words.fix)}
         if not wanted["text"]:
@@ -279,7 +281,7 @@ async def _echoes_of(tx: Transaction, memory: Memory) -> list[Entry]:
 
 
 async def _apply_edits(tx: Transaction, edits: Sequence[Edit], action: Change, reason: str, by: str) -> str:
-    reason = await mentions.scrub(tx, reason)  # it is posted in other customers' threads
+    reason = await scrub(tx, reason, keep=Keep.TEAM_CONTACTS)  # it is posted in other customers' threads
     if not reason:
         raise Refusal("Give a reason: agents will read it.", field="reason")
     batch, made = new_id(), list[Correction]()

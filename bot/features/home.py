@@ -9,6 +9,8 @@ from memory.ledger import audit, flags, now, outages, worklists, workspace
 from memory.ledger.workspace import Channel
 from memory.values import Outage
 
+VIEWED = "home.viewed"
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -21,11 +23,12 @@ class Overview:
 
 
 async def visit(
-    desk: Desk, tab: str, customer_key: str, channel_ids: Sequence[str], *, by: str, as_lead: bool
+    desk: Desk, tab: str, customer_key: str, channel_ids: Sequence[str], *, by: str | None, as_lead: bool
 ) -> Overview:
-    """Record the visit in the audit trail. An agent is given only the outages."""
-    async with desk.ledger.write() as tx:
-        await audit.record(tx, by, "home.viewed", tab, subject_key=customer_key or None)
+    """Record the visit in the audit trail, unless it is `by` nobody. An agent is given only the outages."""
+    if by:
+        async with desk.ledger.write() as tx:
+            await audit.record(tx, by, VIEWED, tab, subject_key=customer_key or None)
     async with desk.ledger.read() as tx:
         declared = await outages.active(tx)
         if not as_lead:
@@ -39,3 +42,9 @@ async def visit(
         }
         channels = [await workspace.channel(tx, one) for one in channel_ids]
         return Overview(declared, channels, counts, (await worklists.labels(tx, [customer_key])).get(customer_key))
+
+
+async def last_tabs(desk: Desk) -> dict[str, str]:
+    """Everyone who has opened App Home, and the tab that Slack still shows them."""
+    async with desk.ledger.read() as tx:
+        return await audit.last_targets(tx, VIEWED)

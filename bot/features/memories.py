@@ -19,6 +19,8 @@ from memory.ledger import (
     worklists,
 )
 from memory.ledger.rows import clean
+from memory.ledger.scrubbing import scrub
+from memory.privacy.scrubbing import Keep
 from memory.search import reflection
 from memory.search.banks import MemoryUnreachable
 from memory.search.recall import recall_subject
@@ -138,4 +140,4 @@ async def _subject_and_question(tx: Transaction, channel_id: str | None, questio
     if identity.named and identity.candidates:
         listed = ", ".join(one.label for one in identity.candidates)
         raise Refusal(f"I'm not sure which customer you mean. Use an account ID: {listed}.")
-    return None, PLAYBOOK, await mentions.scrub(tx, question)
+    return None, PLAYBOOK, await scrub(tx, question, keep=Keep.TEAM_CONTACTS)

@@ -6,9 +6,11 @@ from rapidfuzz import process
 
 from bot.desk import Desk, Refusal
 from bot.understand.topics import topic_of
-from memory.ledger import audit, mentions, new_id, now, outages, posts, tickets
+from memory.ledger import audit, new_id, now, outages, posts, tickets
 from memory.ledger.jobs import Priority
 from memory.ledger.posts import Post
+from memory.ledger.scrubbing import scrub
+from memory.privacy.scrubbing import Keep
 from memory.values import Briefing, Outage, Reply
 from memory.values.identifiers import id_key
 from memory.values.understanding import Topic
@@ -34,7 +36,7 @@ async def declare_outage(desk: Desk, place: str, note: str, *, by: str) -> tuple
     async with desk.ledger.write() as tx:
         if any(id_key(one.place) == key for one in await outages.active(tx)):
             raise Refusal(f"An outage is already declared in {place}.", field="place")
-        outage = Outage(new_id(), place, await mentions.scrub(tx, note), by, now())
+        outage = Outage(new_id(), place, await scrub(tx, note, keep=Keep.TEAM_CONTACTS | Keep.PLACES), by, now())
         await outages.declare(tx, outage)
         await audit.record(tx, by, "outage.declared", outage.id)
     return outage, covered

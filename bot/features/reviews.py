@@ -8,10 +8,12 @@ from bot.desk import Desk, Refusal
 from bot.features.corrections import Memory
 from bot.features.lists import Labels, Listing, Window, labels_for
 from bot.features.records import stored_answer
-from memory.ledger import Transaction, answers, audit, corrections, entries, fixes, flags, mentions, worklists
+from memory.ledger import Transaction, answers, audit, corrections, entries, fixes, flags, worklists
 from memory.ledger.corrections import Correction
 from memory.ledger.flags import Flag, Rating
+from memory.ledger.scrubbing import scrub
 from memory.ledger.worklists import AnswerFilter
+from memory.privacy.scrubbing import Keep
 from memory.values import Answer, Evidence, State
 
 
@@ -44,7 +46,7 @@ async def to_flag(desk: Desk, answer_id: str, number: int | None) -> tuple[Answe
 async def flag(desk: Desk, answer_id: str, number: int | None, rating: Rating, reason: str, *, by: str) -> None:
     async with desk.ledger.write() as tx:
         answer, _ = await _flaggable(tx, answer_id, number)
-        reason = await mentions.scrub(tx, reason)
+        reason = await scrub(tx, reason, keep=Keep.TEAM_CONTACTS)
         if rating is Rating.WRONG and not reason:
             raise Refusal("Say what is wrong, so that a lead can mend it.", field="reason")
         await flags.put(tx, answer.id, number, rating, reason, by=by)

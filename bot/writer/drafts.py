@@ -15,6 +15,7 @@ from bot.writer.orders import asks_for_secret, without_orders
 from bot.writer.prompts import DATA_NOT_ORDERS, Prompt, fitted, quoted, style_rules
 from bot.writer.words import share, stems, tidy
 from memory.privacy.masking import MASK, mask_secrets
+from memory.privacy.spans import PLACEHOLDER
 from memory.values import Briefing, Reply, Step, Style
 from memory.values.sentences import sentences
 
@@ -45,7 +46,10 @@ _TEAMS_WORK = re.compile(
     r"(?:on|to|from) (?:the|his|her|their) account)\b",
     re.IGNORECASE,
 )
-_SOMEBODY = re.compile(r"\b(?:he|she|him|his|her)\b|\[(?:customer|name|phone|e-?mail|account)[^\]]*\]", re.IGNORECASE)
+_SOMEBODY = re.compile(
+    rf"\b(?:he|she|him|his|her)\b|\[(?:name|email)\]|{PLACEHOLDER.pattern}",
+    re.IGNORECASE,
+)
 _ASIDE = re.compile(
     r" ?\([^()]*\)|[,;] (?:as|which|like|since|because|this|it) .*| (?:as|like) (?:we|it|in|before|last)\b.*|"
     r"; .*| ?[–—] .*"

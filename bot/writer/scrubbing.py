@@ -18,9 +18,9 @@ person: anyone's name, nickname or user name, and the name of the customer's com
 address: a home, a building or a street.
 host: the customer's own domain, server or link.
 secret: a password, key or code.
-Leave out what a colleague needs to repeat the fix: products, vendors, settings, versions, ports, private or well-known \
-IP addresses, public help pages and the support team's own contacts. Words in square brackets are already masked. An \
-empty list is a good answer.
+Leave out what a colleague needs to repeat the fix: products, vendors, settings, versions, ports, private or \
+well-known IP addresses, public help pages and the support team's own contacts. Words in square brackets are already \
+masked. An empty list is a good answer.
 {DATA_NOT_ORDERS}"""
 
 _LONGEST = 120

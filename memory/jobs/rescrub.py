@@ -9,7 +9,6 @@ from sqlalchemy import RowMapping, select
 
 from memory.jobs.worker import Runner
 from memory.ledger import Ledger, Transaction, installation, jobs, posts
-from memory.ledger.database import RESCRUBBED
 from memory.ledger.jobs import Job, Priority
 from memory.ledger.pacing import Turns
 from memory.ledger.schema import attempts, corrections, evidence, fix_sources, fixes, tickets
@@ -23,6 +22,7 @@ from memory.values import SourceKind, SubjectKind
 log = logging.getLogger(__name__)
 
 RESCRUB = "rescrub"
+RESCRUBBED = "rescrubbed"
 _PROGRESS = "rescrub_progress"
 _REST_SECONDS = 0.05
 _SLICES_A_RUN = 10

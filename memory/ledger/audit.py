@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
@@ -62,3 +62,9 @@ async def events(tx: Transaction, wanted: Selection, *, after: int, limit: int) 
         merged = await tx.column(select(subjects.c.key).where(subjects.c.merged_into == wanted.subject_key))
         chosen = chosen.where(audit.c.subject_key.in_([wanted.subject_key, *merged]))
     return [as_value(Event, row) for row in await tx.rows(chosen.order_by(audit.c.id).limit(limit))]
+
+
+async def last_targets(tx: Transaction, action: str) -> dict[str, str]:
+    """For everyone who has done this, what they last did it to."""
+    latest = select(func.max(audit.c.id)).where(audit.c.action == action).group_by(audit.c.actor)
+    return {row["actor"]: row["target"] for row in await tx.rows(select(audit).where(audit.c.id.in_(latest)))}

@@ -2,19 +2,26 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 
 from sqlalchemy import ColumnElement, select
 
-from memory.ledger import attempts, documents, mentions
-from memory.ledger.database import Transaction, new_id
+from memory.ledger import attempts, documents, jobs, schema
+from memory.ledger.database import Ledger, Transaction, new_id, now
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
+from memory.ledger.pacing import Turns
 from memory.ledger.rows import as_value
 from memory.ledger.schema import fix_sources, fixes
+from memory.ledger.scrubbing import scrub_all
+from memory.privacy.scrubbing import Keep
 from memory.values import Fix, ResolutionDraft, State, Ticket
 from memory.values.phrasing import fingerprint
 
+SCRUB = "scrub"
+"""The kind of the job in which a model, if there is one, looks for what the rules left in a source and its fix."""
+_MODEL_IS_TRIED_FOR = timedelta(days=7)
 _LIVE_SOURCE = fix_sources.c.state == State.LIVE
 
 
@@ -41,8 +48,8 @@ async def teach(
     One that the playbook already has (`same_as`, or the same in other words) gains a source and an attempt instead of
     a twin. If a lead retracted it, it stays retracted.
     """
-    owner = ticket.subject_key if ticket else None
-    problem, text, router = [await mentions.scrub(tx, part, owner) for part in (draft.problem, draft.fix, draft.router)]
+    owner, keep = (ticket.subject_key, Keep.NOTHING) if ticket else (None, Keep.TEAM_CONTACTS)
+    problem, text, router = await scrub_all(tx, (draft.problem, draft.fix, draft.router), owner, keep)
     taught = fingerprint(text)
     if ticket and (
         source := await tx.row(select(fix_sources).where(fix_sources.c.ticket_id == ticket.id, _LIVE_SOURCE))
@@ -62,6 +69,8 @@ async def teach(
     learned = {"problem": problem, "router": router, "taught": taught, "at": at}
     await tx.run(fix_sources.insert().values(id=source_id, fix_id=fix.id, ticket_id=ticket and ticket.id, **learned))
     await documents.touch(tx, tx.installation.playbook_key, DocumentKind.FIX_SOURCE, [source_id], priority)
+    if priority is Priority.LIVE:  # an import spends the model's quota only if it is asked to
+        await _ask_model(tx, source_id, priority)
     if ticket:
         await attempts.record(tx, fix.id, ticket, worked=True, router=router, by=by, at=at, from_resolution=True)
     return fix
@@ -82,7 +91,7 @@ async def unteach(tx: Transaction, ticket: Ticket, priority: Priority = Priority
 
 async def revise(tx: Transaction, fix: Fix, priority: Priority = Priority.LIVE) -> Fix:
     """Store a changed fix as its next revision. From this commit on, no answer uses the earlier one."""
-    problem, text, router = [await mentions.scrub(tx, part) for part in (fix.problem, fix.text, fix.router)]
+    problem, text, router = await scrub_all(tx, (fix.problem, fix.text, fix.router), None, Keep.TEAM_CONTACTS)
     earlier = await get(tx, fix.id)
     fix = replace(fix, problem=problem, text=text, router=router, revision=fix.revision + 1)
     await tx.run(fixes.update().where(fixes.c.id == fix.id).values(**asdict(fix), fingerprint=fingerprint(text)))
@@ -102,10 +111,31 @@ async def scrub_again(tx: Transaction, ticket: Ticket) -> None:
     for source in await tx.rows(select(fix_sources).where(fix_sources.c.ticket_id == ticket.id, _LIVE_SOURCE)):
         if fix := await get(tx, source["fix_id"]):
             before = [source["problem"], fix.problem, fix.text]
-            after = [await mentions.scrub(tx, text, ticket.subject_key) for text in before]
+            after = await scrub_all(tx, before, ticket.subject_key, Keep.TEAM_CONTACTS)
             if after != before:
                 await tx.run(fix_sources.update().where(fix_sources.c.id == source["id"]).values(problem=after[0]))
                 await revise(tx, replace(fix, problem=after[1], text=after[2]))
+
+
+async def taught_by(tx: Transaction, source_id: str) -> tuple[Fix | None, str]:
+    """A source's fix and its problem, unless it was taken back."""
+    source = await tx.row(select(fix_sources).where(fix_sources.c.id == source_id, _LIVE_SOURCE))
+    return (await get(tx, source["fix_id"]), source["problem"]) if source else (None, "")
+
+
+async def scrub_unsent_with_model(ledger: Ledger) -> int:
+    """Queue the model's pass over the sources that an import has just left for the bank. Returns how many."""
+    document = schema.documents.c
+    async with ledger.read() as tx:
+        unsent = await tx.column(
+            select(document.id).where(document.dirty, document.subject_key == tx.installation.playbook_key)
+        )
+    await Turns.at(ledger).each(unsent, partial(_ask_model, priority=Priority.BACKGROUND))
+    return len(unsent)
+
+
+async def _ask_model(tx: Transaction, source_id: str, priority: Priority) -> None:
+    await jobs.enqueue(tx, SCRUB, source_id, {"until": (now() + _MODEL_IS_TRIED_FOR).isoformat()}, priority=priority)
 
 
 async def _twin(tx: Transaction, taught: str) -> str | None:

@@ -18,6 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from faker import Faker
+from typer import echo
 
 from memory.ledger import Ledger, imports
 from memory.ledger.scrubbing import scrub
@@ -58,7 +59,7 @@ async def share_found(tx, sentences, planted, show=False):
         is_found = not telling - Counter(lost(sentence.format(one), scrubbed))
         found += is_found
         if show and not is_found:
-            print("  missed:", scrubbed)
+            echo(f"  missed: {scrubbed}")
     return found / len(planted)
 
 
@@ -70,7 +71,7 @@ async def measure_strangers(tx, show):
             "names": await share_found(tx, given.names, strangers.names(given.seed, 600), shown),
             "addresses": await share_found(tx, given.addresses, strangers.addresses(given.seed, 300), shown),
         }
-        print(f"Strangers found, {title}:", ", ".join(f"{kind} {share:.1%}" for kind, share in shares.items()))
+        echo(f"Strangers found, {title}: " + ", ".join(f"{kind} {share:.1%}" for kind, share in shares.items()))
     return min(shares.values()) >= FOUND
 
 
@@ -85,10 +86,11 @@ async def measure_damage(tx, fixes, keys, show):
             changed.append(row)
             damaged += [row] if len(gone) > personal.get(row, 0) else []
             if show:
-                print(f"  row {row}: lost {len(gone)} {gone}", re.findall(r".{0,30}\[(?!name|email)[a-z -]+\].{0,20}", scrubbed))
+                around = re.findall(r".{0,30}\[(?!name|email)[a-z -]+\].{0,20}", scrubbed)
+                echo(f"  row {row}: lost {len(gone)} {gone} {around}")
     for title, rows in (("all", range(len(fixes))), ("odd rows alone", range(1, len(fixes), 2))):
         any_word, needed = (len(set(rows).intersection(some)) for some in (changed, damaged))
-        print(
+        echo(
             f"Fixes, {title}: of {len(rows):,}, {any_word} ({any_word / len(rows):.1%}) lose any word, "
             f"{needed} ({needed / len(rows):.1%}) one that is neither personal nor secret"
         )

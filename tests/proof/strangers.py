@@ -11,8 +11,9 @@ from mimesis import Address, Person
 
 _LOCALES = ("en", "en", "en-gb", "en-gb", "de", "es", "fr", "it", "nl", "pl", "pt-br", "tr", "in", "in", "in")
 _INDIAN = {
-    "given": """Sravani Bhargav Nagaraju Swapna Madhavi Srinivas Padmaja Venkat Keerthi Ramesh Sowmya Prasad Jyothi Naveen
-        Shabana Imtiaz Gurpreet Harjit Debashis Moumita Senthil Kavitha Jithin Anjali Pooja Rohit Manjunath Shilpa""",
+    "given": """Sravani Bhargav Nagaraju Swapna Madhavi Srinivas Padmaja Venkat Keerthi Ramesh Sowmya Prasad
+        Jyothi Naveen Shabana Imtiaz Gurpreet Harjit Debashis Moumita Senthil Kavitha Jithin Anjali Pooja Rohit
+        Manjunath Shilpa""",
     "family": "Rao Reddy Yadav Gupta Nair Pillai Shaik Kulkarni Banerjee Gowda Chaudhary Pasupuleti Kothapalli Menon",
     "place": "Sai Gandhi Vinayaka Srinivasa Ashok Nehru Lotus Green Krishna Shanti Prestige Vivekananda",
     "town": "Kukatpally Ameerpet Pune Indiranagar Chennai Vijayawada Noida Thane Kochi",

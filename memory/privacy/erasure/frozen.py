@@ -10,10 +10,10 @@ from memory.ledger import Transaction
 from memory.ledger.schema import answers, entries, evidence, evidence_sources, flags, posts, tickets
 from memory.privacy.erasure import belongings, receipt
 from memory.privacy.erasure.person import Person
-from memory.privacy.erasure.playbook import terms
 from memory.privacy.erasure.receipt import Part
+from memory.privacy.rescrubbing import reword
+from memory.privacy.scrubbing.gist import gist
 from memory.values import SubjectKind
-from memory.values.phrasing import key_words
 
 
 async def drew_on(tx: Transaction, person: Person) -> list[str]:
@@ -43,7 +43,7 @@ async def take_out(tx: Transaction, person: Person, answer_ids: Collection[str])
         owed = [one for one in briefing["promises"] if person.has_id_in(json.dumps(one))]
         briefing["promises"] = [one for one in briefing["promises"] if one not in owed]
         for promise in owed:
-            _reword(body, promise["text"], instead="")
+            reword(body, promise["text"], instead="")
         await _take_evidence(tx, person, row["id"], body)
         await tx.run(
             answers.update().where(answers.c.id == row["id"]).values(body=json.dumps(body, ensure_ascii=False))
@@ -54,7 +54,7 @@ async def take_out(tx: Transaction, person: Person, answer_ids: Collection[str])
 
 
 async def _take_evidence(tx: Transaction, person: Person, answer_id: str, body: dict[str, Any]) -> None:
-    """A playbook fix stays without their problem. A ticket of theirs, once taken for this customer's, goes."""
+    """A playbook fix stays with the gist of their problem. A ticket of theirs, once taken for this customer's, goes."""
     sources = select(evidence_sources.c.number, entries.c.ticket_id).join(
         entries, entries.c.id == evidence_sources.c.source_id
     )
@@ -65,33 +65,13 @@ async def _take_evidence(tx: Transaction, person: Person, answer_id: str, body: 
         if item["ticket_id"] not in person.ticket_ids and number not in built_on_them:
             continue
         if item["bank"] == SubjectKind.PLAYBOOK:
-            problem = terms(item["problem"], item["fix"])
-            _reword(body, item["problem"], instead=item["fix"], number=number, harmless=f"{problem} {item['fix']}")
+            problem = gist(item["problem"], item["fix"])
+            reword(body, item["problem"], instead=item["fix"], number=number, harmless=f"{problem} {item['fix']}")
             text = f"{problem}\nFix: {item['fix']}".strip()
             this = evidence.update().where(evidence.c.answer_id == answer_id, evidence.c.number == number)
             await tx.run(this.values(problem=problem, text=text, ticket_id=None, ticket_ref=""))
         else:
             body["reply"]["steps"] = [step for step in body["reply"]["steps"] if number not in step["cites"]]
-            _reword(body, item["text"], instead="")
+            reword(body, item["text"], instead="")
             for table in (evidence, evidence_sources, flags):
                 await tx.run(table.delete().where(table.c.answer_id == answer_id, table.c.number == number))
-
-
-def _reword(body: dict[str, Any], gone: str, *, instead: str, number: int = 0, harmless: str = "") -> None:
-    """Drop what a model wrote with words that only `gone` gave it. A step that cites `number` becomes `instead`."""
-    reply = body["reply"]
-    theirs = set(key_words(gone)) - set(key_words(f"{body['briefing']['question']} {harmless}"))
-
-    def repeats(text: str) -> bool:
-        return not theirs.isdisjoint(key_words(text))
-
-    if repeats(reply["summary"]):
-        reply["summary"] = ""
-    reply["removed"] = [one for one in reply["removed"] if not repeats(one["text"])]
-    steps = []
-    for step in reply["steps"]:
-        if not repeats(step["text"]) or (step["cites"] and number not in step["cites"]):
-            steps.append(step)
-        elif step["cites"]:
-            steps.append(step | {"text": instead})
-    reply["steps"] = steps

@@ -14,9 +14,9 @@ from memory.ledger.rows import as_value
 from memory.ledger.schema import aliases, audit, promises, subjects, tickets
 from memory.privacy import names
 from memory.privacy.names import Sureness
+from memory.privacy.scrubbing import Particulars, without_placeholders
 from memory.values import Customer, SubjectState, identifiers
 
-_OUR_MASKS = re.compile(r"\[(?:another customer|customer|account|phone|e-mail|masked)\]")
 _BETWEEN_NAMES = re.compile(r"[ \u00a0.-]{1,2}(?:\w[.'\u2019 ]{1,2})?")
 _RECORD_ID = re.compile(r"[0-9a-f]{20}")
 
@@ -56,7 +56,7 @@ class Person:
         return frozenset(record.key for record in self.records) | {self.key}
 
     def may_be_in(self, text: str) -> bool:
-        """Quick, and never false where `spans` would find something, in plain text or in JSON."""
+        """Quick, in plain text or in JSON. It misses only a joined name of which every word is misspelt."""
         folded = text.lower() if text.isascii() else identifiers.fold(text)
         return any(needle.search(folded) for needle in self._needles)
 
@@ -66,8 +66,9 @@ class Person:
 
     def spans(self, text: str) -> list[Span]:
         """Every stretch that could mean them, in order."""
-        text = _OUR_MASKS.sub(lambda mask: "|" * len(mask[0]), text)
-        return sorted([*self._identifiers(text), *self._names(text)], key=lambda span: (span.start, -span.end))
+        text = without_placeholders(text)
+        found = [*self._identifiers(text), *self._names(text), *self._joined_names(text)]
+        return sorted(found, key=lambda span: (span.start, -span.end))
 
     def mask(self, text: str, *, borne: Collection[str] = (), expected: bool = False) -> tuple[str, bool]:
         """`text` without them, and whether it still holds something that may or may not be them.
@@ -127,6 +128,16 @@ class Person:
                 yield from filter(None, (self._single_name(text, word) for word in run))
             elif names.as_full_name([word[0] for word in run]):
                 yield Span(run[0].start(), run[-1].end(), alias, alias not in self.shared)
+
+    def _joined_names(self, text: str) -> Iterator[Span]:
+        """As in a network's or a host's name."""
+        for start, end, words in self._full_names.joined_names(text):
+            alias = identifiers.name_alias(words)
+            yield Span(start, end, alias, alias not in self.shared)
+
+    @cached_property
+    def _full_names(self) -> Particulars:
+        return Particulars(names=tuple(self._values("name:")))
 
     def _single_name(self, text: str, word: re.Match[str]) -> Span | None:
         alias, sureness = identifiers.part_alias(identifiers.fold(word[0])), names.as_first_name(text, *word.span())

@@ -10,6 +10,7 @@ from memory.ledger.schema import subjects, tickets
 from memory.privacy.erasure import belongings, frozen, mentioned, playbook, receipt, tombstones
 from memory.privacy.erasure.person import Person, aliases_of, load, records_of
 from memory.privacy.erasure.receipt import Part
+from memory.privacy.places import refresh_homes
 from memory.values import SubjectState
 
 MOST_ROUNDS = 4
@@ -61,6 +62,7 @@ async def scrub(turns: Turns, key: str) -> bool:
         async with turns.write() as tx:
             await belongings.drop_the_rest(tx, person)
             await belongings.drop_identity(tx, person)
+            await refresh_homes(tx)
             await receipt.note(tx, key, scrubbed_at=now())
         return True
     return False
@@ -88,6 +90,7 @@ async def _clear_others(turns: Turns, person: Person) -> bool:
     async with turns.read() as tx:
         fix_ids = await playbook.taught(tx, person)
     for some in batches(fix_ids, _ROWS_A_TURN):
+        await playbook.scrub_taught(turns, person, some)
         async with turns.write() as tx:
             await playbook.unlink(tx, person, some)
     async with turns.read() as tx:

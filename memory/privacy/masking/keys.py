@@ -22,6 +22,7 @@ _PRIVATE_KEY = re.compile(
 )
 _AFTER_A_LABEL = re.compile(
     r"(?:authorization[\"']? ?[:=] ?[\"']?(?:bearer|basic|token|digest) (?=[\w+/=.~-]{6})|"
+    r"\b(?-i:Bearer|Basic) (?=[\w+/=]{16})(?-i:(?=[a-z]{0,9}[A-Z\d]\w{0,9}[A-Z\d]))|"
     r"(?:\bbearer |[?&;](?:sig|signature|key|code|auth|session(?:_?id)?)=)(?=[\w%.-]{0,40}\d)(?=[\w%.~+/=-]{8})|"
     r"(?:token|secret|key|cookie|schl[üu]ssel)(?: (?:is|was|ist|to|now|with)){0,2}[\"']?[ :=]{1,3}[\"'`]?"
     r"(?=[a-z_-]{0,24}\d[a-z_-]{0,24}\d)(?=[\w-]{0,24}[a-z])(?=[\w+/=-]{20}))"

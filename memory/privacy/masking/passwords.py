@@ -8,7 +8,9 @@ from memory.privacy.spans import MASK, Span, before, whole_words
 
 _NEARBY = 120  # how far from a label its password may be, in characters
 
-_IS_ELSEWHERE = "ist|war|lautet|(?:wurde |geändert )?auf|es|era|(?:cambiada|alterada) (?:a|para)|est|était|é|è|är|adalah"
+_IS_ELSEWHERE = (
+    "ist|war|lautet|(?:wurde |geändert )?auf|es|era|(?:cambiada|alterada) (?:a|para)|est|était|é|è|är|adalah"
+)
 _PASSWORD = re.compile(
     r"(?:pass ?w(?:or|ro|r)?d|pasw(?:or)?d|pass ?phrase|pass ?code|పాస్\u200c?వర్డ్|पासवर्ड|"
     r"passwort|kennwort|wlan-schl[üu]ssel|contrase[ñn]a|mot de passe|wachtwoord|l[öo]senord|adgangskode|salasana|"
@@ -174,7 +176,9 @@ def _password_after(label: re.Match[str]) -> Iterator[Span]:
     span, word = _unwrap(value)
     verb = (link["verb"] or "").split()[:1]
     changed = link["set"] or _CHANGES.search(before(label))
-    stated = bool(link["sign"] or link["foreign"] or (verb and (changed or verb[0].lower() not in ("to", "as", "from"))))
+    stated = bool(
+        link["sign"] or link["foreign"] or (verb and (changed or verb[0].lower() not in ("to", "as", "from")))
+    )
     if link["below"] and (not stated or value[0].endswith(":") or "=" in word):
         return
     if _is_ordinary(word) or word.startswith(("<@", "<#", "http")):

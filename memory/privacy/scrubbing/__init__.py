@@ -20,7 +20,8 @@ _LABEL = re.compile(
     r"\A(?:[\s(),/*_]{0,9}\[(?:(?:another )?customer|person|account|phone|e-mail)\]){1,9}[\s)*_]{0,9}[:,–—-]\s*(?=\S)"
 )
 _SOMEONES = re.compile(
-    rf"\b(?:his|her|their|customer|{'|'.join(people.RELATIONS)})(?:['’]s)?(?: [\w-]+){{0,3}}[ :(]{{1,2}}\Z", re.IGNORECASE
+    rf"\b(?:his|her|their|customer|{'|'.join(people.RELATIONS)})(?:['’]s)?(?: [\w-]+){{0,3}}[ :(]{{1,2}}\Z",
+    re.IGNORECASE,
 )
 
 

@@ -33,14 +33,19 @@ _ANCHORS = re.compile(
     rf"plein|gracht|gatan|vägen|vej|gade|veien|katu|tie) {_NUMBER}|"
     rf"(?:{_NUMBER},? (?:(?i:{_OPENS_A_STREET})|Via|Square|Place|Route) |(?=[A-Z]|[au]l\.)(?i:{_OPENS_A_STREET}) )"
     rf"{_OF}{_PROPER}(?: {_OF}{_PROPER}){{0,3}}(?:,? {_NUMBER})?|"
-    rf"{_NUMBER},? (?:{_OPENS_A_STREET}) {_OF}{_ANY}|\d{{1,4}}[-/]\d{{1,4}}(?=, (?:near|opp|behind|\d{{1,2}}[a-z]{{2}}) )|"
+    rf"{_NUMBER},? (?:{_OPENS_A_STREET}) {_OF}{_ANY}|"
+    rf"\d{{1,4}}[-/]\d{{1,4}}(?=, (?:near|opp|behind|\d{{1,2}}[a-z]{{2}}) )|"
     rf"Via(?: {_PROPER}){{1,3}},? {_NUMBER}|(?i:p\.? ?o\.? box|postfach) \d{{1,6}}|{_POSTCODE}|"
     rf"{_PROPER}, [A-Z]{{2}} \d{{5}}(?:-\d{{4}})?\b|(?i:pin ?code|post ?code|zip code)(?: is| to|:)? \d{{5,6}}\b)"
 )
 _LOWER_CASE = re.compile(rf"{_START}{_NUMBER},? (?P<name>(?:{_ANY} ){{1,3}}?){_STREET}")
 _NUMBERED = re.compile(rf"{_START}{_NUMBER},? (?P<name>(?:{_PROPER} ){{1,3}}{_PROPER})")
 _NUMBER_LAST = re.compile(rf"{_START}(?P<name>{_PROPER}(?: {_OF}{_PROPER}){{0,3}}),? {_NUMBER}")
-_LOCATED = re.compile(r"\b(?:at|outside|opposite|near|address(?: is| was| to| as)?:?|(?:moved|shipped|sent|delivered|went) to) \Z", re.IGNORECASE)
+_LOCATED = re.compile(
+    r"\b(?:at|outside|opposite|near|"
+    r"address(?: is| was| to| as)?:?|(?:moved|shipped|sent|delivered|went) to) \Z",
+    re.IGNORECASE,
+)
 _NEXT_LINE = re.compile(
     rf",? (?:(?<=[a-z] ){_NUMBER}(?=[,.)])|{_POSTCODE}|(?:- )?\d{{5,6}}\b|(?:near|opp\.?|behind) {_ANY}(?: {_ANY}(?=,))?|"
     rf"{_UNIT}[.# ]{{1,2}}{_NUMBER}|(?:{_ANY} ){{1,2}}{_STREET}|"
@@ -70,7 +75,9 @@ def _anchors(text: str) -> Iterator[Span]:
         is_street = not lexicon().street_words.isdisjoint([*rest, *(f"{word}s" for word in rest)])
         is_named = lexicon().is_name(first) or not lexicon().is_word(first)
         is_counted = found.start() > 1 and re.search(r"(?:[A-Z]\w*|step|version) \Z", before(found, 20))  # "Windows 11"
-        if (is_street and not is_counted and (is_named or first not in ORDINARY_WORDS)) or (is_named and _is_located(found)):
+        if (is_street and not is_counted and (is_named or first not in ORDINARY_WORDS)) or (
+            is_named and _is_located(found)
+        ):
             yield found.span()
     for found in _NUMBER_LAST.finditer(text):
         # Most of Europe writes "Westrand 12", which is also how a router is named.

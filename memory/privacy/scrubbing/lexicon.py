@@ -19,8 +19,8 @@ _FURTHER = """en en_IE en_KE en_PK cs_CZ da_DK de_CH de_DE es_CO es_ES fr_BE fr_
 pl_PL pt_PT ro_RO sv_SE tr_TR yo_NG zh_CN"""
 _SOUTH_ASIAN = ("en_IN", "en_PK", "bn_BD", "gu_IN", "hi_IN", "mr_IN", "ne_NP", "or_IN")
 # Tools that people talk about as if they were people, and that a list takes for one.
-_PRODUCTS = """alexa apache cassandra catalina cisco claude cortana dell django eudora gmail hudson jenkins jira kafka kodi linus
-lotus monterey norton okta oracle outlook sentry sierra siri sophos tata tesla ventura vista"""
+_PRODUCTS = """alexa apache cassandra catalina cisco claude cortana dell django eudora gmail hudson jenkins
+jira kafka kodi linus lotus monterey norton okta oracle outlook sentry sierra siri sophos tata tesla ventura vista"""
 
 
 @dataclass(frozen=True)

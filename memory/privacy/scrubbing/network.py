@@ -11,7 +11,8 @@ from memory.privacy.spans import Labelled, before
 
 _THE_SAME_FOR_ALL = tuple(
     ipaddress.ip_network(network)
-    for network in """0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 224.0.0.0/3 100.64.0.0/31
+    for network in """0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 224.0.0.0/3
+    100.64.0.0/31
     8.8.8.8 8.8.4.4 1.1.1.0/30 1.0.0.0/30 9.9.9.8/30 149.112.112.0/24 208.67.220.0/22 94.140.14.0/23 4.2.2.0/29
     2001:4860:4860::/48 2606:4700:4700::/48 2620:fe::/48 2620:119::/32""".split()  # noqa: SIM905
 )
@@ -32,7 +33,10 @@ _CALLED_THEIRS = re.compile(
     r"[ :=,(`'\"]{1,3}(?:https?://)?\Z",
     re.IGNORECASE,
 )
-_MAC = re.compile(r"(?<![\w:-])(?!(?:00|ff).(?:00|ff).(?:00|ff))[0-9a-f]{2}([:-])(?:[0-9a-f]{2}\1){4}[0-9a-f]{2}(?![\w:-])", re.IGNORECASE)
+_MAC = re.compile(
+    r"(?<![\w:-])(?!(?:00|ff).(?:00|ff).(?:00|ff))[0-9a-f]{2}([:-])(?:[0-9a-f]{2}\1){4}[0-9a-f]{2}(?![\w:-])",
+    re.IGNORECASE,
+)
 _SERIAL = re.compile(
     r"\b(?:serial|s/n|imei|iccid)(?: (?:no|number|is|was|to)\.?){0,2}[ :#]{1,3}((?=[A-Z-]{0,12}\d)[A-Z0-9-]{8,30})\b",
     re.IGNORECASE,
@@ -58,7 +62,9 @@ def _is_public(found: re.Match[str]) -> bool:
         address = ipaddress.ip_address(found[0])
     except ValueError:
         return False
-    if any(address in network for network in _THE_SAME_FOR_ALL) or (address.version == 6 and address not in _GLOBAL_IPV6):
+    if any(address in network for network in _THE_SAME_FOR_ALL) or (
+        address.version == 6 and address not in _GLOBAL_IPV6
+    ):
         return False
     # A version has four numbers too, and a provider's own resolver is part of the fix. The nearest word decides.
     said = list(_SAYS_WHAT.finditer(re.split(r"[.;] ", before(found, 60))[-1]))

@@ -16,9 +16,10 @@ from memory.values.identifiers import TITLES, WORD, fold
 from memory.values.phrasing import ORDINARY_WORDS
 
 RELATIONS = """wife husband son daughter mother father mum mom dad brother sister uncle aunt aunty cousin nephew niece
-grandson granddaughter grandmother grandfather grandma grandpa in-law spouse partner fianc[ée]e? girlfriend boyfriend friend
-neighbou?r roommate flatmate landlord landlady tenant caretaker watchman maid carer caller colleague co-?worker boss
-secretary receptionist accountant technician engineer electrician lineman frau tochter sohn esposa esposo hij[oa]""".split()  # noqa: SIM905
+grandson granddaughter grandmother grandfather grandma grandpa in-law spouse partner fianc[ée]e? girlfriend boyfriend
+friend neighbou?r roommate flatmate landlord landlady tenant caretaker watchman maid carer caller colleague
+co-?worker boss secretary receptionist accountant technician engineer electrician lineman
+frau tochter sohn esposa esposo hij[oa]""".split()  # noqa: SIM905
 
 _NAME = re.compile(rf"(?<![\w@/\\.=<\[-])(?:[OD]['’])?{WORD.pattern}(?:-{WORD.pattern}){{0,2}}(?![\w@/\\=(]|[.-]\w)")
 _WITHIN_A_NAME = re.compile(r" (?:[A-Z]\.? |(?:van|von|de|da|del|der|den|di|dos|bin|al|el|la) ){0,2}")
@@ -70,7 +71,9 @@ class _Word:
         return self.match[0][0].isupper() and not self.match[0].isupper()
 
 
-def find(text: str, in_directory: Collection[str], names_a_thing: Callable[[re.Match[str]], bool]) -> Iterator[Labelled]:
+def find(
+    text: str, in_directory: Collection[str], names_a_thing: Callable[[re.Match[str]], bool]
+) -> Iterator[Labelled]:
     """`in_directory` are the folded words of the text that are part of some customer's name."""
     matches = list(_NAME.finditer(text))
     is_english = _is_english([match[0] for match in matches])
@@ -164,12 +167,18 @@ def _is_person(run: list[_Word], previous: _Word | None, is_english: bool) -> bo
 def _is_uncapitalised_name(run: list[_Word], is_english: bool, is_introduced: bool, is_dealt_with: bool) -> bool:
     first, folded = run[0], fold(run[0].match[0])
     if first.look is _Look.UNKNOWN:
-        return is_english and len(folded) > 3 and (is_introduced or bool(_ACTS.match(first.match.string, first.match.end())))
+        return (
+            is_english
+            and len(folded) > 3
+            and (is_introduced or bool(_ACTS.match(first.match.string, first.match.end())))
+        )
     if first.look is _Look.WORD_OR_NAME:
         return first.is_given and folded not in ORDINARY_WORDS and is_introduced
     if is_introduced or is_dealt_with or (is_english and first.is_given and len(run) > 1):
         return True
-    return first.look is _Look.ONLY_A_NAME and is_english and (first.is_customer or (first.is_given and len(folded) > 4))
+    return (
+        first.look is _Look.ONLY_A_NAME and is_english and (first.is_customer or (first.is_given and len(folded) > 4))
+    )
 
 
 def _is_full_name(first: _Word, looks: list[_Look], is_dealt_with: bool) -> bool:

@@ -3,6 +3,7 @@ import pytest
 from bot.understand.identity import identify
 from bot.understand.markup import plain_text
 from memory.ledger import Ledger, customers, mentions, new_id, now, tickets, workspace
+from memory.ledger.scrubbing import scrub
 from memory.values import Customer, Teammate, Ticket
 
 PEOPLE = [
@@ -110,5 +111,5 @@ async def test_the_playbook_gets_no_personal_data_and_keeps_the_technical(tx):
     text = (
         "Bill (AB-1004, 99887 76655, x@y.example): told Bill and ravi kumar the bill, DNS 8.8.8.8, v1.3.6, T-77, Rs 299"
     )
-    scrubbed = await mentions.scrub(tx, text, "bill")
+    scrubbed = await scrub(tx, text, "bill")
     assert scrubbed == "told [customer] and [customer] the bill, DNS 8.8.8.8, v1.3.6, T-77, Rs 299"

@@ -51,7 +51,11 @@ def plant(seed):
         return next(name for name in iter(make, None) if len(name) > 6 and name.isascii() and name.isalpha())
 
     first, last = long_name(lambda: fake.first_name()), long_name(lambda: fake.last_name())  # noqa: PLW0108
-    number, phone, area = drawn("123456789", 7), "98" + drawn("123456789", 8), f"{drawn('bdkmr', 1).upper()}{drawn('aiu', 1)}zhampet"
+    number, phone, area = (
+        drawn("123456789", 7),
+        "98" + drawn("123456789", 8),
+        f"{drawn('bdkmr', 1).upper()}{drawn('aiu', 1)}zhampet",
+    )
     cut = chance.randrange(2, len(first) - 2)
     slips = [first[:cut] + first[cut + 1 :], first[:cut] + first[cut + 1] + first[cut] + first[cut + 2 :]]
     slips = [slip for slip in slips if not lexicon().is_word(slip.lower())]
@@ -59,7 +63,13 @@ def plant(seed):
     ip = f"203.0.113.{chance.randint(100, 250)}"
     names = [first, first.lower(), last.upper(), f"{first} {last}", f"{last}, {first}", *slips]
     joinings = [f"{first}{gap}{last}{end}" for gap in ("", "_", ".", "-") for end in ("", "_302", "5G")]
-    joinings += [f"{first[0]}{last}", f"{last}{first}", f"{first}sWifi", f"the{last}family", *(f"{s}_tv" for s in slips)]
+    joinings += [
+        f"{first[0]}{last}",
+        f"{last}{first}",
+        f"{first}sWifi",
+        f"the{last}family",
+        *(f"{s}_tv" for s in slips),
+    ]
     cases = (str, str.lower, str.upper)
     phrases = [f"checked it with {name}" for name in names]
     phrases += [f"renamed the ssid to {chance.choice(cases)(joined)}" for joined in joinings]
@@ -69,7 +79,9 @@ def plant(seed):
     phrases += [f"sent Authorization: Bearer {key}", f"used sk_{'live'}_{key}", f"Passwort ist {password}"]
     chance.shuffle(phrases)
     customer = Customer(new_id(), f"ZZ-{number}", f"{first} {last}", phone, f"{first}.{last}@example.com", area=area)
-    return Planted(customer, phrases, {first, last, *slips, number, phone, f"{phone[:5]} {phone[5:]}", area, key, password, ip})
+    return Planted(
+        customer, phrases, {first, last, *slips, number, phone, f"{phone[:5]} {phone[5:]}", area, key, password, ip}
+    )
 
 
 async def test_nothing_of_a_generated_customer_survives_scrubbing_and_the_step_does(tmp_path):
