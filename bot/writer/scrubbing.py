@@ -47,13 +47,14 @@ def masked(text: str, findings: Iterable[Finding]) -> str:
     spans = [
         (*found.span(), MASK if one.kind == "secret" else f"[{one.kind}]")
         for one in list(findings)[:_MOST]
-        if _is_plausible(one.text.strip())
+        if _is_plausible(one)
         for found in re.finditer(rf"(?<![^\W_]){re.escape(one.text.strip())}(?![^\W_])", hidden)
     ]
     return replace(text, spans)
 
 
-def _is_plausible(found: str) -> bool:
+def _is_plausible(finding: Finding) -> bool:
     """A model that points at a whole sentence, at "the router" or at 192.168.1.1 would wipe out the fix."""
-    is_prose = found.islower() and ORDINARY_WORDS.issuperset(found.split())
+    found = finding.text.strip()
+    is_prose = finding.kind != "address" and found.islower() and ORDINARY_WORDS.issuperset(found.split())
     return 1 < len(found) <= _LONGEST and any(map(str.isalnum, found)) and not (is_prose or _NEEDED.fullmatch(found))

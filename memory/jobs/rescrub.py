@@ -9,6 +9,7 @@ from sqlalchemy import RowMapping, select
 
 from memory.jobs.worker import Runner
 from memory.ledger import Ledger, Transaction, installation, jobs, posts
+from memory.ledger.database import RESCRUBBED
 from memory.ledger.jobs import Job, Priority
 from memory.ledger.pacing import Turns
 from memory.ledger.schema import attempts, corrections, evidence, fix_sources, fixes, tickets
@@ -22,7 +23,6 @@ from memory.values import SourceKind, SubjectKind
 log = logging.getLogger(__name__)
 
 RESCRUB = "rescrub"
-RESCRUBBED = "rescrubbed"
 _PROGRESS = "rescrub_progress"
 _REST_SECONDS = 0.05
 _SLICES_A_RUN = 10
@@ -90,7 +90,7 @@ async def _by_todays_rules(
 def _fix_of(place: Place, row: RowMapping) -> str | None:
     """The fix whose words this row holds."""
     if place.table is corrections:
-        return row["source_id"] if row["source_kind"] == SourceKind.FIX else None  # type: ignore[no-any-return]
+        return row["source_id"] if row["source_kind"] == SourceKind.FIX else None
     if place.table is evidence and row["bank"] != SubjectKind.PLAYBOOK:
         return None
     column = {fixes: "id", fix_sources: "fix_id", attempts: "fix_id", evidence: "fix_id"}.get(place.table)

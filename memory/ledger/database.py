@@ -21,6 +21,8 @@ from memory.values import SubjectKind
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 _WRITE_LOCK = 0x5355_5050
+RESCRUBBED = "rescrubbed"
+"""Set in `installation` once no row is left that only the rules of release 1.0.0 have seen."""
 _CONNECTIONS = 16
 _CLOCK_AHEAD = ContextVar("clock_ahead", default=timedelta())
 _IS_URGENT = ContextVar("is_urgent", default=False)
@@ -204,6 +206,7 @@ async def _installation(tx: Transaction) -> Installation:
     known = {row["name"]: row["value"] for row in await tx.rows(select(schema.installation))}
     if "prefix" not in known:
         known = {"prefix": f"sm-{secrets.token_hex(4)}", "playbook_key": new_id(), "salt": secrets.token_hex(32)}
+        known[RESCRUBBED] = "yes"
         await tx.run(schema.installation.insert(), [{"name": name, "value": value} for name, value in known.items()])
         playbook = {"key": known["playbook_key"], "kind": SubjectKind.PLAYBOOK, "created_at": now()}
         await tx.run(schema.subjects.insert().values(playbook))

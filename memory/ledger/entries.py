@@ -12,6 +12,7 @@ from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value, clean
 from memory.ledger.schema import entries
+from memory.privacy.scrubbing import without_label
 from memory.values import Entry, EntryKind, Line, State, Ticket
 
 SUMMARY = "summary"
@@ -62,7 +63,7 @@ async def put(
             return entry
         wanted = replace(entry, text=text, kind=kind, at=at, author=author, state=State.LIVE)
         return entry if wanted == entry else await revise(tx, ticket, replace(wanted, topic=""), priority)
-    bank_text, named = await mentions.mask_others(tx, text, ticket.subject_key)
+    bank_text, named = await _for_bank(tx, ticket, text)
     entry = Entry(new_id(), ticket.id, origin, kind, author, at, text, bank_text)
     await tx.run(entries.insert().values(asdict(entry)))
     await _follow_in_project(tx, ticket, None, entry)
@@ -73,7 +74,7 @@ async def put(
 async def revise(tx: Transaction, ticket: Ticket, entry: Entry, priority: Priority = Priority.LIVE) -> Entry:
     """Store a changed entry as its next revision. From this commit on, no answer uses the earlier one."""
     text = clean(entry.text)
-    bank_text, named = await mentions.mask_others(tx, text, ticket.subject_key)
+    bank_text, named = await _for_bank(tx, ticket, text)
     entry = replace(entry, text=text, bank_text=bank_text, revision=entry.revision + 1)
     before = await get(tx, entry.id) if entry.kind in _OF_PROJECTS else None
     await tx.run(entries.update().where(entries.c.id == entry.id).values(asdict(entry)))
@@ -102,6 +103,17 @@ async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None) -> None
 async def _follow_in_project(tx: Transaction, ticket: Ticket, before: Entry | None, after: Entry) -> None:
     if ticket.subject_key and (before or after.kind in replacements.REPLACEABLE):
         await replacements.follow_change(tx, ticket.subject_key, before, after)
+
+
+async def _for_bank(tx: Transaction, ticket: Ticket, text: str) -> tuple[str, set[str]]:
+    """With other customers masked, and their keys. In a moved thread, the wrong name that opened a message goes."""
+    masked, named = await mentions.mask_others(tx, text, ticket.subject_key)
+    if named and (unlabelled := without_label(masked)) != masked:
+        trail = schema.audit.c
+        moves = select(trail.id).where(trail.subject_key == ticket.subject_key, trail.target == ticket.id)
+        if await tx.value(moves.where(trail.detail.in_([f"from {key}" for key in named])).limit(1)):
+            return unlabelled, named
+    return masked, named
 
 
 async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[str], priority: Priority) -> None:

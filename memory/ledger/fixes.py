@@ -123,15 +123,14 @@ async def taught_by(tx: Transaction, source_id: str) -> tuple[Fix | None, str]:
     return (await get(tx, source["fix_id"]), source["problem"]) if source else (None, "")
 
 
-async def scrub_unsent_with_model(ledger: Ledger) -> int:
-    """Queue the model's pass over the sources that an import has just left for the bank. Returns how many."""
+async def ask_model_about(ledger: Ledger, since: datetime) -> int:
+    """Queue the model's pass over all that was taught since then, as by an import. Returns how many sources."""
     document = schema.documents.c
     async with ledger.read() as tx:
-        unsent = await tx.column(
-            select(document.id).where(document.dirty, document.subject_key == tx.installation.playbook_key)
-        )
-    await Turns.at(ledger).each(unsent, partial(_ask_model, priority=Priority.BACKGROUND))
-    return len(unsent)
+        in_playbook = select(document.id).where(document.subject_key == tx.installation.playbook_key)
+        taught = await tx.column(in_playbook.where(document.changed_at >= since))
+    await Turns.at(ledger).each(taught, partial(_ask_model, priority=Priority.BACKGROUND))
+    return len(taught)
 
 
 async def _ask_model(tx: Transaction, source_id: str, priority: Priority) -> None:

@@ -90,5 +90,5 @@ def _as_two_names(text: str) -> list[Labelled]:
         (*token.span(), identifiers.name_alias([word[:cut], word[cut:]]))
         for token, word in words[:_MOST_JOINED]
         for cut in range(3, len(word) - 2)
-        if not _is_prose(f"{word[:cut]} {word[cut:]}")
+        if not (token[0].islower() and _is_prose(f"{word[:cut]} {word[cut:]}"))
     ]

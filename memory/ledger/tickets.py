@@ -72,12 +72,12 @@ async def link(tx: Transaction, ticket: Ticket, subject_key: str, *, by: str) ->
     if earlier == subject_key:
         return ticket
     ticket = await change(tx, ticket, subject_key=subject_key, moved=earlier is not None)
-    await entries.move(tx, ticket, earlier)
+    action = "ticket.moved" if earlier else "ticket.linked"
+    await audit.record(tx, by, action, ticket.id, subject_key=subject_key, detail=f"from {earlier}" if earlier else "")
+    await entries.move(tx, ticket, earlier)  # which reads that audit row
     await fixes.scrub_again(tx, ticket)
     for table in (promises, preferences):
         await tx.run(table.update().where(table.c.ticket_id == ticket.id).values(subject_key=subject_key))
-    action = "ticket.moved" if earlier else "ticket.linked"
-    await audit.record(tx, by, action, ticket.id, subject_key=subject_key, detail=f"from {earlier}" if earlier else "")
     return ticket
 
 

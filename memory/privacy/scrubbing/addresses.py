@@ -47,7 +47,8 @@ _LOCATED = re.compile(
     re.IGNORECASE,
 )
 _NEXT_LINE = re.compile(
-    rf",? (?:(?<=[a-z] ){_NUMBER}(?=[,.)])|{_POSTCODE}|(?:- )?\d{{5,6}}\b|(?:near|opp\.?|behind) {_ANY}(?: {_ANY}(?=,))?|"
+    rf",? (?:(?<=[a-z] ){_NUMBER}(?=[,.)])|{_POSTCODE}|"
+    rf"(?:- )?\d{{5,6}}\b|(?:near|opp\.?|behind) {_ANY}(?: {_ANY}(?=,))?|"
     rf"{_UNIT}[.# ]{{1,2}}{_NUMBER}|(?:{_ANY} ){{1,2}}{_STREET}|"
     rf"\d{{1,2}}(?:st|nd|rd|th) (?i:floor|cross|main)|(?i:block|sector|phase|tower|wing|unit) (?:{_NUMBER}|[A-Z]\b)|"
     rf"(?:{_NUMBER} )?(?!I\b){_PROPER}(?!\w))"

@@ -45,7 +45,9 @@ class Particulars:
         for token in TOKEN.finditer(text):
             if fold(token[0]) in self._parts:
                 is_theirs = self._is_meant_as_name(token)
-            elif (is_theirs := verdicts.get(token[0])) is None:
+            elif token[0] in verdicts:
+                is_theirs = verdicts[token[0]]
+            else:
                 is_theirs = verdicts[token[0]] = self._is_made_from_name(token[0])
             if is_theirs:
                 yield *token.span(), "[customer]"
@@ -63,8 +65,7 @@ class Particulars:
     def _is_meant_as_name(self, word: re.Match[str]) -> bool:
         """With a customer called Bill, "the bill" stays."""
         folded, known = fold(word[0]), lexicon()
-        is_prose = folded in ORDINARY_WORDS or (known.is_word(folded) and not known.is_name(folded))
-        if word[0].islower() and is_prose:
+        if word[0].islower() and folded in self._plain:
             beside = identifiers.WORD.findall(fold(before(word, 30)))[-1:]
             beside += identifiers.WORD.findall(fold(word.string[word.end() : word.end() + 30]))[:1]
             return bool(_SPOKEN_TO.search(before(word, 10)) or (self._parts - {folded}).intersection(beside))
@@ -79,11 +80,11 @@ class Particulars:
         pieces = {*identifiers.WORD.findall(token), *identifiers.WORD.findall(_CAMEL.sub(" ", token))}
         if re.search(r"[a-z][013457@][a-z]", token, re.IGNORECASE):
             pieces.update(identifiers.WORD.findall(token.translate(_DIGITS_FOR_LETTERS)))
-        return any(_is_spelling(piece, part, token) for piece in pieces for part in self._parts)
+        return any(_is_spelling(piece, part, token) for piece in pieces for part in self._parts - self._plain)
 
     def _pairs_in(self, token: str) -> list[tuple[str, ...]]:
         spoken = _spoken(token)
-        found = [pair for joined, pair in self._pairs.items() if joined in spoken]
+        found = [pair for joined, pair in self._pairs.items() if joined in spoken or "".join(pair) in fold(token)]
         return found if found and not lexicon().is_word(fold(token)) else []
 
     @cached_property
@@ -93,6 +94,13 @@ class Particulars:
         handles += [domain.partition(".")[0] for domain in map(fold, self.domains)]
         unusual = [word for word in handles if len(word) > 4 and word.isalpha() and not lexicon().is_word(word)]
         return frozenset(unusual).union(*map(identifiers.name_words, self.names))
+
+    @cached_property
+    def _plain(self) -> frozenset[str]:
+        """The parts that say nothing by themselves: Page, or Health in Northgate Health Partners."""
+        known, names = lexicon(), [identifiers.name_words(name) for name in self.names]
+        generic = (word for words in names if len(words) > 2 for word in words if known.is_word(word))
+        return (self._parts & ORDINARY_WORDS).union(word for word in generic if not known.is_name(word))
 
     @cached_property
     def _pairs(self) -> dict[str, tuple[str, ...]]:
@@ -121,19 +129,19 @@ class Particulars:
 def _is_spelling(piece: str, part: str, token: str) -> bool:
     """Whether one word of `token` is this part of a name: as it is, misspelt, in another script, or run together."""
     known, folded = lexicon(), fold(piece)
-    is_plain = part in ORDINARY_WORDS or (known.is_word(part) and not known.is_name(part))
     if folded in (part, f"{part}s") and piece != token:
-        return len(part) > 2 and not is_plain
-    if is_plain or (known.is_word(folded) and not (piece.istitle() and folded in known.given)):
+        return len(part) > 2
+    if known.is_word(folded) and not (piece.istitle() and folded in known.given):
         return False
     typed, name = _spoken(piece), _spoken(part)
     if not (folded.isascii() and part.isascii()):  # Indian scripts leave a short "a" unwritten
         typed, name = typed.replace("a", ""), name.replace("a", "")
     if typed == name or len(part) < 4:
         return typed == name and len(part) > 2
-    if OSA.distance(typed, name) <= (1 if len(name) < 8 else 2) and len(typed) > 3 and not piece.isupper():
+    slips = min(OSA.distance(typed, name), OSA.distance(folded, part))
+    if slips <= (1 if len(name) < 8 else 2) and len(piece) > (5 if piece.isupper() else 3):  # no IMAP for Iman
         return True
-    return typed.startswith(name) or typed.endswith(name) or (len(name) > 4 and name in typed)
+    return typed.startswith(name) or typed.endswith(name) or (len(name) > 4 and (name in typed or part in folded))
 
 
 def _spoken(text: str) -> str:

@@ -131,8 +131,8 @@ async def test_no_answer_prompt_or_draft_for_another_customer_shows_her_and_noth
         for problem, step in STEPS:
             thread = await slack.say(f"Meena Iyer: {problem}")
             answer = await thread.next_reply(step)
-            await answer.click("Draft")
-            draft = await slack.modal(containing="Meena")
+            await answer.choose("Draft for the customer")
+            draft = await slack.modal(containing="select all and copy")
             shown += [answer.text, repr(draft.blocks)]
             await draft.close()
         assert len(groq.calls("draft")) == 3 and her.found_in("\n".join([*shown, groq.everything_sent])) == set()

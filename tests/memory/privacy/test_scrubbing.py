@@ -1,10 +1,10 @@
 import pytest
 
-from memory.ledger import Ledger, customers, mentions
+from memory.ledger import Ledger, customers, entries, mentions, now, tickets
 from memory.ledger.scrubbing import scrub
 from memory.privacy.scrubbing import Keep
 from memory.privacy.scrubbing.gist import gist
-from memory.values import Customer
+from memory.values import Customer, EntryKind
 from tests.proof import strangers
 from tests.proof.scrubbing import FOUND, share_found
 
@@ -86,6 +86,15 @@ async def test_the_teams_own_words_keep_its_contacts_and_nobody_elses(tx):
     assert await scrub(tx, ours, "own") == "Call the NOC on [phone] or write to [e-mail]"
     note = "Cut on Gandhi Road, found by Karthik Reddy"
     assert await scrub(tx, note, keep=Keep.PLACES) == "Cut on Gandhi Road, found by [customer]"
+
+
+async def test_a_moved_message_loses_the_wrong_name_and_a_neighbours_stays_marked(tx):
+    ticket = await tickets.open_thread(tx, "C1", "1.0", by="U1", at=now(), subject_key="other")
+    for origin, text in enumerate(["Karthik Reddy (AB-1006): no signal", "Jeff Archer: has it too"]):
+        await entries.put(tx, ticket, str(origin), EntryKind.MESSAGE, text, author="U1", at=now())
+    await tickets.link(tx, ticket, "own", by="U1")
+    said = [entry.bank_text for entry in await entries.of_tickets(tx, [ticket.id])]
+    assert said == ["no signal", "[another customer]: has it too"]
 
 
 async def test_most_strangers_and_their_addresses_are_found_with_no_model(tx):
