@@ -13,8 +13,9 @@ from memory.ledger.scrubbing import scrub
 from memory.privacy.scrubbing import lexicon
 from memory.values import Customer, ResolutionDraft
 from seed.load import import_tickets
-from tests.memory.privacy.erasure.searching import in_bot_posts, in_hindsight, in_ledger
+from tests.memory.privacy.erasure.searching import in_bot_posts, in_ledger
 from tests.support.groq import INVALID_JSON
+from tests.support.leads import bank_text
 
 STEPS = (
     ("uploads are stuck", "Changed the DNS to 8.8.8.8"),
@@ -99,7 +100,7 @@ async def test_nothing_of_a_generated_customer_survives_scrubbing_and_the_step_d
 
 
 async def test_no_answer_prompt_or_draft_for_another_customer_shows_her_and_nothing_does_after_erasure(
-    start, sandbox, with_model, groq, hindsight, tmp_path
+    start, sandbox, with_model, groq, tmp_path
 ):
     her = plant(1000)
     threaded, imported = ("; ".join([STEPS[n][1], *her.phrases[n::2]]) for n in (0, 1))
@@ -143,7 +144,9 @@ async def test_no_answer_prompt_or_draft_for_another_customer_shows_her_and_noth
         await erasure.erase(team.ledger, her.customer.key, by=slack.admin, tell=slack.admin)
         await slack.dm(slack.admin, "Erased.")
         await team.idle()
-        assert await in_ledger(team.ledger, her) == await in_hindsight(hindsight, her) == set()
+        keys = [team.ledger.installation.playbook_key, (await team.customer("AB-2")).key]
+        banks = "".join([await bank_text(team, key) for key in keys])
+        assert await in_ledger(team.ledger, her) == her.found_in(banks) == set() and "8.8.8.8" in banks
         assert in_bot_posts(slack, her) == her.found_in(home.text) == set() and "Meena Iyer" in home.text
         assert {fix["problem"] for fix in await team.rows("fixes")} >= {STEPS[0][0], STEPS[2][0]}
     assert sandbox.refusals == []
