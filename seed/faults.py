@@ -13,6 +13,7 @@ class BadRow(ValueError):
 
 ERASED = "this customer was erased"
 ERASED_ADDRESS = "its phone or e-mail is an erased customer's"
+ERASED_CONTACT = "this contact was erased"
 DELETED = "the help desk marks it as spam or deleted"
 SCRUBBED = "the help desk has scrubbed its text"
 MERGED = "this record was merged into"

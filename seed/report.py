@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
-from seed.faults import DELETED, ERASED, ERASED_ADDRESS, MERGED, SCRUBBED, Unusable
+from seed.faults import DELETED, ERASED, ERASED_ADDRESS, ERASED_CONTACT, MERGED, SCRUBBED, Unusable
 
 Progress = Callable[[int, int], object]
 """Told how many steps of how many are done."""
@@ -39,7 +39,8 @@ class Report:
     def nothing_was_usable(self) -> bool:
         """A row that is left out because of an erasure, a merge or a deletion is no fault of the file."""
         on_purpose = any(
-            row.reason.startswith((ERASED, ERASED_ADDRESS, MERGED, DELETED, SCRUBBED)) for row in self.skipped
+            row.reason.startswith((ERASED, ERASED_ADDRESS, ERASED_CONTACT, MERGED, DELETED, SCRUBBED))
+            for row in self.skipped
         )
         return bool(self.skipped) and not self.usable and not on_purpose
 
@@ -75,9 +76,10 @@ class Report:
         lines += self.notes
         if self.unread_columns:
             more = f" and {len(self.unread_columns) - 12} more" if len(self.unread_columns) > 12 else ""
-            lines.append(f"Columns not read: {', '.join(self.unread_columns[:12])}{more}. --map can name them.")
+            keep = ", and --keep-columns keeps them as fields" if self.kind == "customers" else ""
+            lines.append(f"Columns not read: {', '.join(self.unread_columns[:12])}{more}. --map can name them{keep}.")
         lines.append(("Dry run, nothing stored. " if self.dry_run else "") + self.summary() + ".")
-        if self.kind != "customers":
+        if self.kind not in ("customers", "contacts"):
             lines.append(f"Matched a known customer: {self.matched:,} ({self._share(self.matched):.0%})")
             lines.append(f"With a usable fix: {self.with_fix:,} ({self._share(self.with_fix):.0%})")
             if self.customers_created:

@@ -23,7 +23,9 @@ class Source(Protocol[Value_co]):
 
 @dataclass(frozen=True, slots=True)
 class Customer:
-    """`details` holds only the fields that the source has, so the others are left as they are."""
+    """`details` holds only the fields that the source has, so the others are left as they are. The same holds for
+    `fields`, which are the team's own.
+    """
 
     where: str
     account_id: str
@@ -31,6 +33,21 @@ class Customer:
     other_ids: tuple[str, ...] | None = None
     preferences: tuple[str, ...] | None = None
     status_on: date | None = None
+    contact_id: str = ""
+    warnings: tuple[str, ...] = ()
+    fields: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Contact:
+    """A person at the customer `account_id`. `details` holds those of name, email, phone and role that the source has.
+
+    `contact_id` is the help desk's own number for them, by which their tickets then find the customer.
+    """
+
+    where: str
+    account_id: str
+    details: dict[str, str]
     contact_id: str = ""
     warnings: tuple[str, ...] = ()
 

@@ -34,8 +34,10 @@ Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.",
 
 
 def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Bring in customers, tickets or a Slack export. Safe to repeat.", no_args_is_help=True)
-    for command in (customers, tickets, slack):
+    group = typer.Typer(
+        help="Bring in customers, contacts, tickets or a Slack export. Safe to repeat.", no_args_is_help=True
+    )
+    for command in (customers, contacts, tickets, slack):
         group.command()(command)
     app.add_typer(group, name="import")
     app.command()(seed)
@@ -49,12 +51,36 @@ def customers(
     day_first: DayFirst = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    keep_columns: Annotated[
+        bool, typer.Option("--keep-columns", help="Keep every further column as a field of the customer.")
+    ] = False,
 ) -> None:
-    """Add and update customers. Columns: customer_id, name, phone, email, city, plan, router, preferences."""
+    """Add and update customers: people or companies.
+
+    Columns: customer_id, name, phone, email, domain, city, plan, product, preferences.
+    """
 
     def start(settings: Settings, ledger: Ledger) -> Awaitable[Report]:
-        reading = Reading(maps or (), day_first, encoding, sheet, zone=settings.supportmind_timezone)
+        zone = settings.supportmind_timezone
+        reading = Reading(maps or (), day_first, encoding, sheet, zone=zone, keep_columns=keep_columns)
         return load.import_customers(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+
+    run(partial(_import, start, file, to_json))
+
+
+def contacts(
+    file: File,
+    dry_run: DryRun = False,
+    to_json: Json = False,
+    maps: Maps = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+) -> None:
+    """Add and update the people at your customers. Columns: customer_id, name, email, phone, role."""
+
+    def start(_: Settings, ledger: Ledger) -> Awaitable[Report]:
+        reading = Reading(maps or (), encoding=encoding, sheet=sheet)
+        return load.import_contacts(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
     run(partial(_import, start, file, to_json))
 
@@ -71,7 +97,8 @@ def tickets(
 ) -> None:
     """Add and update tickets, from the plain layout or a help desk's export. Returns when they can be recalled.
 
-    Columns: ticket_id, customer_id, opened_at, subject, description, resolution, router, promise, promise_due.
+    Columns: ticket_id, customer_id, opened_at, subject, description, resolution, status, assignee, url, product,
+    promise, promise_due.
     """
 
     def start(settings: Settings, ledger: Ledger) -> Awaitable[Report]:

@@ -2,17 +2,22 @@
 
 import hashlib
 import hmac
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from rapidfuzz import fuzz, process
-from sqlalchemy import ColumnElement, FromClause, exists, select
+from sqlalchemy import ColumnElement, FromClause, exists, func, select
 
 from memory.ledger.database import Transaction, now
+from memory.ledger.fields import clean_field
 from memory.ledger.rows import as_value, clean
 from memory.ledger.schema import aliases, subjects, tombstones
 from memory.values import Customer, SubjectKind, SubjectState, identifiers
 
 _LIVE = (subjects.c.kind == SubjectKind.CUSTOMER) & (subjects.c.state == SubjectState.LIVE)
+# What finds a contact finds their customer.
+_OWNERS = select(func.coalesce(subjects.c.account_key, subjects.c.key)).join_from(
+    aliases, subjects, subjects.c.key == aliases.c.subject_key
+)
 _NOT_PROSE = ("key", "account_id", "phone", "email", "domain", "status_on", "fields")
 
 
@@ -29,8 +34,9 @@ async def many(tx: Transaction, keys: Collection[str]) -> list[Customer]:
     return [as_value(Customer, row) for row in await tx.rows(chosen)]
 
 
-async def by_alias(tx: Transaction, alias: str | None, limit: int = 10) -> list[Customer]:
-    return await many(tx, await tx.column(select(aliases.c.subject_key).where(aliases.c.value == alias).limit(limit)))
+async def by_alias(tx: Transaction, alias: str | None, limit: int = 10, *, or_contact: bool = False) -> list[Customer]:
+    bearers = _OWNERS if or_contact else select(aliases.c.subject_key)
+    return await many(tx, await tx.column(bearers.where(aliases.c.value == alias).limit(limit)))
 
 
 async def by_account_id(tx: Transaction, account_id: str) -> Customer | None:
@@ -40,16 +46,24 @@ async def by_account_id(tx: Transaction, account_id: str) -> Customer | None:
     return next((one for one in found if identifiers.id_key(one.account_id) == key), found[0] if found else None)
 
 
-async def named(tx: Transaction, text: str) -> list[Customer]:
-    """Everyone whom the whole of `text` names exactly: by ID, phone, e-mail, or some words of their name."""
+async def named(tx: Transaction, text: str, *, or_contact: bool = False) -> list[Customer]:
+    """Everyone whom the whole of `text` names exactly: by ID, phone, e-mail, or some words of their name.
+
+    With `or_contact`, also by one of their people, or by their domain.
+    """
     if customer := await by_account_id(tx, text):
         return [customer]
+    words, host = identifiers.name_words(text), text.strip().rpartition("@")[2]
     if "@" in text:
-        return await by_alias(tx, identifiers.email_alias(text))
-    if any(map(str.isdigit, text)):
-        return await by_alias(tx, identifiers.phone_alias(text, tx.region))
-    words = identifiers.name_words(text)
-    return await by_alias(tx, identifiers.part_alias(words[0]) if len(words) == 1 else identifiers.name_alias(words))
+        alias: str | None = identifiers.email_alias(text)
+    elif any(map(str.isdigit, text)):
+        alias = identifiers.phone_alias(text, tx.region)
+    else:
+        alias = identifiers.part_alias(words[0]) if len(words) == 1 else identifiers.name_alias(words)
+    found = await by_alias(tx, alias, or_contact=or_contact)
+    for domain in identifiers.domain_readings(host) if or_contact and identifiers.HOST.fullmatch(host) else ():
+        found = found or await by_alias(tx, domain)
+    return found
 
 
 async def search(tx: Transaction, text: str, limit: int = 25) -> list[Customer]:
@@ -58,21 +72,18 @@ async def search(tx: Transaction, text: str, limit: int = 25) -> list[Customer]:
     if not text:
         return []
     digits = "".join(filter(str.isdigit, text))
-    starts = [_starts(aliases, identifiers.id_alias(text)), _starts(aliases, identifiers.email_alias(text))]
-    if len(digits) >= 4 and not any(map(str.isalpha, text)):
-        starts += [_starts(aliases, prefix) for prefix in identifiers.phone_readings(digits, tx.region)]
+    prefixes = (identifiers.id_alias(text), identifiers.email_alias(text), identifiers.domain_alias(text))
+    starts = [_starts(aliases, prefix) for prefix in prefixes]
+    if digits and not any(map(str.isalpha, text)):
+        starts.insert(0, aliases.c.number == digits)
+        phones = identifiers.phone_readings(digits, tx.region) if len(digits) >= 4 else []
+        starts += [_starts(aliases, prefix) for prefix in phones]
     elif not digits and (words := sorted(identifiers.name_words(text), key=len, reverse=True)):
-        by_name = _starts(aliases, identifiers.part_alias(words[0]))
-        for word in words[1:]:
-            other = aliases.alias()
-            same_person = other.c.subject_key == aliases.c.subject_key
-            by_name &= exists().where(same_person, _starts(other, identifiers.part_alias(word)))
-        starts.insert(0, by_name)
-    keys: list[str] = []
+        starts = [_has_words(words, identifiers.part_alias), *starts, _has_words(words, identifiers.contact_part_alias)]
+    found = await named(tx, text, or_contact=True)
     for condition in starts:
-        keys += await tx.column(select(aliases.c.subject_key).where(condition).limit(limit))
-    found = list(dict.fromkeys(await named(tx, text) + await many(tx, keys)))
-    return (found or await spelled_like(tx, text))[:limit]
+        found += await many(tx, await tx.column(_OWNERS.where(condition).limit(limit)))
+    return (list(dict.fromkeys(found)) or await spelled_like(tx, text))[:limit]
 
 
 async def spelled_like(tx: Transaction, name: str, limit: int = 5) -> list[Customer]:
@@ -114,7 +125,7 @@ async def save(tx: Transaction, customer: Customer, *, by: str, other_ids: Itera
 def stored_fields(customer: Customer) -> dict[str, object]:
     """A customer's columns. Identifiers are kept as they are: a long account number is no card number."""
     prose = {name: clean(value) for name, value in vars(customer).items() if name not in _NOT_PROSE}
-    return vars(customer) | prose | {"fields": tuple((clean(name), clean(value)) for name, value in customer.fields)}
+    return vars(customer) | prose | {"fields": tuple(clean_field(*one) for one in customer.fields)}
 
 
 def alias_rows(customer: Customer, region: str, other_ids: Iterable[str] = ()) -> list[dict[str, object]]:
@@ -134,6 +145,15 @@ async def erased(tx: Transaction, values: Iterable[str]) -> set[str]:
     return {
         digests[found] for found in await tx.column(select(tombstones.c.digest).where(tombstones.c.digest.in_(digests)))
     }
+
+
+def _has_words(starts: list[str], alias_of: Callable[[str], str]) -> ColumnElement[bool]:
+    """One person has a word that begins with each of these."""
+    condition = _starts(aliases, alias_of(starts[0]))
+    for start in starts[1:]:
+        other = aliases.alias()
+        condition &= exists().where(other.c.subject_key == aliases.c.subject_key, _starts(other, alias_of(start)))
+    return condition
 
 
 def _starts(table: FromClause, prefix: str) -> ColumnElement[bool]:

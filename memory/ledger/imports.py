@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import ColumnElement, bindparam, exists, select, true
+from sqlalchemy import ColumnElement, bindparam, exists, func, select, true
 
 from memory.ledger import entries, fixes, mentions, preferences, resolutions
 from memory.ledger.database import Transaction, new_id, now
@@ -43,13 +43,15 @@ def digest(*values: object) -> str:
 
 
 async def bearers(tx: Transaction, values: Iterable[str], *, only_contacts: bool = False) -> dict[str, list[Known]]:
-    """The live customers who bear each of these aliases."""
+    """The live customers who bear each of these aliases, or have a contact who does."""
+    bearer = subjects.alias()
     found: dict[str, list[Known]] = defaultdict(list)
     wanted = sorted(set(values))
     for start in range(0, len(wanted), _CHUNK):
         for row in await tx.rows(
             select(aliases.c.value, subjects)
-            .join(subjects, subjects.c.key == aliases.c.subject_key)
+            .join(bearer, (bearer.c.key == aliases.c.subject_key) & (bearer.c.state == SubjectState.LIVE))
+            .join(subjects, subjects.c.key == func.coalesce(bearer.c.account_key, bearer.c.key))
             .where(aliases.c.value.in_(wanted[start : start + _CHUNK]), subjects.c.state == SubjectState.LIVE)
             .where(subjects.c.created_by == CONTACT_AUTHOR if only_contacts else true())
         ):

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 
+PRODUCT = "Product"
+"""What `router` is called until the team says otherwise."""
+
 
 class SubjectKind(StrEnum):
     CUSTOMER = "customer"

@@ -50,8 +50,8 @@ class Ticket:
 
     @property
     def is_open(self) -> bool:
-        """An imported ticket whose status is unknown is not."""
-        return self.resolved_at is None and (self.status in OPEN_STATUSES or bool(self.channel))
+        """A thread until it is resolved, and an imported ticket only while its help desk says so."""
+        return self.resolved_at is None if self.channel else self.status in OPEN_STATUSES
 
 
 class EntryKind(StrEnum):

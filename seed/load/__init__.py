@@ -9,15 +9,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from memory.ledger import Ledger, audit, imports, new_id, workspace
+from memory.ledger import Ledger, audit, fields, imports, new_id, workspace
 from memory.ledger.pacing import Turns
 from memory.values.identifiers import id_alias
 from seed import demo
 from seed.faults import BadFile
+from seed.load.contacts import load_contacts
 from seed.load.customers import load_customers
 from seed.load.tickets import load_tickets
 from seed.report import Progress, Report
-from seed.sources.rows import CustomerRows, Reading, TicketRows
+from seed.sources.rows import ContactRows, CustomerRows, Reading, TicketRows
 from seed.sources.slack import SlackExport
 from seed.values import Customer
 
@@ -41,7 +42,25 @@ async def import_customers(
     with closing(CustomerRows(path, reading)) as rows:
         report = Report("customers", dry_run, notes=list(rows.file.notes), unread_columns=rows.unread_columns)
         async with _audited(ledger, report, by):
+            await _name_products(ledger, rows.product_label, report)
             await load_customers(ledger, rows, report, progress, reading.zone)
+    return report
+
+
+async def import_contacts(
+    ledger: Ledger,
+    path: Path,
+    reading: Reading = _PLAINLY,
+    *,
+    dry_run: bool = False,
+    by: str = imports.AUTHOR,
+    progress: Progress = _unwatched,
+) -> Report:
+    """Add and update the people at customers who are already in the directory."""
+    with closing(ContactRows(path, reading)) as rows:
+        report = Report("contacts", dry_run, notes=list(rows.file.notes), unread_columns=rows.unread_columns)
+        async with _audited(ledger, report, by):
+            await load_contacts(ledger, rows, report, progress)
     return report
 
 
@@ -58,6 +77,7 @@ async def import_tickets(
     with closing(TicketRows(path, reading)) as rows:
         report = Report("tickets", dry_run, notes=list(rows.file.notes), unread_columns=rows.unread_columns)
         async with _audited(ledger, report, by):
+            await _name_products(ledger, rows.product_label, report)
             await load_tickets(ledger, rows, report, progress)
     return report
 
@@ -94,6 +114,12 @@ async def load_demo(ledger: Ledger, *, by: str = imports.AUTHOR) -> tuple[Report
                 f"{customer.account_id} is already someone else here. Give the demo its own SUPPORTMIND_HOME."
             )
     return await import_customers(ledger, demo.CUSTOMERS, by=by), await import_tickets(ledger, demo.TICKETS, by=by)
+
+
+async def _name_products(ledger: Ledger, label: str, report: Report) -> None:
+    if label and not report.dry_run:
+        async with ledger.write() as tx:
+            await fields.suggest_label(tx, label)
 
 
 @asynccontextmanager

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
-from memory.ledger import Ledger, Transaction, customers, fixes, imports, new_id, tickets
+from memory.ledger import Ledger, Transaction, customers, fields, fixes, imports, new_id, tickets
 from memory.ledger.imports import Known
 from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
@@ -19,6 +20,8 @@ BATCH = 200
 CONTACT = "contact-"
 
 _clean = lru_cache(maxsize=4096)(clean)  # Cities, plans and routers repeat.
+_clean_field = lru_cache(maxsize=4096)(fields.clean_field)
+_ADDRESSES = ("phone", "email", "domain")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class _Given:
     details: Mapping[str, str]
     alias: str
     aliases: frozenset[str]
+    fields: Mapping[str, str]
 
     @property
     def reachable_at(self) -> list[str]:
@@ -62,13 +66,14 @@ async def load_customers(
 
 
 def _prepare(row: values.Customer, region: str) -> _Given:
-    details = {name: value if name in ("phone", "email") else _clean(value) for name, value in row.details.items()}
-    named = Customer("", row.account_id, details.get("name", ""), details.get("phone", ""), details.get("email", ""))
+    details = {name: value if name in _ADDRESSES else _clean(value) for name, value in row.details.items()}
+    finding: dict[str, Any] = {name: details.get(name, "") for name in ("name", *_ADDRESSES)}
+    named = Customer("", row.account_id, **finding)
     aliases = frozenset(identifiers.aliases_of(named, region))
     if named.phone and not any(alias.startswith("tel:") for alias in aliases):
         warning = f"its phone is not a possible number in {region} (SUPPORTMIND_PHONE_REGION), so it won't find them"
         row = replace(row, warnings=(*row.warnings, warning))
-    return _Given(row, details, identifiers.id_alias(row.account_id), aliases)
+    return _Given(row, details, identifiers.id_alias(row.account_id), aliases, dict(starmap(_clean_field, row.fields)))
 
 
 async def _scrub_fixes(tx: Transaction, key: str) -> None:
@@ -115,6 +120,8 @@ class _Batch:
         }
         if not self._report.dry_run:
             await imports.save_customers(self._tx, list(changed.values()))
+            if names := [name for one in given for name in one.fields]:
+                await fields.add_names(self._tx, names)
             self.renamed += [after.key for _, before, after, _ in kept if before and before.name != after.name]
         wanted = {after.key: one.row.preferences for one, _, after, _ in kept if one.row.preferences is not None}
         restyled = await imports.set_preferences(self._tx, wanted, to_mask, dry_run=self._report.dry_run)
@@ -150,14 +157,15 @@ class _Batch:
     def _updated(self, one: _Given, before: Customer | None) -> Customer:
         base = before or Customer(self._key_start + new_id()[6:], "")
         self._taken.add(base.key)
-        fields: dict[str, Any] = vars(base) | dict(one.details) | {"account_id": one.row.account_id}
+        record: dict[str, Any] = vars(base) | dict(one.details) | {"account_id": one.row.account_id}
         # A blank must not take away a name, or a detail that came from a merged record.
         for name in one.details if base.key in self._merged else ["name"]:
-            fields[name] = fields[name] or getattr(base, name)
+            record[name] = record[name] or getattr(base, name)
         if "status" in one.details:
-            since = base.status_on if fields["status"].casefold() == base.status.casefold() else self._today
-            fields["status_on"] = (one.row.status_on or since) if fields["status"] else None
-        return Customer(**fields)
+            since = base.status_on if record["status"].casefold() == base.status.casefold() else self._today
+            record["status_on"] = (one.row.status_on or since) if record["status"] else None
+        record["fields"] = tuple((name, value) for name, value in {**dict(base.fields), **one.fields}.items() if value)
+        return Customer(**record)
 
     def _aliases_for(self, one: _Given, customer: Customer) -> dict[str, bool]:
         """Further IDs follow the file. Those from a merge or a help desk are not the file's to take away."""
@@ -169,7 +177,7 @@ class _Batch:
             if (is_extra and keeps_all) or value.startswith(f"id:{CONTACT}")
         ]
         extra += [*one.contact, *map(identifiers.id_alias, one.row.other_ids or ())]
-        as_given = all(getattr(customer, name) == one.details.get(name, "") for name in ("name", "phone", "email"))
+        as_given = all(getattr(customer, name) == one.details.get(name, "") for name in ("name", *_ADDRESSES))
         own = one.aliases if as_given else identifiers.aliases_of(customer, self._tx.region)
         from_merge = {value: True for value in extra if customer.key in self._merged}
         return dict.fromkeys(extra, True) | dict.fromkeys(own, False) | from_merge

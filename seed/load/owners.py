@@ -1,4 +1,6 @@
-"""Whose ticket a row is: by account ID, else by a further ID, e-mail, phone or the help desk's contact."""
+"""Whose ticket a row is: by account ID, else by a further ID, e-mail, phone, the help desk's contact or a domain."""
+
+from collections.abc import Sequence
 
 from memory.ledger import Transaction, customers, imports, new_id
 from memory.values import Customer, identifiers
@@ -42,10 +44,21 @@ async def find(tx: Transaction, row: Ticket) -> Customer | None:
         found = {known.customer for known in bearers.get(alias, ())}
         found = {one for one in found if identifiers.id_alias(one.account_id) == alias} or found
         candidates = (candidates & found or candidates) if candidates else found
+    if not (candidates or row.account_id):
+        candidates = await _at_domain(tx, row.emails)
     if len(candidates) > 1:
         some = ", ".join(sorted(one.account_id for one in candidates)[:3])
         raise BadRow(f"it could belong to several customers ({some}); give it a customer_id")
     return next(iter(candidates), None)
+
+
+async def _at_domain(tx: Transaction, emails: Sequence[str]) -> set[Customer]:
+    """The companies that an unknown sender writes from."""
+    domains = [alias for email in emails for alias in identifiers.domain_readings(email.rpartition("@")[2])]
+    bearers = await imports.bearers(tx, domains)
+    if domains and not bearers and await customers.erased(tx, domains):
+        raise BadRow(ERASED)
+    return next(({known.customer for known in bearers[alias]} for alias in domains if alias in bearers), set())
 
 
 async def with_leading_zeros(tx: Transaction, account_id: str) -> Customer | None:

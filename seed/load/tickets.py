@@ -6,7 +6,7 @@ resumes an import that was killed, and leaves alone what people have done to the
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import datetime, timedelta
 
 from bot.understand.closings import Closing
@@ -218,9 +218,19 @@ def _parts(row: Ticket, before: Mapping[str, str]) -> dict[str, str]:
         parts["ending"] = digest(row.resolution, closed, *taught) if row.resolution else ""
     if row.fields & {"status", "resolved_at"}:
         parts["solved"] = digest(row.solved, row.resolved_at and row.resolved_at.timestamp())
+    # That it is solved is told above, so a file that says no more leaves an older import as it is.
+    parts |= {name: value and digest(value) for name, value in _standing(row).items() if value != "solved"}
+    if row.solved:
+        parts.pop("status", None)
     if "promise" in row.fields:
         parts["promise"] = digest(*astuple(row.promise)) if row.promise else ""
     return {name: value for name, value in parts.items() if value or name.startswith(_COMMENT)}
+
+
+def _standing(row: Ticket) -> dict[str, str]:
+    """How the ticket stands in its help desk, as far as the source says."""
+    given = {"status": row.status, "assignee": row.assignee, "url": row.url}
+    return {name: value for name, value in given.items() if value or name in row.fields}
 
 
 async def _ticket(tx: Transaction, row: Ticket, stored: Imported | None, key: str | None) -> Stored:
@@ -236,8 +246,9 @@ async def _ticket(tx: Transaction, row: Ticket, stored: Imported | None, key: st
         new = Stored(
             new_id(), row.ticket_id, opened_at, key, opened_by=AUTHOR, router=clean(row.router), resolved_at=closed_at
         )
-        return await tickets.add(tx, new)
+        return await tickets.add(tx, replace(new, status=row.status, assignee=clean(row.assignee), url=clean(row.url)))
     fields: dict[str, object] = {"opened_at": opened_at}
+    fields |= {name: clean(value) for name, value in _standing(row).items()}
     if "router" in row.fields:
         fields["router"] = clean(row.router)
     if row.fields & {"status", "resolved_at"} and not await resolutions.of_ticket(tx, stored.ticket.id):

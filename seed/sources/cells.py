@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from memory.ledger.rows import MAX_TEXT
+from memory.values.identifiers import HOST, is_mail_provider
 from seed.faults import BadRow, quoted
 from seed.sources.files import Record
 from seed.sources.text import one_line, prose
@@ -70,6 +71,20 @@ def emails(values: Sequence[str], warnings: list[str]) -> tuple[str, ...]:
         if not addresses:
             warnings.append(f"{quoted(value)} is not an e-mail address and was left out")
         found += addresses
+    return tuple(dict.fromkeys(found))
+
+
+def domains(values: Sequence[str], warnings: list[str]) -> tuple[str, ...]:
+    """As they stand in an address, also where the cell has `@acme.example` or a web site."""
+    found: list[str] = []
+    for value in re.findall(r"[^\s,;|\[\]\"']+", " ".join(values)[: MAX_LABEL * 10]):
+        host = re.sub(r"^(?:\w+://|.*@|\*\.)?(?:www\.)?|/.*", "", value.casefold())
+        if not HOST.fullmatch(host):
+            warnings.append(f"{quoted(value)} is not a domain and was left out")
+        elif is_mail_provider(host):
+            warnings.append(f"{host} was left out: anyone can have an address there")
+        else:
+            found.append(host)
     return tuple(dict.fromkeys(found))
 
 

@@ -33,6 +33,7 @@ class Record:
     match: Match
     comments: Sequence["Record"] = ()
     warnings: Sequence[str] = ()
+    header: Sequence[str] = ()
 
     @classmethod
     def of(cls, where: str, fields: Mapping[str, Sequence[str]]) -> Self:
@@ -54,6 +55,12 @@ class Record:
 
     def value(self, field: str) -> str:
         return next(iter(self.values(field)), "") if field in self.columns else ""
+
+    def further(self) -> list[tuple[str, str]]:
+        """The columns that no field was taken from, each with its value, blank or not."""
+        read = {index for indexes in self.columns.values() for index in indexes}
+        unread = [(index, column) for index, column in enumerate(self.header) if column and index not in read]
+        return [(column, cell(self.cells[index]) if index < len(self.cells) else "") for index, column in unread]
 
 
 Row = tuple[str, Sequence[object]]
@@ -153,7 +160,7 @@ class File:
             elif filled and row[1] != header[1]:
                 yield from lone
                 lone = []
-                yield Record(row[0], row[1], match)
+                yield Record(row[0], row[1], match, header=self.header)
         if lone:
             self.notes[f"Taken for the report's footer: {lone[0].where} to the end."] = None
 

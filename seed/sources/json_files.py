@@ -43,7 +43,7 @@ def records(file: File) -> Iterator[Record | Unusable]:
         comments = [Record(where, list(one.values()), match_comment(tuple(one))) for one in listed]
         errors = [str(one["error"])[:60] for one in listed if one.get("error")]
         warnings = [f"the export left out some of its comments ({quoted(error)})" for error in errors]
-        yield Record(where, list(flat.values()), match(tuple(flat)), comments, warnings)
+        yield Record(where, list(flat.values()), match(tuple(flat)), comments, warnings, tuple(flat))
     file.header = list(keys)
     if "body" in keys and keys.keys() & {"author_id", "incoming"} and not file.layout.fit(file.header)[0]:
         raise BadFile("These are comments without their tickets. Export tickets with their comments inside them.")

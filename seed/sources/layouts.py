@@ -134,6 +134,11 @@ def customers(maps: Iterable[str] = ()) -> Layout:
     return Layout("customers", [["customer_id"]], maps)
 
 
+def contacts(maps: Iterable[str] = ()) -> Layout:
+    """The layout of a file of contacts, with the user's `FIELD=COLUMN` pairs."""
+    return Layout("contacts", [["customer_id"], ["name", "last_name", "email", "phone"]], maps)
+
+
 def tickets(maps: Iterable[str] = ()) -> Layout:
     """The layout of a file of tickets, with the user's `FIELD=COLUMN` pairs."""
     needs = [

@@ -13,15 +13,17 @@ from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
 from bot.understand.closings import Closing, closing
+from memory.ledger.fields import MOST_FIELDS
 from memory.values import PromiseState
 from memory.values.identifiers import id_key
 from seed.faults import DELETED, SCRUBBED, BadFile, BadRow, Unusable, quoted
 from seed.sources import candidates, cells, comments, csv_files, dates, json_files, layouts, workbooks
 from seed.sources.files import File, Record
 from seed.sources.text import keyword, one_line
-from seed.values import Customer, Promise, Role, Ticket
+from seed.values import Contact, Customer, Promise, Role, Ticket
 
 MOST_WORDS_OF_A_CODE = 4
+_LONGEST_FIELD_NAME = 60
 
 _PROMISE_STATES = {
     word: state
@@ -44,9 +46,10 @@ class Reading:
     sheet: str | None = None
     prefix: str = ""
     zone: tzinfo = ZoneInfo("Asia/Kolkata")  # noqa: RUF009
+    keep_columns: bool = False
 
 
-Row = TypeVar("Row", Customer, Ticket)
+Row = TypeVar("Row", Customer, Contact, Ticket)
 
 
 class Rows(Generic[Row]):
@@ -58,6 +61,7 @@ class Rows(Generic[Row]):
         self._total = 0
         self._prefix = reading.prefix
         self._id_field = layout.needs[0][0]
+        self._has_products = False
         # Where each ID last stands. SQLite keeps a nameless database in a temporary file, so memory stays flat.
         self._places = sqlite3.connect("")
         try:
@@ -94,7 +98,7 @@ class Rows(Generic[Row]):
                     continue
                 row = self._row(record)
                 if not is_last:
-                    raise BadRow(f"{last[0]} has the same {self._id_field}, and the last one counts")
+                    raise BadRow(f"{last[0]} has the same {self._told_apart_by}, and the last one counts")
                 yield row
             except BadRow as error:
                 yield Unusable(record.where, str(error))
@@ -113,6 +117,7 @@ class Rows(Generic[Row]):
             if isinstance(record, Record):
                 with suppress(BadRow):  # It is listed when its row is read.
                     key = self._id(record)
+                    self._has_products = self._has_products or bool(record.value("router"))
                     if _is_one_comment(record):
                         fields = json.dumps(_fields(record))
                         self._total -= bool(self._places.execute("SELECT 1 FROM places WHERE id = ?", [key]).fetchone())
@@ -145,8 +150,24 @@ class Rows(Generic[Row]):
         return replace(ticket, match=replace(ticket.match, product=last.match.product), comments=each)
 
     def _id(self, record: Record) -> int:
-        key = id_key(cells.identifier(record.value(self._id_field), self._id_field))
-        return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
+        return int.from_bytes(hashlib.blake2b(self._key(record).encode(), digest_size=8).digest(), signed=True)
+
+    def _key(self, record: Record) -> str:
+        return id_key(cells.identifier(record.value(self._id_field), self._id_field))
+
+    @property
+    def _told_apart_by(self) -> str:
+        return self._id_field
+
+    @property
+    def product_label(self) -> str:
+        """What the file calls the product, if it has any: "Router" for `cf_router`, "Device" for a mapped `device`."""
+        if not self._has_products:
+            return ""
+        column = self.file.column_of("router")
+        names = (name for name in self.file.layout.fields["router"] if layouts.plain(name) in layouts.plain(column))
+        label = next(names, column.replace("_", " "))[:30]
+        return label[0].upper() + label[1:]
 
     @property
     def unread_columns(self) -> list[str]:
@@ -176,24 +197,23 @@ class Rows(Generic[Row]):
 class CustomerRows(Rows[Customer]):
     def __init__(self, path: Path, reading: Reading) -> None:
         super().__init__(path, reading, layouts.customers(reading.maps), ["status_date"])
+        self._keeps_columns = reading.keep_columns
+        if self._keeps_columns and len(super().unread_columns) > MOST_FIELDS:
+            self.close()
+            raise BadFile(f"--keep-columns keeps up to {MOST_FIELDS} further columns. Take some out of the file.")
+
+    @property
+    def unread_columns(self) -> list[str]:
+        return [] if self._keeps_columns else super().unread_columns
 
     def _row(self, record: Record) -> Customer:
         account_id = cells.identifier(record.value("customer_id"), "customer_id")
         if not account_id:
             raise BadRow("it has no customer_id")
         warnings = list(record.warnings)
-        details = {
-            field: cells.label(record.value(field), field, warnings)
-            for field in ("name", "city", "area", "plan", "router", "status")
-            if field in record.columns
-        }
-        if not details.get("name") and record.columns.keys() & {"first_name", "last_name"}:
-            details["name"] = cells.label(f"{record.value('first_name')} {record.value('last_name')}", "name", warnings)
-        phones, emails = cells.phones(record, warnings), cells.emails(record.values("email"), warnings)
-        for field, found in (("phone", phones), ("email", emails)):
-            # A value that can't be read doesn't wipe out the one that an earlier file gave.
-            if found or (field in record.columns and not record.value(field)):
-                details[field] = ", ".join(found)
+        details = _details(record, ("name", "city", "area", "plan", "router", "status"), warnings)
+        domains = cells.domains(record.values("domain"), warnings)
+        details |= {"domain": ", ".join(domains)} if "domain" in record.columns else {}
         preferences = None
         if "preferences" in record.columns:
             parts = re.split(r"[;|\n]", cells.text(record.value("preferences"), "preferences", warnings))
@@ -201,9 +221,38 @@ class CustomerRows(Rows[Customer]):
         status_on = self._day(record, "status_date", warnings)
         other_ids = cells.other_ids(record, warnings) if "other_id" in record.columns else None
         contact_id = cells.unwrapped(record.value("contact_id"))[: cells.MAX_LABEL]
-        return Customer(
-            record.where, account_id, details, other_ids, preferences, status_on, contact_id, tuple(warnings)
-        )
+        fields: dict[str, str] = {}
+        for column, given in record.further()[:MOST_FIELDS] if self._keeps_columns else ():
+            name = one_line(column)[:_LONGEST_FIELD_NAME]
+            # A workbook's date has a time, which nobody typed.
+            value = cells.label(re.sub(r"(?<=^\d{4}-\d\d-\d\d)T00:00:00$", "", given), name, warnings)
+            fields[name] = ", ".join(filter(None, [fields.get(name), value]))
+        known = (other_ids, preferences, status_on, contact_id)
+        return Customer(record.where, account_id, details, *known, tuple(warnings), tuple(fields.items()))
+
+
+class ContactRows(Rows[Contact]):
+    def __init__(self, path: Path, reading: Reading) -> None:
+        super().__init__(path, reading, layouts.contacts(reading.maps), [])
+
+    def _key(self, record: Record) -> str:
+        name = " ".join(record.value(field) for field in ("name", "first_name", "last_name")).strip()
+        return f"{super()._key(record)}/{(record.value('email') or name or record.value('phone')).casefold()}"
+
+    @property
+    def _told_apart_by(self) -> str:
+        return "customer_id and person"
+
+    def _row(self, record: Record) -> Contact:
+        account_id = cells.identifier(record.value("customer_id"), "customer_id")
+        if not account_id:
+            raise BadRow("it has no customer_id")
+        warnings = list(record.warnings)
+        details = _details(record, ("name", "role"), warnings)
+        if not any(details.get(field) for field in ("name", "email", "phone")):
+            raise BadRow("; ".join(["it has no name, e-mail or phone", *warnings]))
+        contact_id = cells.unwrapped(record.value("contact_id"))[: cells.MAX_LABEL]
+        return Contact(record.where, account_id, details, contact_id, tuple(warnings))
 
 
 class TicketRows(Rows[Ticket]):
@@ -271,6 +320,19 @@ class TicketRows(Rows[Ticket]):
         owner = cells.label(record.value("promise_owner"), "promise_owner", warnings)
         owner = re.sub(r"^<@(\w+)(?:\|.*)?>$", r"\1", owner).removeprefix("@")
         return Promise(text, self._day(record, "promise_due", warnings), state, owner)
+
+
+def _details(record: Record, labels: Sequence[str], warnings: list[str]) -> dict[str, str]:
+    """Those of `labels` that the file has, and the phone and e-mail."""
+    details = {field: cells.label(record.value(field), field, warnings) for field in labels if field in record.columns}
+    if not details.get("name") and record.columns.keys() & {"first_name", "last_name"}:
+        details["name"] = cells.label(f"{record.value('first_name')} {record.value('last_name')}", "name", warnings)
+    phones, emails = cells.phones(record, warnings), cells.emails(record.values("email"), warnings)
+    for field, found in (("phone", phones), ("email", emails)):
+        # A value that can't be read doesn't wipe out the one that an earlier file gave.
+        if found or (field in record.columns and not record.value(field)):
+            details[field] = ", ".join(found)
+    return details
 
 
 def _is_one_comment(record: Record) -> bool:
