@@ -1,9 +1,66 @@
 """How a thread ended and by what, from its messages' understandings. Resolve and the import both ask here."""
 
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from dataclasses import dataclass, field
 
-from memory.values.understanding import Ending, Kind, Standing, Understanding
+from bot.understand.steps import RULES_OUT, as_a_fix, is_a_fix
+from memory.values import Outcome
+from memory.values.phrasing import covers, key_words
+from memory.values.understanding import Ending, Kind, Remedy, Result, Standing, Understanding
+
+_MOST_PARTS = 3
+_SURE = 0.6
+_VERY_SURE = 0.8
+
+
+@dataclass
+class Story:
+    """Follows a conversation, message by message, for the remedies that still stand.
+
+    `open` are those without a result so far, and `cure` those that were followed by good news; each by its position.
+    """
+
+    open: dict[int, Remedy] = field(default_factory=dict)
+    cure: dict[int, Remedy] = field(default_factory=dict)
+    is_cured: bool = False
+    is_awaited: bool = False
+    ruled_out: int = -1
+    """The position of the last message that ruled out all before it."""
+
+    def add(self, position: int, remedy: Remedy | None, results: Sequence[Result]) -> None:
+        ruled_out = RULES_OUT.intersection(results)
+        if ruled_out - {Result.PASSED_ON} or (ruled_out and not self.is_cured):
+            self.open, self.cure, self.is_cured, self.ruled_out = {}, {}, False, position
+        last = next((one for one in reversed(results) if one in (Result.WORKED, Result.FAILED)), None)
+        worked = last is Result.WORKED
+        if remedy:
+            self.open[position] = remedy
+        if remedy or results:
+            self.is_awaited = Result.AWAITED in results
+        if remedy and self.is_cured:
+            self._afterwards(position, remedy, worked=worked)
+        elif worked and not self.is_cured:
+            self.cure = _last_remedy(self.open, credited=remedy is not None)
+        self.is_cured = self.is_cured or worked
+
+    def fix(self, *, confirmed: bool = False) -> str:
+        """Empty when unsure. With `confirmed`, something outside the conversation says that it was cured."""
+        parts = self.cure if self.is_cured else _last_remedy(self.open, credited=False)
+        is_done = any(one.standing is Standing.DONE and one.sure > _SURE for one in parts.values())
+        if not (self.is_cured or confirmed or (is_done and not self.is_awaited)):
+            return ""
+        text = ""
+        for part in parts.values():
+            text += (" " if text.endswith(".") else "; ") + part.text if text else part.text
+        return text
+
+    def _afterwards(self, position: int, remedy: Remedy, *, worked: bool) -> None:
+        """Once it works, a message may still say what did it. Other steps are aftercare."""
+        has_step = any(one.standing is not Standing.EXPLAINED for one in self.cure.values())
+        if remedy.standing is Standing.EXPLAINED or (not has_step and remedy.standing is Standing.DONE):
+            self.cure[position] = remedy
+        elif worked and remedy.standing is Standing.DONE and not remedy.continues:
+            self.cure = {position: remedy}
 
 
 def problem_and_replies(thread: Sequence[Understanding]) -> tuple[str, Sequence[Understanding]]:
@@ -14,14 +71,50 @@ def problem_and_replies(thread: Sequence[Understanding]) -> tuple[str, Sequence[
     return "", []
 
 
-def ending_of(replies: Sequence[Understanding]) -> Ending:
-    """Its text is empty where no reply says what was done."""
-    for one in reversed(replies):
-        if Kind.FIXED in one.kinds:
+def story_of(thread: Sequence[Understanding]) -> Story:
+    """What the problem's own message says was tried didn't cure it, unless that message tells the whole story."""
+    story, first = Story(), len(thread) - len(problem_and_replies(thread)[1])
+    for position, one in enumerate(thread):
+        results = results_of(one)
+        if position < first and not (Kind.FIXED in one.kinds and Result.WORKED in one.results):
+            continue
+        # Where only the message as a whole says that it failed, there is no telling which of its steps did.
+        remedy = None if Result.FAILED in results and Result.FAILED not in one.results else one.remedy
+        if remedy and remedy.continues and position > first and _is_a_finding(thread[position - 1]):
+            story.add(position - 1, Remedy(thread[position - 1].problem, Standing.EXPLAINED), ())
+        story.add(position, remedy, results)
+    return story
+
+
+def ending_of(thread: Sequence[Understanding], *, confirmed: bool = False) -> Ending:
+    """Its text is empty where the thread doesn't surely say what was done."""
+    for one in reversed(problem_and_replies(thread)[1]):
+        if Result.WORKED in results_of(one):
             break
         if one.ending:
             return one.ending
-    return Ending(text=_what_was_done(replies))
+    return Ending(Outcome.FIXED, story_of(thread).fix(confirmed=confirmed))
+
+
+def candidates(thread: Sequence[Understanding]) -> dict[int, str]:
+    """By position, newest first: the words of each reply that may be the fix, and isn't known to have failed."""
+    story, first = story_of(thread), len(thread) - len(problem_and_replies(thread)[1])
+    found = {position: remedy.text for position, remedy in story.open.items()}
+    for position, one in list(enumerate(thread))[max(first, story.ruled_out + 1) :]:
+        if position not in found and one.kinds <= {Kind.DETAIL, Kind.PROBLEM, Kind.FIXED} and not one.ending:
+            found[position] = words if is_a_fix(words := as_a_fix(one.problem)) else ""
+    return {position: found[position] for position in sorted(found, reverse=True) if found[position]}
+
+
+def results_of(read: Understanding) -> tuple[Result, ...]:
+    """What its clauses say, and last what the whole message does. A doubtful kind never overrules the clauses."""
+    results, is_sure = read.results, read.sure >= _SURE
+    if read.kinds & {Kind.FAILED, Kind.NEXT}:
+        is_unopposed = not (read.remedy or results) and read.sure >= _SURE / 2
+        return (*results, Result.FAILED) if read.sure >= _VERY_SURE or is_unopposed else results or (Result.AWAITED,)
+    if Kind.FIXED in read.kinds and (is_sure or not (read.remedy or results)):
+        return (*results, Result.WORKED)
+    return (*results, Result.PASSED_ON) if read.ending else results
 
 
 def confirmed_at(thread: Sequence[Understanding], ticked: Collection[int] = ()) -> int | None:
@@ -38,18 +131,28 @@ def confirmed_at(thread: Sequence[Understanding], ticked: Collection[int] = ()) 
     return cured
 
 
-def _what_was_done(replies: Sequence[Understanding]) -> str:
-    """The last step since anything was said to have failed: one followed by "didn't help" is not the cure."""
-    failed = max((index for index, one in enumerate(replies) if Kind.FAILED in one.kinds), default=-1)
-    since = replies[failed + 1 :]
-    remedies = [one.remedy for one in since if one.remedy]
-    if done := [one for one in remedies if one.standing is Standing.DONE]:
-        first = max(index for index, one in enumerate(done) if index == 0 or not one.continues)
-        return "; ".join(one.text for one in done[first:])
-    if explained := [one.text for one in remedies if one.standing is Standing.EXPLAINED]:
-        return explained[-1]
-    # "Can you try a new cable?" counts only if the very next message says that it works.
-    taken_up = [
-        asked.remedy.text for asked, answered in pairwise(since) if asked.remedy and Kind.FIXED in answered.kinds
-    ]
-    return taken_up[-1] if taken_up else ""
+def _is_a_finding(read: Understanding) -> bool:
+    """ "The number is on a block list", which the next message's "removed it" needs."""
+    return not (read.remedy or read.results) and read.kinds <= {Kind.DETAIL, Kind.PROBLEM} and len(read.problem) < 200
+
+
+def _last_remedy(remedies: dict[int, Remedy], *, credited: bool) -> dict[int, Remedy]:
+    """The last one, with those before it that it needs. `credited` says that its own message calls it the cure."""
+    chosen: dict[int, Remedy] = {}
+    for position, earlier in reversed(remedies.items()):
+        if chosen:
+            later = chosen[min(chosen)]
+            if len(chosen) == _MOST_PARTS or not _goes_with(earlier, later, credited=credited):
+                break
+            if covers(later.text, earlier.text, share=1):
+                continue
+        chosen[position] = earlier
+    return dict(reversed(chosen.items()))
+
+
+def _goes_with(earlier: Remedy, later: Remedy, *, credited: bool) -> bool:
+    shares_words = bool(set(key_words(earlier.text)) & set(key_words(later.text)))
+    if later.continues or Standing.EXPLAINED in (earlier.standing, later.standing):
+        return later.continues or shares_words or credited or earlier.standing is Standing.EXPLAINED
+    are_both_done = earlier.standing is later.standing is Standing.DONE
+    return not credited if are_both_done else shares_words

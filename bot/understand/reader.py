@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
-from bot.understand import cues, notes, project_names, steps, topics
+from bot.understand import notes, project_names, steps, topics
 from bot.understand.decisions import statements
 from bot.understand.identity import identify, without_name
 from bot.understand.kinds import ending_in, meaning_of
@@ -16,7 +16,7 @@ from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
 from memory.values.understanding import Ask, Ending, Kind, Understanding, Who
 
-VERSION = 2
+VERSION = 3
 """Raise it when the reader changes. Stored messages are then read again when their thread is next needed."""
 
 _MOST_NUMBERS = 10
@@ -103,6 +103,7 @@ async def _for_customer(
     problem, meaning = await without_name(tx, text, customer), meaning_of(message.text, opens=opens)
     kinds, outcome = meaning.kinds, None if opens or meaning.foreign else ending_in(text)
     telling = set(key_words(problem)) - (_ABOUT_LAST_TIME if Ask.LAST_TICKET in meaning.asks else set())
+    told = steps.steps_in(text, opens=opens)
     return replace(
         about,
         kinds=kinds,
@@ -114,9 +115,10 @@ async def _for_customer(
         problem=problem,
         stands_alone=len(telling) >= 2 and not kinds & {Kind.FAILED, Kind.NEXT},
         topic=topics.topic_of(text),
-        tried=tuple(cues.steps_tried(text, opening=opens)),
-        step_numbers=tuple(steps.numbers_in(text)),
-        remedy=steps.remedy_in(text),
+        tried=told.tried,
+        step_numbers=told.step_numbers,
+        remedy=told.remedy,
+        results=told.results,
         ending=Ending(outcome, text) if outcome else None,
         promises=tuple(notes.promises_in(text, message.at.astimezone(zone)) if Kind.PROMISE in kinds else ()),
         preferences=tuple(notes.preferences_in(text) if Kind.PREFERENCE in kinds else ()),

@@ -38,6 +38,8 @@ class Interaction:
     metadata: str = ""
     form: Mapping[str, str] = field(default_factory=dict)
     response_url: str = ""
+    shown: Mapping[str, str] = field(default_factory=dict)
+    """What each of the form's inputs held when it was drawn."""
     _opened: str | None = None
 
     @classmethod
@@ -60,14 +62,15 @@ class Interaction:
                 message=message,
                 view_id=view.get("id"),
                 metadata=view.get("private_metadata", ""),
-                form={
-                    name: _held(*held.values())
-                    for name, held in view.get("state", {}).get("values", {}).items()
-                    if len(held) == 1
-                },
+                form=_form(view),
+                shown={block["block_id"]: _initial(block) for block in _inputs(view)},
             )
         made.trigger_id, made.response_url = body.get("trigger_id", ""), body.get("response_url", "")
         return made
+
+    def changed(self, name: str) -> bool:
+        """Whether the person has changed the form's field."""
+        return self.form.get(name, "") != self.shown.get(name, "")
 
     def date(self, name: str) -> date | None:
         """The form's date field."""
@@ -119,6 +122,32 @@ class Interaction:
         except SlackApiError as error:
             if error.response.get("error") != "not_found":  # they closed it meanwhile
                 raise
+
+
+def _form(view: Mapping[str, Any]) -> dict[str, str]:
+    """A form that `views.update` filled in may come back without the values that nobody touched.
+
+    An input that is left out holds what it showed. So does an empty one, if a required one is empty too: Slack lets
+    nobody submit that, so the values must have been dropped.
+    """
+    values = view.get("state", {}).get("values", {})
+    form = {name: _held(*held.values()) for name, held in values.items() if len(held) == 1}
+    inputs = _inputs(view)
+    are_dropped = any(not one.get("optional") and _initial(one) and form.get(one["block_id"]) == "" for one in inputs)
+    for block in inputs:
+        if block["block_id"] not in form or (are_dropped and not form[block["block_id"]]):
+            form[block["block_id"]] = _initial(block)
+    return form
+
+
+def _inputs(view: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return [block for block in view.get("blocks", []) if block.get("type") == "input"]
+
+
+def _initial(block: Mapping[str, Any]) -> str:
+    element = block["element"]
+    selected = {f"selected_{name}": element.get(f"initial_{name}") for name in ("option", "options", "user", "date")}
+    return _held({"value": element.get("initial_value"), **selected})
 
 
 def _held(element: Mapping[str, Any]) -> str:

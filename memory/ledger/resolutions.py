@@ -9,8 +9,8 @@ from memory.ledger import attempts, entries, fixes, tickets
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value, clean
-from memory.ledger.schema import resolutions
-from memory.values import EntryKind, Outcome, Resolution, ResolutionDraft, Ticket
+from memory.ledger.schema import fix_sources, resolutions
+from memory.values import EntryKind, Outcome, Resolution, ResolutionDraft, State, Ticket
 
 ORIGIN = "resolution"
 _ENDINGS = {
@@ -28,6 +28,12 @@ async def get(tx: Transaction, resolution_id: str) -> Resolution | None:
 async def of_ticket(tx: Transaction, ticket_id: str) -> Resolution | None:
     """The one that stands."""
     return await _one(tx, (resolutions.c.ticket_id == ticket_id) & ~resolutions.c.undone)
+
+
+async def problem_taught(tx: Transaction, ticket_id: str) -> str:
+    """The ticket's problem as the playbook has it."""
+    own = (fix_sources.c.ticket_id == ticket_id) & (fix_sources.c.state == State.LIVE)
+    return await tx.value(select(fix_sources.c.problem).where(own)) or ""
 
 
 async def record(

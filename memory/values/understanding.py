@@ -108,7 +108,7 @@ class Statement:
 
 
 class Standing(StrEnum):
-    """How a message presents a remedy."""
+    """How a message presents a remedy. One that is `EXPLAINED` gives the cause alone."""
 
     DONE = "done"
     EXPLAINED = "explained"
@@ -117,11 +117,25 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True)
 class Remedy:
-    """Words that could be the thread's fix. One that `continues` adds to the one before it."""
+    """Words that could be the thread's fix: never a step that their own message says has failed.
+
+    One that `continues` adds to the message before it ("and moved it"), or can't be understood without it.
+    """
 
     text: str
     standing: Standing
     continues: bool = False
+    sure: float = 1.0
+
+
+class Result(StrEnum):
+    """What came of the steps so far. `UNAIDED` is a problem that went away by itself."""
+
+    WORKED = "worked"
+    FAILED = "failed"
+    UNAIDED = "unaided"
+    PASSED_ON = "passed_on"
+    AWAITED = "awaited"
 
 
 @dataclass(frozen=True)
@@ -168,6 +182,8 @@ class Understanding:
     tried: tuple[str, ...] = ()
     step_numbers: tuple[StepNumbers, ...] = ()
     remedy: Remedy | None = None
+    results: tuple[Result, ...] = ()
+    """In the order in which the message gives them. Any that rules a step out is about what came before `remedy`."""
     ending: Ending | None = None
     """An end other than a fix."""
     promises: tuple[Noted, ...] = ()

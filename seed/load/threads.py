@@ -9,6 +9,7 @@ from enum import Enum
 from bot.understand import endings
 from bot.understand.closings import Closing
 from bot.understand.reader import Context, read_thread
+from bot.understand.titles import title_of
 from memory.ledger import Transaction, customers, imports, messages
 from memory.ledger.rows import clean
 from memory.privacy.masking import mask_reply
@@ -53,11 +54,13 @@ async def read(tx: Transaction, thread: Ticket) -> Ticket | PassedOver:
     cured = endings.confirmed_at(understood, {index for index, post in enumerate(posts) if post.ticked})
     if cured is None:
         return thread
-    problem, replies = endings.problem_and_replies(understood[: cured + 1])
-    ending = endings.ending_of(replies)
+    problem, _ = endings.problem_and_replies(understood[: cured + 1])
+    ending = endings.ending_of(understood, confirmed=True)
     if ending.outcome is not Outcome.FIXED or not ending.text:
         return thread
-    return replace(thread, problem=problem, resolution=ending.text, closing=Closing.FIX, resolved_at=posts[cured].at)
+    return replace(
+        thread, problem=title_of(problem), resolution=ending.text, closing=Closing.FIX, resolved_at=posts[cured].at
+    )
 
 
 async def _was_erased(tx: Transaction, thread: Ticket, stored: imports.Imported | None) -> bool:

@@ -5,7 +5,6 @@ import pytest
 
 from bot.conversation.moves import Move, Thread, decide
 from bot.features.notices import Notice
-from bot.understand import cues
 from bot.understand.reader import Context, read_thread
 from memory.ledger import Ledger
 from memory.values import Message
@@ -120,36 +119,3 @@ async def test_what_the_bot_does_with_a_reply(main_move, text, alone, waiting):
         for w in (False, True)
     ]
     assert moves == [alone, waiting]
-
-
-@pytest.mark.parametrize(
-    ("text", "opening", "steps"),
-    [
-        ("a power cut reset the router", True, []),
-        ("no internet, already restarted the router", True, ["already restarted the router"]),
-        ("moved him to 5 GHz, no luck", False, ["moved him to 5 GHz"]),
-        ("should I try updating the firmware?", False, []),
-        ("rebooted rtr no use", False, ["rebooted rtr"]),
-        ("asked her to restart", False, ["asked her to restart"]),
-        ("tried that, didn't work", False, []),
-    ],
-)
-def test_only_reported_steps_count_as_tried(text, opening, steps):
-    assert cues.steps_tried(text, opening=opening) == steps
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "fixed",
-        "Done.",
-        "closed",
-        "fixed it, thanks a lot",
-        "step 2 worked",
-        "working now, thanks",
-        ":white_check_mark:",
-        "",
-    ],
-)
-def test_a_bare_verdict_is_not_a_fix(text):
-    assert not cues.is_a_fix(text)

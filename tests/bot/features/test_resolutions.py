@@ -2,6 +2,8 @@ import asyncio
 
 import pytest
 
+from bot.sandbox import forms
+
 
 async def answered(team, *replies):
     thread = await team.slack.say("Karthik Reddy: my uploads are stuck")
@@ -37,6 +39,51 @@ async def test_two_agents_and_a_double_click_make_one_resolution_which_can_be_un
     await answer.click("Resolve")
     await (await slack.modal(containing="from the thread")).submit({"Fix": "Lowered the MTU to 1452"})
     assert "MTU to 1452" in await next_customer_hears(new_team)
+
+
+async def test_a_newer_offer_replaces_an_older_one_and_shows_what_others_will_see(new_team):
+    thread, _ = await answered(new_team, "told him we will refund by Friday", "working now")
+    older = await thread.next_reply("What did it?")
+    await thread.say("reset the port of SN-1004 and it works now, thanks all")
+    newer = await thread.next_reply("Resolve it like this?")
+    await new_team.idle()
+    assert older.deleted and "refund" not in newer.text and "thanks" not in newer.text
+    assert "agents will see:\nProblem: Uploads are stuck\nFix: reset the port of [account]" in newer.text
+
+
+async def test_an_agent_chooses_the_fix_and_words_it_for_the_playbook_or_keeps_it_out(new_team):
+    said = ("restarted the router", "no luck", "try a lower MTU", "moved Karthik to the backup OLT", "fine now, thanks")
+    thread, answer = await answered(new_team, *said)
+    await answer.click("Resolve")
+    form = await new_team.slack.modal(containing="from the thread")
+    assert form.value("What solved it") == form.value("Fix") == "moved Karthik to the backup OLT"
+    assert form.value("Fix in the playbook") == "moved [customer] to the backup OLT"
+    assert not any(words in str(form.blocks) for words in ("restarted", "thanks"))
+    await form.set("What solved it", "a lower MTU")
+    await new_team.idle()
+    assert form.value("Fix") == form.value("Fix in the playbook") == "a lower MTU"
+    await form.submit({"Fix in the playbook": "Lower the MTU to 1452"})
+    resolved = await thread.next_reply("Confirmed fix")
+    assert "Lower the MTU to 1452" in await next_customer_hears(new_team)
+
+    await resolved.click("Undo")
+    await new_team.idle()
+    await answer.click("Resolve")
+    form = await new_team.slack.modal(containing="from the thread")
+    await form.submit({"Only for this customer": ["Keep it out of the playbook"]})
+    await thread.next_reply("kept out of the playbook")
+    assert "OLT" not in await next_customer_hears(new_team)
+    assert "backup OLT" in (await answered(new_team))[1].text
+
+
+@pytest.mark.parametrize("blank", [lambda _: {}, lambda held: {action: {"value": None} for action in held}])
+async def test_a_form_that_comes_back_without_its_untouched_values_resolves_as_shown(new_team, monkeypatch, blank):
+    thread, answer = await answered(new_team, "changed DNS to 8.8.8.8")
+    await answer.click("Resolve")
+    form = await new_team.slack.modal(containing="from the thread")
+    monkeypatch.setattr(forms, "state", lambda _, values: {"values": {k: blank(held) for k, held in values.items()}})
+    assert await form.submit() == {}
+    await thread.next_reply("Confirmed fix for the playbook: changed DNS to 8.8.8.8")
 
 
 async def test_a_check_mark_on_any_post_offers_resolve_once(new_team):
@@ -106,15 +153,15 @@ async def test_show_memories_keeps_the_evidence_as_it_was(new_team):
     [
         (
             ["SN-1004 uploads stuck", "lowered MTU", "nope, same", "set dns 1.1.1.1", "did a speed test", "fine now"],
-            "uploads stuck",
+            "Uploads stuck",
             "set dns 1.1.1.1",
         ),
         (
             ["Hi team, Karthik Reddy (5550001004): zoom drops", "replaced adapter", "and changed channel to 6"],
-            "zoom drops",
-            "replaced adapter; and changed channel to 6",
+            "Zoom drops",
+            "replaced adapter; changed channel to 6",
         ),
-        (["*Karthik Reddy*", "ping spikes", "enabled qos", "didnt work"], "ping spikes", None),
+        (["*Karthik Reddy*", "ping spikes", "enabled qos", "didnt work"], "Ping spikes", None),
     ],
 )
 async def test_the_form_quotes_the_problem_and_the_step_that_did_not_fail(new_team, said, problem, fix):
