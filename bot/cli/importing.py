@@ -13,7 +13,7 @@ from bot.cli.running import COMMAND_LINE, PROGRESS_SECONDS, fail, progress, run
 from bot.settings import Settings
 from bot.wiring import open_banks, open_ledger
 from memory.jobs.sync import catch_up
-from memory.ledger import Ledger, documents, now
+from memory.ledger import Ledger, documents, fixes, now
 from seed import load
 from seed.faults import BadFile
 from seed.report import Report
@@ -30,6 +30,9 @@ DayFirst = Annotated[
     typer.Option("--day-first/--month-first", help="How to read 01/02/2026, if the file doesn't settle it."),
 ]
 Encoding = Annotated[str | None, typer.Option(help="Needed only beyond Unicode and Windows-1252.", metavar="NAME")]
+ScrubWithModel = Annotated[
+    bool, typer.Option("--scrub-with-model", help="Have the bot's model look for personal details in each new fix.")
+]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.", metavar="NAME")]
 
 
@@ -94,6 +97,7 @@ def tickets(
     encoding: Encoding = None,
     sheet: Sheet = None,
     prefix: Annotated[str, typer.Option(help="Put before each ticket ID, to keep two systems apart.")] = "",
+    scrub_with_model: ScrubWithModel = False,
 ) -> None:
     """Add and update tickets, from the plain layout or a help desk's export. Returns when they can be recalled.
 
@@ -105,7 +109,7 @@ def tickets(
         reading = Reading(maps or (), day_first, encoding, sheet, prefix, settings.supportmind_timezone)
         return load.import_tickets(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, start, file, to_json))
+    run(partial(_import, start, file, to_json, scrub_with_model=scrub_with_model))
 
 
 def slack(
@@ -115,13 +119,14 @@ def slack(
     channel: Annotated[str, typer.Option(help="The support channel.", metavar="NAME")],
     dry_run: DryRun = False,
     to_json: Json = False,
+    scrub_with_model: ScrubWithModel = False,
 ) -> None:
     """Learn from a channel's past threads. Import the customers first."""
 
     def start(_: Settings, ledger: Ledger) -> Awaitable[Report]:
         return load.import_slack(ledger, export, channel, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, start, export, to_json))
+    run(partial(_import, start, export, to_json, scrub_with_model=scrub_with_model))
 
 
 def seed() -> None:
@@ -137,14 +142,25 @@ def seed() -> None:
 
 
 async def _import(
-    start: Callable[[Settings, Ledger], Awaitable[Report]], path: Path, to_json: bool, settings: Settings
+    start: Callable[[Settings, Ledger], Awaitable[Report]],
+    path: Path,
+    to_json: bool,
+    settings: Settings,
+    *,
+    scrub_with_model: bool = False,
 ) -> None:
+    if scrub_with_model and not settings.has_model:
+        fail("--scrub-with-model needs a model: set GROQ_API_KEY or GROQ_BASE_URL.")
+    started = now()
     async with open_ledger(settings) as ledger:
         progress(f"Reading {path.name}…")
         try:
             report = await start(settings, ledger)
         except BadFile as error:
             raise BadFile(f"{path}: {error}") from error
+        if scrub_with_model and not report.dry_run:
+            queued = await fixes.ask_model_about(ledger, started)
+            progress(f"Fixes that the running bot will show to the model, one call each: {queued:,}.")
         try:
             # Waiting documents count even if this run changed nothing: it may be resuming one that was killed.
             if not report.dry_run and report.usable:

@@ -26,7 +26,6 @@ from memory.values import Customer, identifiers
 from tests.proof import strangers
 
 FOUND, DAMAGED = 0.70, 0.02
-PERSONAL = Path(__file__).with_name("forum_personal.txt")
 
 
 async def fill_directory(ledger, count):
@@ -76,25 +75,16 @@ async def measure_strangers(tx, show):
 
 
 async def measure_damage(tx, fixes, keys, show):
-    """`PERSONAL` lists, by row, the lost words that were judged personal or secret. Any other loss is damage."""
-    listed = [line.split() for line in PERSONAL.read_text().splitlines() if not line.startswith("#")]
-    personal = {int(row): int(count) for row, count in listed}
-    chance, changed, damaged = random.Random(0), [], []
+    """Every lost word counts, a personal one too, so the figure is an upper bound that needs no labels."""
+    chance, changed = random.Random(0), 0
     for row, fix in enumerate(fixes):
         scrubbed = await scrub(tx, fix, chance.choice(keys))
         if gone := lost(fix, scrubbed):
-            changed.append(row)
-            damaged += [row] if len(gone) > personal.get(row, 0) else []
+            changed += 1
             if show:
-                around = re.findall(r".{0,30}\[(?!name|email)[a-z -]+\].{0,20}", scrubbed)
-                echo(f"  row {row}: lost {len(gone)} {gone} {around}")
-    for title, rows in (("all", range(len(fixes))), ("odd rows alone", range(1, len(fixes), 2))):
-        any_word, needed = (len(set(rows).intersection(some)) for some in (changed, damaged))
-        echo(
-            f"Fixes, {title}: of {len(rows):,}, {any_word} ({any_word / len(rows):.1%}) lose any word, "
-            f"{needed} ({needed / len(rows):.1%}) one that is neither personal nor secret"
-        )
-    return len(damaged) <= DAMAGED * len(fixes)
+                echo(f"  row {row} lost: {' '.join(gone)}")
+    echo(f"Fixes that lose any word: {changed} of {len(fixes):,} ({changed / len(fixes):.1%})")
+    return changed <= DAMAGED * len(fixes)
 
 
 async def main():

@@ -18,6 +18,7 @@ _CIRCUMSTANCE = re.compile(
     r" (?=(?:since|after|before|because|when(?:ever)?|while|during|until|so|says|in|at|near|with|for|from|and) )",
     re.IGNORECASE,
 )
+_LOOSE_END = re.compile(rf"(?: (?:on|of|to|by|via|the|a|my|his|her|their)){{1,3}} {_LEFT_OUT}\Z")
 _RELATION = re.compile(rf"(?:{'|'.join(RELATIONS)})s?", re.IGNORECASE)
 _OPENS_A_STORY = re.compile(r"(?:since|after|because|when|while|during|hi|hello|dear)\b", re.IGNORECASE)
 
@@ -43,7 +44,8 @@ def _statement(clause: str, shared: set[str]) -> str:
         head += f" {rest.pop(0)}"
     words = PLACEHOLDER.sub(_LEFT_OUT, head).split()[:_MOST_WORDS]
     told = [_LEFT_OUT if _is_particular(word, shared, opens=not index) else word for index, word in enumerate(words)]
-    return re.sub(rf"{_LEFT_OUT}(?:['’]s)?(?: {_LEFT_OUT})*", _LEFT_OUT, " ".join(told)).strip(f"{_LEFT_OUT} ")
+    joined = re.sub(rf"{_LEFT_OUT}(?:['’]s)?(?: {_LEFT_OUT})*", _LEFT_OUT, " ".join(told))
+    return _LOOSE_END.sub("", joined).strip(f"{_LEFT_OUT} ")
 
 
 def _is_everyday(words: str, shared: set[str]) -> bool:

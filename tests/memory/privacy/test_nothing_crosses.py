@@ -16,6 +16,7 @@ from seed.load import import_tickets
 from tests.memory.privacy.erasure.searching import in_bot_posts, in_ledger
 from tests.support.groq import INVALID_JSON
 from tests.support.leads import bank_text
+from tests.support.team import supportmind
 
 STEPS = (
     ("uploads are stuck", "Changed the DNS to 8.8.8.8"),
@@ -146,13 +147,15 @@ async def test_no_answer_prompt_or_draft_for_another_customer_shows_her_and_noth
         await team.idle()
         keys = [team.ledger.installation.playbook_key, (await team.customer("AB-2")).key]
         banks = "".join([await bank_text(team, key) for key in keys])
-        assert await in_ledger(team.ledger, her) == her.found_in(banks) == set() and "8.8.8.8" in banks
+        assert await in_ledger(team.ledger, her) == her.found_in(banks) == set() and STEPS[0][0] in banks
         assert in_bot_posts(slack, her) == her.found_in(home.text) == set() and "Meena Iyer" in home.text
-        assert {fix["problem"] for fix in await team.rows("fixes")} >= {STEPS[0][0], STEPS[2][0]}
+        assert {fix["problem"] for fix in await team.rows("fixes")} == {problem for problem, _ in STEPS}
     assert sandbox.refusals == []
 
 
-async def test_a_model_can_mask_more_and_nothing_else_also_in_an_answer_that_came_first(start, with_model, groq):
+async def test_a_model_can_mask_more_and_nothing_else_also_in_an_answer_that_came_first(
+    start, with_model, groq, tmp_path
+):
     fix = "Changed the DNS to 8.8.8.8 on the router of Pumpkin at the old mill, and wrote to ravi@example.com"
     found = [("Pumpkin", "person"), ("the old mill", "address"), ("8.8.8.8", "host"), ("the router", "host")]
     found += [("e-mail", "person"), ("never said", "person")]
@@ -174,3 +177,13 @@ async def test_a_model_can_mask_more_and_nothing_else_also_in_an_answer_that_cam
         assert not re.search("Pumpkin|old mill", await team.ledger_text())
         preview = await scrubbing.for_playbook(team.desk, ResolutionDraft("uploads are stuck", fix), None)
         assert preview.fix == expected
+
+        file, asked = tmp_path / "tickets.csv", len(groq.calls("structured"))
+        for number, flags in enumerate([(), ("--scrub-with-model",)]):
+            row = f"T-{number},AB-2,2026-01-05,no dial tone,Moved Pumpkin to port {number}"
+            file.write_text(f"ticket_id,customer_id,opened_at,subject,resolution\n{row}\n")
+            assert (await supportmind(team.settings, "import", "tickets", file, *flags))[0] == 0
+        await team.idle()
+        assert len(groq.calls("structured")) == asked + 1
+        taught = {one["text"] for one in await team.rows("fixes")}
+        assert taught >= {"Moved Pumpkin to port 0", "Moved [person] to port 1"}

@@ -108,6 +108,7 @@ async def test_most_strangers_and_their_addresses_are_found_with_no_model(tx):
     [
         ("uploads are stuck since my daughter's wedding", "uploads are stuck"),
         ("Video calls freeze in the pottery studio", "Video calls freeze"),
+        ("The VPN drops every minute on [host]", "The VPN drops every minute"),
         ("The Wi-Fi drops in the evening", "The Wi-Fi drops in the evening"),
         ("Since the divorce, I can't log in. The reset link is dead.", "I can't log in; The reset link is dead"),
         ("Webhook signatures don't match. Our auditor in Toronto is waiting.", "Webhook signatures don't match"),
