@@ -7,6 +7,7 @@ from functools import partial, reduce
 from bot.conversation.questions import Question
 from bot.desk import Desk
 from bot.writer.choosing import choose
+from bot.writer.words import repeats
 from memory.ledger import attempts, now, outages, preferences, promises
 from memory.ledger.repeats import REPEAT_WINDOW
 from memory.search import recollections
@@ -93,7 +94,8 @@ def _tried(question: Question, failed: dict[str, tuple[str, str]], found: Recoll
     steps = [one.text for one in question.case.tried]
     recalled = {item.fix_id for item in found.playbook + found.history if item.related}
     related = {question.ticket_id, *(item.ticket_id for item in found.history if item.related)}
-    steps += [text for fix_id, (text, ticket_id) in failed.items() if fix_id in recalled or ticket_id in related]
+    bearing = [text for fix_id, (text, ticket_id) in failed.items() if fix_id in recalled or ticket_id in related]
+    steps += [text for text in bearing if not any(repeats(text, said) for said in steps)]
     return tuple(dict.fromkeys(steps))[-MOST_TRIED:]
 
 

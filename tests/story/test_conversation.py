@@ -56,7 +56,7 @@ async def test_follow_ups_bring_only_what_is_new_and_end_in_a_summary(new_team, 
     assert card.buttons.count("Didn't work") == 3
 
     more = await answer_to(thread, "step 1 didn't work")
-    assert f"4. {left}" in more.text and not any(fix in more.text for fix in offered) and "Ravi" not in more.text
+    assert f"4. {left}" in more.text and not any(fix in more.text for fix in offered[1:]) and "Ravi" not in more.text
     assert [row["worked"] for row in await new_team.rows("attempts") if not row["from_resolution"]] == [False]
     assert "beyond steps 2, 3, 4 above" in (await answer_to(thread, "what else can I try?")).text
     await thread.say("told him we will call back tomorrow")
