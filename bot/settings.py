@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     supportmind_model_deadline: float = Field(default=20, gt=0, le=600)
     supportmind_learning: Literal["observations", "off", "facts"] = "observations"
     supportmind_learning_model: str = "openai/gpt-oss-20b"
+    supportmind_learn_imports: bool = False
     supportmind_embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     supportmind_timezone: ZoneInfo = ZoneInfo("Asia/Kolkata")
     supportmind_phone_region: str = "IN"

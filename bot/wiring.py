@@ -55,9 +55,14 @@ async def open_banks(
             )
             stack.push_async_callback(_stop, asyncio.create_task(server.watch()))
             url, key = server.url, server.api_key
-        learning = settings.supportmind_learning if settings.has_model else "off"
-        multilingual = "multilingual" in settings.supportmind_embedding_model.casefold()
-        banks = Banks(url, key, ledger.installation.prefix, learning, multilingual=multilingual)
+        banks = Banks(
+            url,
+            key,
+            ledger.installation.prefix,
+            settings.supportmind_learning if settings.has_model or settings.hindsight_url else "off",
+            has_model=settings.has_model,
+            learns_imports=settings.supportmind_learn_imports,
+        )
         stack.push_async_callback(banks.close)
         yield banks
 

@@ -87,7 +87,7 @@ class Report:
             if self.promises:
                 lines.append(f"Promises: {self.promises:,}")
             if self.dry_run:
-                calls = f"about {self.model_calls(learning):,} model calls with a key (SUPPORTMIND_LEARNING={learning})"
+                calls = f"about {self.model_calls(learning):,} model calls, if SUPPORTMIND_LEARN_IMPORTS is on"
                 lines.append(f"Learning from {self.memories:,} new or changed memories: {calls}")
         return "\n".join(lines)
 

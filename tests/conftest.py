@@ -61,7 +61,7 @@ def with_model(groq):  # noqa: F811
 def with_learning(with_model, learning_hindsight):
     """Settings for `start`: the stand-in also serves Hindsight's observations, reflections and mental models."""
     server = {"hindsight_url": learning_hindsight.url, "hindsight_api_key": learning_hindsight.api_key}
-    return with_model | server | {"supportmind_learning": "observations"}
+    return with_model | server | {"supportmind_learning": "observations", "supportmind_learn_imports": True}
 
 
 @pytest.fixture

@@ -211,7 +211,7 @@ async def erratum(desk: Desk, batch: str, ticket_id: str) -> Erratum | None:
     async with desk.ledger.read() as tx:
         made, uses = await corrections.of_batch(tx, batch), await corrections.uses_before(tx, batch, ticket_id)
         answer = await answers.get(tx, uses[0].answer_id) if uses else None
-        evidence = answer.briefing.evidence if answer else ()
+        evidence = answer.briefing.memories if answer else ()
         given = (item for one in made for item in evidence if any(one.source_id == each.id for each in item.sources))
         if (item := next(given, None)) is None:
             return None

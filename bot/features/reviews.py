@@ -80,8 +80,8 @@ async def audit_answer(desk: Desk, answer_id: str, *, by: str) -> Audit:
     async with desk.ledger.write() as tx:
         answer = await stored_answer(tx, answer_id)
         await audit.record(tx, by, "answer.audited", answer.id, subject_key=subject_of(answer))
-        since = {item.number: await _changes_since(tx, item) for item in answer.briefing.evidence}
-        labels = await labels_for(tx, [answer.ticket_id, *(item.ticket_id for item in answer.briefing.evidence)])
+        since = {item.number: await _changes_since(tx, item) for item in answer.briefing.memories}
+        labels = await labels_for(tx, [answer.ticket_id, *(item.ticket_id for item in answer.briefing.memories)])
         return Audit(answer, await flags.on_answer(tx, answer.id), since, labels)
 
 
@@ -98,7 +98,7 @@ async def recent_answers(
 
 
 def _evidence(answer: Answer, number: int | None) -> Evidence | None:
-    return next((item for item in answer.briefing.evidence if item.number == number), None)
+    return next((item for item in answer.briefing.memories if item.number == number), None)
 
 
 async def _flaggable(tx: Transaction, answer_id: str, number: int | None) -> tuple[Answer, Evidence | None]:

@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator
 from http import HTTPStatus
 
+from pydantic import BaseModel
+
 from bot.ops.findings import Finding, Verdict, failed, ok, warning
 from bot.ops.slack_checks import check_slack
 from bot.settings import Settings
@@ -11,10 +13,17 @@ from bot.writer import ModelOptions, Writer
 from memory.embedded import EmbeddedError, EmbeddedSettingsError
 from memory.ledger import Ledger, LedgerError, upkeep
 from memory.search.banks import Banks, MemoryUnreachable
+from memory.search.calibration import ModelChanged, calibrate
+from memory.search.round_trip import RoundTripFailed, round_trip
+from memory.search.scale import USUAL
 
 _SMALL_PLAN_TOKENS = 30_000
 _BANKS_SAMPLED = 20
 _LAG_SECONDS = 300
+
+
+class _Echo(BaseModel):
+    word: str
 
 
 async def examine(settings: Settings, progress: Progress) -> AsyncIterator[Finding]:
@@ -31,6 +40,7 @@ async def _check_models(settings: Settings) -> AsyncIterator[Finding]:
     writer = make_writer(settings)
     try:
         found = await writer.check_models(probe=True)
+        echo = found.available and await writer.structured("Repeat the user's word.", "ready", _Echo)
     finally:
         await writer.close()
     if not found.reachable:
@@ -38,6 +48,12 @@ async def _check_models(settings: Settings) -> AsyncIterator[Finding]:
         return
     if found.available:
         yield ok("Models", f"Served: {', '.join(found.available)}.")
+        mend = "Replies will quote the remembered text. The warnings above give the model's reason."
+        yield (
+            ok("Model call", "A call under a JSON schema was answered.")
+            if echo
+            else failed("Model call", "No model answered a call under a JSON schema.", mend)
+        )
     for problem in found.warnings:
         yield warning("Models", problem) if found.available else failed("Models", problem, setting=True)
     if found.tokens_per_minute:
@@ -96,13 +112,32 @@ async def _hindsight(settings: Settings, ledger: Ledger, progress: Progress) -> 
         async with open_banks(settings, ledger, progress) as banks:
             await banks.check()
             which = "The server at HINDSIGHT_URL" if settings.hindsight_url else "The embedded server"
-            return [ok("Hindsight", f"{which} answers, and accepts our key."), await _banks(ledger, banks)]
+            await round_trip(banks)
+            works = ok("Hindsight", f"{which} set up a scratch bank, retained and recalled a text, and deleted it.")
+            return [works, await _embeddings(ledger, banks), await _banks(ledger, banks)]
+    except RoundTripFailed as error:
+        return [failed("Hindsight", str(error))]
     except EmbeddedError as error:
         return [failed("Hindsight", str(error), setting=isinstance(error, EmbeddedSettingsError))]
     except MemoryUnreachable as error:
         refused = error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-        mend = "" if refused else "Check that it is running, and HINDSIGHT_URL."
+        mend = (
+            ""
+            if refused or error.status == HTTPStatus.PAYMENT_REQUIRED
+            else "Check that it is running, and HINDSIGHT_URL."
+        )
         return [failed("Hindsight", str(error), mend, setting=refused)]
+
+
+async def _embeddings(ledger: Ledger, banks: Banks) -> Finding:
+    try:
+        scale = await calibrate(ledger, banks)
+    except ModelChanged as error:
+        return failed("Embeddings", str(error))
+    if scale == USUAL:
+        return ok("Embeddings", "The default model, which reads English.")
+    scripts = "reads other scripts too" if scale.multilingual else "reads only the Latin script"
+    return ok("Embeddings", f"Calibrated for another model than the default. It {scripts}.")
 
 
 async def _banks(ledger: Ledger, banks: Banks) -> Finding:

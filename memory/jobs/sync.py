@@ -98,7 +98,7 @@ class _Turn:
         self._key = key
         self._lane = lane
         self._started = time.monotonic()
-        self._set_up = False
+        self._set_up_for_later: bool | None = None
 
     async def take(self) -> float | None:
         while (elapsed := time.monotonic() - self._started) < _LONGEST_TURN_SECONDS:
@@ -143,8 +143,8 @@ class _Turn:
         if progress is Progress.RUNNING or (progress is Progress.UNKNOWN and now() - send.at < _IN_TRANSIT):
             return False
         empty = []
-        extracted = self._banks.learning == "facts" and kind is not SubjectKind.PLAYBOOK and not send.raw
-        if progress is Progress.COMPLETE and extracted:
+        as_text = kind is SubjectKind.PLAYBOOK or send.raw or self._learns_later(send.priority)
+        if progress is Progress.COMPLETE and not as_text and await self._banks.learning() == "facts":
             async with self._ledger.read() as tx:
                 sent = await documents.sent_in(tx, self._key, send.operation_id)
             empty = [id_ for id_ in sent if not await self._banks.remembers(self._key, id_)]
@@ -168,9 +168,10 @@ class _Turn:
             if not (batch := await self._unsent(tx, lane)):
                 return False
             live = {document.id for document in await self._documents(tx, batch, playbook)}
-        if live and not self._set_up:
-            await self._banks.set_up(self._key, learns=not playbook)
-            self._set_up = True
+        later = self._learns_later(lane)
+        if live and later is not self._set_up_for_later:
+            await self._banks.set_up(self._key, learns=not playbook, later=later)
+            self._set_up_for_later = later
         if not playbook and any(one.wanted > 1 for one in batch):
             await self._banks.delete_mental_models(self._key)  # They keep the words that they were built from.
         for one in batch:
@@ -185,8 +186,12 @@ class _Turn:
             sending = await self._documents(tx, [one for one in batch if one.id in live], playbook)
             await documents.start_send(tx, self._key, [document.id for document in sending], operation_id)
         if sending:
-            await self._retain(sending, operation_id, raw=batch[0].raw)
+            await self._retain(sending, operation_id, raw=batch[0].raw or later)
         return True
+
+    def _learns_later(self, lane: Priority) -> bool:
+        """A model call for each imported text would spend a day's quota within minutes."""
+        return lane is Priority.BACKGROUND and not self._banks.learns_imports
 
     async def _retain(self, sending: Sequence[Document], operation_id: str, *, raw: bool) -> None:
         try:

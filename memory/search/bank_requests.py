@@ -15,7 +15,11 @@ T = TypeVar("T")
 # A request that takes longer than this has the server's health checked, and goes on for as long as that answers.
 _PATIENCE_SECONDS = 3.0
 _HEALTH_SECONDS = 8.0
-_KEY_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_ADVICE: dict[int, str] = {
+    HTTPStatus.UNAUTHORIZED: " Check HINDSIGHT_API_KEY.",
+    HTTPStatus.FORBIDDEN: " Check HINDSIGHT_API_KEY.",
+    HTTPStatus.PAYMENT_REQUIRED: " The account has run out of credit; add some under Billing in Hindsight Cloud.",
+}
 
 
 class MemoryUnreachable(Exception):
@@ -94,9 +98,8 @@ async def _on_a_live_connection(request: Callable[[], Awaitable[T]]) -> T:
 
 
 def _refusal(status: int) -> MemoryUnreachable:
-    advice = " Check HINDSIGHT_API_KEY." if status in _KEY_REFUSED else ""
     return MemoryUnreachable(
-        f"Hindsight answered with HTTP {status}.{advice}",
+        f"Hindsight answered with HTTP {status}.{_ADVICE.get(status, '')}",
         status=status,
         undelivered=status < HTTPStatus.INTERNAL_SERVER_ERROR,
     )

@@ -1,5 +1,6 @@
 """The banks: one in Hindsight for each subject. Every method raises `MemoryUnreachable` when Hindsight fails."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +14,7 @@ from hindsight_client import Hindsight
 
 from memory.search.bank_requests import Lane, MemoryUnreachable
 from memory.search.relevance import CANDIDATES
+from memory.search.scale import Scale
 
 __all__ = ["Banks", "Document", "Learning", "MemoryUnreachable", "Origin", "Progress", "Recalled"]
 
@@ -26,6 +28,11 @@ _NO_KEYWORDS = 1e9
 # The number of candidates bounds a recall; this only keeps Hindsight from cutting them short.
 _ALL_TOKENS = 250_000
 _PAGE = 100
+_SETTINGS_OFF = "Hindsight doesn't take bank settings. Set HINDSIGHT_API_ENABLE_BANK_CONFIG_API=true on the server."
+_SETTINGS_REFUSED: dict[int | None, str] = {
+    HTTPStatus.NOT_FOUND: _SETTINGS_OFF,
+    HTTPStatus.BAD_REQUEST: "Hindsight refused our bank settings. Allow this key the fields in docs/operations.md.",
+}
 
 
 @dataclass(frozen=True)
@@ -66,15 +73,30 @@ class Progress(StrEnum):
 
 
 class Banks:
-    """`multilingual` says that the server's embedding model reads scripts other than Latin."""
+    """`learning` is what a server with a model is asked to build; unless `has_model`, the server says if it has one.
+
+    Imported tickets are learned from only with `learns_imports`, or once their customer writes again.
+    """
 
     def __init__(
-        self, url: str, api_key: str | None, prefix: str, learning: Learning, *, multilingual: bool = False
+        self,
+        url: str,
+        api_key: str | None,
+        prefix: str,
+        learning: Learning,
+        *,
+        has_model: bool = False,
+        learns_imports: bool = False,
     ) -> None:
         self.url = url
         self.api_key = api_key
-        self.learning = learning
-        self.multilingual = multilingual
+        self.learns_imports = learns_imports
+        # What `calibration` last read from the ledger and checked.
+        self.scale: Scale | None = None
+        self.scale_expires = 0.0
+        self.calibrating = asyncio.Lock()
+        self._learning = learning
+        self._has_model: bool | None = has_model or None  # None: the server has yet to say.
         self._prefix = prefix
         self._client = Hindsight(url, api_key or None, user_agent="supportmind")
         self._reads = Lane(self._client, width=6, seconds=90)
@@ -88,9 +110,17 @@ class Banks:
         return f"{self._prefix}-{subject_key}"
 
     async def check(self) -> None:
-        """Return if Hindsight is there and accepts our key."""
-        await self._reads.send(self._client.aget_version)
+        """Return if Hindsight is there, accepts our key and takes bank settings."""
+        version = await self._reads.send(self._client.aget_version)
         await self.exists("check")
+        if not version.features.bank_config_api:
+            raise MemoryUnreachable(_SETTINGS_OFF, status=HTTPStatus.NOT_FOUND)
+
+    async def learning(self) -> Learning:
+        """Hindsight Cloud, or a server of the team's own, may have a model although the bot has no key."""
+        if self._has_model is None and self._learning != "off":
+            self._has_model = (await self._reads.send(self._client.aget_version)).features.observations
+        return self._learning if self._has_model else "off"
 
     async def exists(self, subject_key: str) -> bool:
         request = partial(self._client.banks.get_bank_config, self.bank_id(subject_key))
@@ -107,44 +137,44 @@ class Banks:
                 break
         return keys
 
-    async def set_up(self, subject_key: str, *, learns: bool) -> None:
-        """Create the bank, or bring its settings up to date. A bank that doesn't learn never calls a model."""
-        learning = self.learning if learns else "off"
-        await self._writes.send(
-            partial(
-                self._client.aupdate_bank_config,
-                self.bank_id(subject_key),
-                retain_extraction_mode="concise" if learning == "facts" else "chunks",
-                retain_strategies={_RAW: {"retain_extraction_mode": "chunks"}},
-                enable_observations=learning != "off",
-                # `memory.relevance` does the ranking, so the searches that only feed Hindsight's own order are off.
-                enable_graph_retrieval=False,
-                enable_temporal_retrieval=False,
-                enable_reranking=False,
-                recall_budget_function="fixed",
-                recall_budget_fixed_low=CANDIDATES,
-            )
+    async def set_up(self, subject_key: str, *, learns: bool, later: bool = False) -> None:
+        """Create the bank, or bring its settings up to date. A bank that doesn't learn never calls a model.
+
+        With `later`, what it is sent waits to be consolidated until it is set up without.
+        """
+        learning = await self.learning() if learns else "off"
+        request = partial(
+            self._client.aupdate_bank_config,
+            self.bank_id(subject_key),
+            retain_extraction_mode="concise" if learning == "facts" else "chunks",
+            retain_strategies={_RAW: {"retain_extraction_mode": "chunks"}},
+            enable_observations=learning != "off",
+            enable_auto_consolidation=not later,
+            # `relevance` does the ranking, so the searches that only feed Hindsight's own order are off.
+            enable_graph_retrieval=False,
+            enable_temporal_retrieval=False,
+            enable_reranking=False,
+            recall_budget_function="fixed",
+            recall_budget_fixed_low=CANDIDATES,
         )
+        try:
+            await self._writes.send(request)
+        except MemoryUnreachable as error:
+            if reason := _SETTINGS_REFUSED.get(error.status):
+                raise MemoryUnreachable(reason, status=error.status, undelivered=True) from None
+            raise
 
     async def retain(self, subject_key: str, documents: Sequence[Document], operation_id: str, *, raw: bool) -> None:
         """Start replacing these documents; `progress` tells how it goes. `raw` skips fact extraction."""
-        items = [
-            {
-                "document_id": document.id,
-                "content": document.text,
-                "timestamp": document.at,
-                "context": document.context,
-                "tags": list(document.tags),
-                "metadata": {"digest": document.digest},
-                "observation_scopes": "shared",
-                "strategy": _RAW if raw else None,
-            }
-            for document in documents
-        ]
-        bank = self.bank_id(subject_key)
+        bank, items = self.bank_id(subject_key), [_item(document, raw=raw) for document in documents]
         await self._writes.send(
             partial(self._client.aretain_batch, bank, items, retain_async=True, operation_id=operation_id)
         )
+
+    async def retain_now(self, subject_key: str, documents: Sequence[Document]) -> None:
+        """Store a few documents as they are, past Hindsight's queue. Returns when they can be recalled."""
+        items = [_item(document, raw=True) for document in documents]
+        await self._writes.send(partial(self._client.aretain_batch, self.bank_id(subject_key), items))
 
     async def progress(self, subject_key: str, operation_id: str) -> Progress:
         """How an operation stands. One that has ended is removed, because its record holds the text that was sent."""
@@ -155,7 +185,7 @@ class Banks:
             return Progress.UNKNOWN
         parts = {part.operation_id: part.status for part in found.child_operations or []} | {operation_id: found.status}
         if running := [part for part, status in parts.items() if status in ("pending", "processing")]:
-            if self.learning == "facts":
+            if await self.learning() == "facts":
                 await self._give_up_retries(bank, running)
             return Progress.RUNNING
         for ended in parts:
@@ -191,7 +221,7 @@ class Banks:
 
         `keywords` adds the memories that share a word with the query.
         """
-        observations = learns and self.learning != "off"
+        observations = learns and await self.learning() != "off"
         request = partial(
             self._client.arecall,
             self.bank_id(subject_key),
@@ -291,6 +321,19 @@ async def _unless_missing(lane: Lane, request: Callable[[], Awaitable[T]]) -> T 
         if error.status == HTTPStatus.NOT_FOUND:
             return None
         raise
+
+
+def _item(document: Document, *, raw: bool) -> dict[str, Any]:
+    return {
+        "document_id": document.id,
+        "content": document.text,
+        "timestamp": document.at,
+        "context": document.context,
+        "tags": list(document.tags),
+        "metadata": {"digest": document.digest},
+        "observation_scopes": "shared",
+        "strategy": _RAW if raw else None,
+    }
 
 
 def _origin(document_id: str | None, metadata: Mapping[str, Any] | None) -> Origin | None:

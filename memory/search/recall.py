@@ -5,14 +5,15 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from memory.ledger import Ledger, Transaction, attempts, documents, recallable
 from memory.ledger.recallable import LiveEntry, LiveSource
-from memory.search import evidence, relevance
+from memory.search import calibration, evidence, relevance
 from memory.search.banks import Banks, MemoryUnreachable, Recalled
 from memory.search.evidence import Checked
 from memory.search.relevance import CANDIDATES, Candidate, Fit
+from memory.search.scale import USUAL, Scale
 from memory.values import Customer, Evidence, MemoryState, Recollection, SubjectKind, TrackRecord
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,23 @@ class _Search:
     current_ticket: str | None
     fixed_floor: float | None = None
     shortlist: bool = False
+    scale: Scale = USUAL
+    state: MemoryState = MemoryState.OK
+    unreadable: bool = False
+
+    async def calibrated(self) -> Self:
+        """With the embedding model's scale, and without a query that the model can't read."""
+        try:
+            scale = await calibration.scale_of(self.ledger, self.banks) if self.query else USUAL
+        except MemoryUnreachable as error:
+            return self.failed(error)
+        if scale.multilingual or relevance.mostly_latin(self.query):
+            return replace(self, scale=scale)
+        return replace(self, query="", unreadable=True)
+
+    def failed(self, error: MemoryUnreachable) -> Self:
+        log.warning("recall failed: %s", error)
+        return replace(self, query="", state=MemoryState.UNREACHABLE)
 
     async def memories(self, key: str, *, deep: bool = False, keywords: bool = False) -> list[Recalled]:
         if not self.query:
@@ -49,7 +67,7 @@ class _Search:
             # The first document may have arrived since the recall.
             if lost and not await self.banks.exists(key):
                 raise MemoryUnreachable(f"Hindsight has lost the bank {key}. Run `supportmind rebuild`.")
-        return found or []
+        return [replace(one, closeness=self.scale.as_usual(one.closeness, self.query)) for one in found or []]
 
     def floor(self, memories: Sequence[Recalled], *, playbook: bool = False) -> float:
         if self.fixed_floor is not None:
@@ -75,8 +93,7 @@ async def recall(
     `shortlist` adds the candidates for a model to choose among.
     """
     query = relevance.search_text(question)
-    unreadable = not (banks.multilingual or relevance.mostly_latin(query))
-    search = _Search(ledger, banks, "" if unreadable else query, current_ticket, shortlist=shortlist)
+    search = await _Search(ledger, banks, query, current_ticket, shortlist=shortlist).calibrated()
     router = router or (customer.router if customer else "")
     history, playbook = await asyncio.gather(
         _history(search, customer), _playbook(search, customer, router), return_exceptions=True
@@ -84,10 +101,10 @@ async def recall(
     try:
         own, others = _result(history), _result(playbook)
     except MemoryUnreachable as error:
-        log.warning("recall failed: %s", error)
-        return replace(await _history(replace(search, query=""), customer), state=MemoryState.UNREACHABLE)
+        search = search.failed(error)
+        own, others = await _history(search, customer), Recollection()
     listed = (own.shortlist + others.shortlist)[:SHORTLIST]
-    return replace(others, history=own.history, unreadable=unreadable, shortlist=listed)
+    return replace(others, state=search.state, history=own.history, unreadable=search.unreadable, shortlist=listed)
 
 
 async def recall_subject(
@@ -110,15 +127,11 @@ async def recall_subject(
         kind = await documents.live_kind(tx, subject_key)
     if kind is None:
         return Recollection()
-    query = relevance.search_text(question)
-    unreadable = not (banks.multilingual or relevance.mostly_latin(query))
-    search = _Search(ledger, banks, "" if unreadable else query, current_ticket, floor)
-    state, memories = MemoryState.OK, []
+    search = await _Search(ledger, banks, relevance.search_text(question), current_ticket, floor).calibrated()
     try:
         memories = await search.memories(subject_key, deep=limit > CANDIDATES / 2, keywords=True)
     except MemoryUnreachable as error:
-        log.warning("recall failed: %s", error)
-        state, search = MemoryState.UNREACHABLE, replace(search, query="")
+        memories, search = [], search.failed(error)
     async with ledger.read() as tx:
         if kind is SubjectKind.PLAYBOOK:
             found = await _fixes_found(tx, search, memories, limit)
@@ -126,8 +139,8 @@ async def recall_subject(
             found = await _entries_found(tx, search, memories, subject_key, kind, limit)
     kept = tuple(one for one in found if one.related or background or not search.query)[:limit]
     if kind is SubjectKind.PLAYBOOK:
-        return Recollection(state, playbook=kept, unreadable=unreadable)
-    return Recollection(state, history=kept, unreadable=unreadable)
+        return Recollection(search.state, playbook=kept, unreadable=search.unreadable)
+    return Recollection(search.state, history=kept, unreadable=search.unreadable)
 
 
 async def _history(search: _Search, customer: Customer | None) -> Recollection:

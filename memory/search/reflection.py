@@ -90,7 +90,7 @@ async def _model_id(ledger: Ledger, subject_key: str, question: str) -> str:
 
 
 async def _clean_bank(ledger: Ledger, banks: Banks, subject_key: str, *, changes_only: bool) -> SubjectKind:
-    if banks.learning == "off":
+    if await banks.learning() == "off":
         raise CannotReflect(_NO_MODEL)
     for _ in range(int(_CATCH_UP_SECONDS / _POLL_SECONDS)):
         async with ledger.read() as tx:

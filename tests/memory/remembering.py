@@ -108,6 +108,9 @@ class Road:
             await site.stop()
         await self._runner.server.shutdown(0.1)
 
+    def changed(self, body):
+        return body
+
     async def _pass_on(self, request):
         body = await request.read()
         if self.before and (instead := await self.before(request)) is not None:
@@ -117,7 +120,8 @@ class Road:
         headers = {name: request.headers[name] for name in ("Authorization", "Content-Type") if name in request.headers}
         url = self.target + request.path_qs
         async with self._session.request(request.method, url, data=body, headers=headers) as reply:
-            response = web.Response(status=reply.status, body=await reply.read(), content_type=reply.content_type)
+            body = self.changed(await reply.read())
+            response = web.Response(status=reply.status, body=body, content_type=reply.content_type)
         if self.after and (instead := await self.after(request)) is not None:
             return instead
         return response

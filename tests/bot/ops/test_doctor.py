@@ -1,14 +1,16 @@
 import json
 
 import pytest
+from aiohttp import web
 from sqlalchemy import text
 
 from bot.ops.checks import examine
 from bot.ops.findings import Verdict
 from bot.sandbox import SUPPORT
 from bot.sandboxed import in_sandbox
-from bot.wiring import open_ledger
+from bot.wiring import open_desk, open_ledger
 from tests.bot.ops.history import changed
+from tests.memory.remembering import Road
 from tests.support.team import supportmind
 
 
@@ -27,6 +29,7 @@ async def test_a_sound_installation_passes_and_nothing_is_posted(sound, sandbox)
     found = json.loads(out)
     assert (code, {finding["verdict"] for finding in found}) == (0, {"ok"})
     expected = {"Slack bot token", "Slack app token", "Slack scopes", "Models", "Plan", "Ledger", "Hindsight", "Banks"}
+    expected |= {"Model call", "Embeddings"}
     assert expected <= {finding["check"] for finding in found}
     assert not [call for call in sandbox.calls if call.method.startswith("chat.")]
 
@@ -98,3 +101,29 @@ async def test_a_column_missing_from_the_ledger_is_named(sound):
         await tx.run(text("ALTER TABLE outages DROP COLUMN note"))
     (problem,) = await problems(sound)
     assert "outages.note" in problem.detail
+
+
+@pytest.mark.parametrize(
+    ("request_to", "status", "said"),
+    [
+        ("PATCH config", 404, "set up a bank. Hindsight doesn't take bank settings"),
+        ("PATCH config", 400, "refused our bank settings"),
+        ("POST memories", 402, "run out of credit"),
+        ("POST recall", 500, "Couldn't recall it"),
+    ],
+)
+async def test_a_hindsight_that_answers_but_cannot_remember_is_found_out(sound, hindsight, request_to, status, said):
+    async def refuse(request):
+        return web.Response(status=status) if f"{request.method} {request.url.name}" == request_to else None
+
+    async with Road(hindsight.url).open() as road:
+        road.before = refuse
+        (problem,) = await problems(changed(sound, hindsight_url=road.url))
+    assert (problem.check, problem.verdict) == ("Hindsight", Verdict.FAILED) and said in problem.detail
+    async with open_desk(sound) as desk:
+        assert await desk.banks.subject_keys() == []
+
+
+async def test_a_model_that_is_listed_but_keeps_no_schema_fails(sound, groq):
+    groq.always("Ready!", kind="structured")
+    assert [(problem.check, problem.verdict) for problem in await problems(sound)] == [("Model call", Verdict.FAILED)]

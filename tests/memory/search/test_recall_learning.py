@@ -3,6 +3,7 @@
 import pytest
 
 from memory.embedded import ServerOptions
+from memory.ledger.jobs import Priority
 from memory.search import reflection
 from memory.search.reflection import CannotReflect, mental_model, reflect
 from memory.values import EvidenceKind, State
@@ -123,3 +124,25 @@ async def test_in_facts_mode_a_ticket_is_recalled_whatever_the_extraction_does(l
         first = (await team.ask("uploads are stuck", asha)).history[0]
         assert (first.text, first.related) == (STUCK, True)
         assert answer is None or await team.texts(asha.key) == [STUCK]
+
+
+@pytest.mark.parametrize("mode", ["observations", "facts"])
+async def test_an_import_calls_no_model_until_its_customer_writes_or_it_is_asked_to(learning, model, tmp_path, mode):
+    async with team_on(learning[0], tmp_path, learning=mode) as team:
+        asha, binod = await team.customer("Asha Rao"), await team.customer("Binod Das")
+        await team.ticket(asha, "The zeppelin app won't load", priority=Priority.BACKGROUND)
+        await team.sync()
+        assert (await team.ask("zeppelin app", asha)).history[0].related
+        assert not [row for row in await team.stored(asha.key, "async_operations") if "consol" in row["operation_type"]]
+        assert "zeppelin" not in model.everything_sent
+
+        await team.ticket(asha, STUCK)
+        team.banks.learns_imports = True
+        await team.ticket(binod, "The airship app won't load", priority=Priority.BACKGROUND)
+        await team.sync()
+
+        async def learned():
+            texts = str([await team.banks.observations(one.key) for one in (asha, binod)])
+            return "zeppelin" in texts and "airship" in texts
+
+        await eventually(learned)
