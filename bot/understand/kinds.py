@@ -108,7 +108,7 @@ def is_foreign(text: str) -> bool:
     unknown = [word for word in words if word.casefold() not in load("kinds").columns]
     if len(unknown) * 4 <= len(words):
         return False
-    is_strange = sum(word.islower() for word in unknown) >= max(2, len(words) / 2)
+    is_strange = sum(word.islower() for word in unknown) >= max(2, len(words) / 2) or len(unknown) == len(words) > 1
     return classify("language", text)["foreign"] > (0.1 if is_strange else 0.5)
 
 
@@ -121,8 +121,8 @@ def _pointed_at(text: str, kinds: frozenset[Kind]) -> frozenset[Ask]:
 
 
 def _foreign(text: str, scores: Scores, *, opens: bool) -> Meaning:
-    """It is looked up like a problem, unless it is one of the few foreign phrases among the examples."""
-    if not opens and scores.best in (Kind.FIXED, Kind.FAILED, Kind.NEXT) and scores[scores.best] > 0.95:
+    """It is looked up like a problem, unless its English words or a familiar phrase make another kind likely."""
+    if not opens and scores.best not in (Kind.CHATTER, Kind.DETAIL, Kind.QUESTION) and scores[scores.best] > 0.6:
         return Meaning(frozenset([Kind(scores.best)]), 0.0, foreign=True)
     if not opens and re.search("[?¿؟？]", text):
         return Meaning(frozenset([Kind.QUESTION]), 0.0, asks=frozenset([Ask.OTHER]), foreign=True)

@@ -83,7 +83,7 @@ def _narrowed(sentence: str, kind: Kind) -> str:
     scores = [kind_scores(part) for part in parts]
     says_more = [not _AFTER_A_PROMISE.fullmatch(f", {part}") for part in parts]
     first = last = max(range(len(parts)), key=lambda at: (says_more[at], scores[at][kind]))
-    while first and (scores[first - 1].best == kind or parts[first - 1].casefold().startswith("if ")):
+    while first and (scores[first - 1][kind] > 0.3 or parts[first - 1].casefold().startswith("if ")):
         first -= 1
     for following in scores[last + 1 :]:
         if following.best not in (kind, Kind.DETAIL, Kind.CHATTER, Kind.CORRECTION) and following[following.best] > 0.8:
