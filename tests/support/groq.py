@@ -171,7 +171,7 @@ class GroqStandIn:
 
     def _next(self, call):
         kinds = [call.kind] if call.kind in HINDSIGHT_KINDS else [call.kind, None]
-        for kind in kinds[:1] if call.kind == "choice" else kinds:  # It comes before the call that a script is for.
+        for kind in kinds[:1] if call.kind in ("reading", "choice") else kinds:  # They precede a script's call.
             if self._queued[kind]:
                 return self._queued[kind].popleft()
         return next((self._standing[kind] for kind in kinds if kind in self._standing), None)

@@ -13,6 +13,7 @@ _BOTS_KINDS = {
     ("summary", "steps"): "reply",
     ("answer", "evidence", "show"): "answer",
     ("need", "chosen"): "choice",  # Its canned answer is blank, which leaves the choosing to search.
+    ("kinds", "asks", "problem", "tried", "promise", "when", "due", "preference"): "reading",  # Blank too.
     ("problem", "fix", "router", "outcome"): "resolution",
     ("opening", "steps", "closing"): "draft",
 }
