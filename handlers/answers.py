@@ -5,6 +5,7 @@ from datetime import tzinfo
 from functools import partial
 
 from bot.features import answers
+from bot.features.customers import stranger_in
 from bot.features.notices import PostKind
 from handlers import briefs, customers, drafts, promises, resolutions, reviews, verdicts
 from handlers.card import answer_blocks, has_run_out, memory_blocks
@@ -12,7 +13,7 @@ from handlers.slack.blocks import DIVIDER, Rendered, actions, button, context, m
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import MENU, Route, Router
-from handlers.slack.text import Json, line, moment
+from handlers.slack.text import Json, escape, line, moment
 from memory.ledger.posts import Post
 from memory.values import Answer, Form, MemoryState, Ticket
 
@@ -43,7 +44,7 @@ def register(router: Router) -> None:
 
 async def render(bot: Bot, post: Post) -> Rendered | None:
     found = await answers.with_ticket(bot.desk, post)
-    return answer_message(*found, bot.desk.timezone) if found else None
+    return answer_message(*found, bot.desk.timezone, await stranger_in(bot.desk, found[1])) if found else None
 
 
 async def show_memories(asked: Interaction) -> None:
@@ -67,14 +68,14 @@ async def switch_memory(asked: Interaction, *, on: bool) -> None:
 async def _load_memories(asked: Interaction, answer_id: str, page: int) -> Json:
     bot = asked.bot
     answer, sources = await answers.view_memories(bot.desk, answer_id, by=asked.user)
-    links = {ticket.id: url for ticket in sources if (url := bot.thread_url(ticket))}
+    links = {ticket.id: url for ticket in sources if (url := bot.thread_url(ticket) or escape(ticket.url))}
     return memories_modal(answer, links, bot.desk.timezone, page)
 
 
-def answer_message(answer: Answer, ticket: Ticket, zone: tzinfo) -> Rendered:
+def answer_message(answer: Answer, ticket: Ticket, zone: tzinfo, stranger: str = "") -> Rendered:
     blocks = answer_blocks(answer, zone, with_buttons=True)
     if ticket.subject_key is None and (answer.is_first or (answer.form is Form.DIRECT and not answer.facts)):
-        blocks += customers.picker_blocks(ticket, answer.candidates)
+        blocks += customers.picker_blocks(ticket, answer.candidates, stranger)
     buttons = [button("Show memories", SHOW_MEMORIES, answer.id), _menu(answer, ticket)]
     if has_run_out(answer):
         buttons.insert(0, button("Summarise", SUMMARISE, answer.id))

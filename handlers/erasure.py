@@ -16,6 +16,7 @@ from memory.ledger.posts import Post
 from memory.privacy.erasure import LABELS, STAYS, Part, Preview, Receipt, doubts
 from memory.privacy.erasure.job import RECEIPT_POST
 from memory.values import Customer
+from memory.values.people import Contact
 
 CONFIRM = "erasure_confirm"
 
@@ -24,7 +25,9 @@ _MOST_LINKS = 20
 
 
 def register(router: Router) -> None:
-    router.commands["erase"] = Command(Route(ask, Role.ADMIN), "erase CUSTOMER", "erases a customer for good")
+    router.commands["erase"] = Command(
+        Route(ask, Role.ADMIN), "erase CUSTOMER", "erases a customer, or one contact, for good"
+    )
     router.forms[CONFIRM] = Route(confirm, Role.ADMIN)
     router.posts[RECEIPT_POST] = render_receipt
 
@@ -56,12 +59,16 @@ def _status_blocks(bot: Bot, status: Status) -> list[Json]:
     return receipt_blocks(status.receipt, bot.desk.timezone, refused)
 
 
-def confirmation(customer: Customer, preview: Preview) -> Json:
+def confirmation(customer: Customer | Contact, preview: Preview) -> Json:
+    if isinstance(customer, Contact):
+        who, to_type = f"*{line(customer.label)}*, a contact. Their company stays.", customer.label
+    else:
+        who, to_type = f"*{line(customer_label(customer))}*", "their account ID"
     blocks = [
-        section(f"*{line(customer_label(customer))}*\nThis can't be undone, not even from a backup."),
+        section(f"{who}\nThis can't be undone, not even from a backup."),
         section(_count_lines(preview.counts)),
         context(*filter(None, [doubts(preview.doubtful), STAYS])),
-        field("account_id", "Type their account ID to confirm", text_box(limit=200)),
+        field("account_id", f"Type {to_type} to confirm", text_box(limit=200)),
     ]
     return modal(TITLE, blocks, form=CONFIRM, submit="Erase", metadata=customer.key)
 

@@ -3,6 +3,7 @@
 from datetime import date
 
 from bot.features import suggestions
+from bot.features.customers import stranger_in
 from bot.features.suggestions import Offer
 from handlers.customers import bold_name, picker_blocks
 from handlers.preferences import EDIT_PREFERENCE
@@ -27,7 +28,7 @@ def register(router: Router) -> None:
 
 async def render(bot: Bot, post: Post) -> Rendered | None:
     offer = await suggestions.offer(bot.desk, post.ref)
-    return suggestion_message(offer, bot.desk.today()) if offer else None
+    return suggestion_message(offer, bot.desk.today(), await stranger_in(bot.desk, offer.ticket)) if offer else None
 
 
 async def save(asked: Interaction) -> None:
@@ -39,7 +40,7 @@ async def dismiss(asked: Interaction) -> None:
     await suggestions.dismiss(asked.bot.desk, asked.value)
 
 
-def suggestion_message(offer: Offer, today: date) -> Rendered:
+def suggestion_message(offer: Offer, today: date, stranger: str) -> Rendered:
     entry_id, blocks = offer.entry.id, list[Json]()
     whom = bold_name(offer.customer) if offer.customer else "this customer"
     unsaved = [slot for slot, one in (*offer.promises.items(), *offer.preferences.items()) if isinstance(one, Noted)]
@@ -68,5 +69,5 @@ def suggestion_message(offer: Offer, today: date) -> Rendered:
             edit = button("Edit", EDIT_PREFERENCE, preference.id)
             blocks += [context(f"Preference saved for {whom}"), section(text, edit)]
     if offer.customer is None:
-        blocks += picker_blocks(offer.ticket, ())
+        blocks += picker_blocks(offer.ticket, (), stranger)
     return Rendered("A promise to keep" if offer.promises else "A preference to keep", blocks)

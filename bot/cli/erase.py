@@ -25,6 +25,7 @@ from memory.jobs.worker import Runner, Worker
 from memory.ledger import Ledger, documents, posts
 from memory.privacy.erasure import LABELS, STAYS, Part, Pending, Preview, Receipt, doubts, job, receipt, wipe_free_space
 from memory.values import Customer
+from memory.values.people import Contact
 
 # A running bot leaves the ledger to this command for so long, and then takes over in case it died.
 _HEAD_START = timedelta(seconds=60)
@@ -48,7 +49,7 @@ def erase(
         bool, typer.Option("--compact", help="Rewrite a SQLite ledger however large; a running bot waits meanwhile.")
     ] = False,
 ) -> None:
-    """Erase a customer for good, and print a receipt. Run it again to finish, or to see the receipt again."""
+    """Erase a customer or one contact for good, and print a receipt. Run it again to finish, or for the receipt."""
 
     async def body(settings: Settings) -> None:
         async with existing_ledger(settings) as ledger:
@@ -120,12 +121,14 @@ async def _post_runners(stack: AsyncExitStack, settings: Settings, desk: Desk, k
     return {posts.POST: job_runners(bot, routes())[posts.POST]}
 
 
-def _show_preview(customer: Customer, preview: Preview, *, to_json: bool) -> None:
+def _show_preview(customer: Customer | Contact, preview: Preview, *, to_json: bool) -> None:
     if to_json:
-        who = {"id": customer.account_id, "name": customer.name}
-        typer.echo(json.dumps({"status": "preview", "customer": who, **vars(preview)}, ensure_ascii=False))
+        kind, id_ = ("contact", customer.key) if isinstance(customer, Contact) else ("customer", customer.account_id)
+        who = {kind: {"id": id_, "name": customer.name}}
+        typer.echo(json.dumps({"status": "preview", **who, **vars(preview)}, ensure_ascii=False))
         return
-    lines = [f"Erasing {customer.label} would remove:", *_counted(preview.counts), doubts(preview.doubtful), STAYS]
+    whom = f"the contact {customer.label} alone" if isinstance(customer, Contact) else customer.label
+    lines = [f"Erasing {whom} would remove:", *_counted(preview.counts), doubts(preview.doubtful), STAYS]
     typer.echo("\n".join(filter(None, lines)))
 
 

@@ -9,7 +9,7 @@ from bot.cli.running import COMMAND_LINE, progress, run
 from bot.desk import Refusal
 from bot.ops.home import existing_ledger
 from bot.settings import Settings
-from bot.understand.identity import one_customer
+from bot.understand.identity import one_person
 from bot.wiring import open_banks
 from memory.ledger import Transaction, audit, documents
 from memory.privacy import erasure
@@ -27,7 +27,7 @@ def export(
     ] = False,
     _json: Annotated[bool, typer.Option("--json", help="The default, and the only format.")] = True,
 ) -> None:
-    """Print all that is held about one customer, and nothing about anyone else, as JSON."""
+    """Print all that is held about one customer or contact, and nothing about anyone else, as JSON."""
 
     async def body(settings: Settings) -> None:
         async with existing_ledger(settings) as ledger:
@@ -49,7 +49,7 @@ def export(
 
 async def _key_of(tx: Transaction, text: str) -> str:
     try:
-        return (await one_customer(tx, text)).key
+        return (await one_person(tx, text)).key
     except Refusal:
         if text.strip() and (gone := await erasure.earlier(tx, text)):
             raise Refusal(

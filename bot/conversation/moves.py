@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from bot.features.notices import Notice
 from bot.features.projects.notices import ProjectNotice
-from bot.understand.cues import TEAMMATE
+from bot.understand.markup import TEAMMATE
 from memory.ledger.workspace import Mode
 from memory.values import Message
 from memory.values.understanding import SURE, Aside, Kind, Understanding, Who
@@ -26,6 +26,8 @@ class Move(Enum):
     WITHDRAW_OFFER = auto()
     SUGGEST = auto()
     """Offer to save the message's promise or preference."""
+    OFFER_MOVE = auto()
+    """Ask whether the thread is another customer's."""
     TIE = auto()
     """Give the thread to the project that the message names."""
     KEEP = auto()
@@ -79,10 +81,12 @@ def is_a_response(moves: Moves) -> bool:
 
 def _speaks(move: Move | Notice | ProjectNotice) -> bool:
     """An answer is still written in a shadow channel, for the leads."""
-    return not isinstance(move, Move) or move in (Move.OFFER_RESOLVE, Move.SUGGEST)
+    return not isinstance(move, Move) or move in (Move.OFFER_RESOLVE, Move.SUGGEST, Move.OFFER_MOVE)
 
 
 def _for_a_customer(thread: Thread, message: Message, read: Understanding) -> Moves:
+    if _doubts_the_customer(thread, read) and (message.mentions_bot or not (thread.quiet or message.from_app)):
+        return [Move.REMEMBER, Move.OFFER_MOVE]
     who = Who() if thread.subject else read.who
     moves = _response(thread, message, read, who)
     if thread.responded and not (thread.has_ticket and who.customer):  # an edit is answered only to name the customer
@@ -95,6 +99,18 @@ def _for_a_customer(thread: Thread, message: Message, read: Understanding) -> Mo
     if thread.has_ticket or {Move.ANSWER, Move.ANSWER_IF_EVIDENCE, Move.SUGGEST} & set(moves):
         moves = [Move.REMEMBER, *(move for move in moves if move is not Move.REMEMBER)]
     return moves
+
+
+def _doubts_the_customer(thread: Thread, read: Understanding) -> bool:
+    """A correction, a denial, an edit of the name, or another customer's name and nothing else."""
+    who = read.who
+    if thread.subject is None or who.customer == thread.subject:
+        return False
+    if thread.responded or who.renamed:
+        return who.renamed
+    corrects = Kind.CORRECTION in read.kinds and (who.named or read.sure >= SURE)
+    only_names = who.customer is not None and not any(map(str.isalnum, read.problem))
+    return corrects or only_names or thread.subject in who.denied
 
 
 def _progress(read: Understanding) -> Moves:
@@ -122,6 +138,8 @@ def _response(thread: Thread, message: Message, read: Understanding, who: Who) -
         if thread.waiting or message.text.startswith(TEAMMATE) or _only_tells(read):
             return [Move.REMEMBER]
         return [] if _is_surely_chatter(read) else [Move.ANSWER]
+    if who.from_colleague and Kind.QUESTION not in read.kinds:
+        return []
     is_chatter = message.mentions_people or Kind.CHATTER in read.kinds or read.aside is Aside.COURTESY
     return [Move.ANSWER_IF_EVIDENCE] if opens and not (is_chatter or _only_tells(read)) else []
 

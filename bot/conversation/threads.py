@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from bot.conversation.moves import Move, Thread, decide, is_a_response
 from bot.desk import Desk
 from bot.features import attempts, resolutions, suggestions
+from bot.features.customers import offer_move
 from bot.features.notices import Notice, notify
 from bot.features.projects import capture
 from bot.features.projects.notices import ProjectNotice, tell
+from bot.understand import identity
 from bot.understand.reader import Context
+from bot.understand.second_reading import SecondReader
 from bot.understand.stored import read_stored
 from memory.ledger import Transaction, answers, customers, entries, messages, posts, projects, tickets, workspace
 from memory.ledger.messages import Stored
@@ -28,8 +31,9 @@ async def follow(
 
     A message whose author is in neither list came after they were drawn up, and waits for the next call.
     """
+    second = SecondReader(desk, agents)
     while True:
-        read = await _understand(desk, channel_id, thread_ts)
+        read = await second.improve(await _understand(desk, channel_id, thread_ts))
         async with desk.ledger.write() as tx:
             stored = await messages.of_thread(tx, channel_id, thread_ts)
             pending = [one for one in stored if one.is_new]
@@ -55,7 +59,12 @@ async def _understand(desk: Desk, channel_id: str, thread_ts: str) -> dict[Messa
         pinned = [one.message.ts for one in stored if one.has_changed and await capture.is_pinned(tx, one.message)]
         subject = ticket.subject_key if ticket else None
         context = Context(desk.timezone, subject, channel.project_key, pinned=frozenset(pinned))
-        return await read_stored(tx, stored, context, may_link=True)
+        read = await read_stored(tx, stored, context, may_link=True)
+        for message in (one.message for one in stored if one.has_changed and one.message in read):
+            if ticket and subject and (entry := await entries.by_origin(tx, ticket.id, message.ts)):
+                who = await identity.after_edit(tx, entry.text, message, read[message].who, subject)
+                read[message] = replace(read[message], who=who)
+        return read
 
 
 @dataclass
@@ -154,6 +163,8 @@ class _Turn:
                 await posts.withdraw_all(tx, ticket.id, resolutions.OFFER)
             case Move.SUGGEST:
                 await suggestions.suggest(tx, ticket, message, read)
+            case Move.OFFER_MOVE:
+                await offer_move(tx, ticket, message)
             case Move.CONFIRM_KEPT:
                 await capture.confirm(tx, ticket, message)
 

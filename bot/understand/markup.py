@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from bot.understand.cues import TEAMMATE
-
 MAX_DEPTH = 20
+
+TEAMMATE = "@teammate"
+"""Stands in stored text for a mention of a person or a group."""
 
 _OF_A_PREVIEW = ("original_url", "from_url", "is_msg_unfurl", "is_app_unfurl", "app_unfurl_url", "service_name")
 _INLINE = {

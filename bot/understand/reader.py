@@ -1,22 +1,23 @@
 """The one door from words to meaning: each message of a thread becomes an `Understanding`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import cache
 
 from bot.understand import notes, project_names, steps, topics
 from bot.understand.decisions import statements
 from bot.understand.identity import identify, without_name
-from bot.understand.kinds import ending_in, meaning_of
+from bot.understand.kinds import Meaning, ending_in, meaning_of
 from bot.understand.terms import ends_of
 from memory.ledger import Transaction, customers, mentions, projects
 from memory.values import Customer, Message, identifiers
 from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
-from memory.values.understanding import Ask, Ending, Kind, Understanding, Who
+from memory.values.understanding import Ask, Ending, Kind, Understanding
 
-VERSION = 3
+VERSION = 4
 """Raise it when the reader changes. Stored messages are then read again when their thread is next needed."""
 
 _MOST_NUMBERS = 10
@@ -50,7 +51,8 @@ async def read_thread(
     With `may_link`, a thread that has no subject is read for the one that its messages name.
     """
     known = {ts: one for ts, one in context.known.items() if one.reader == VERSION}
-    read = [known.get(message.ts) or await _addressed(tx, message, context) for message in said]
+    meant = cache(meaning_of)  # needed both to tell whom a message is about and to read the rest
+    read = [known.get(message.ts) or await _addressed(tx, message, meant) for message in said]
     subject = context.subject
     if subject is None and may_link:
         new_first = sorted(zip(said, read, strict=True), key=lambda pair: pair[0].ts in known)
@@ -64,7 +66,8 @@ async def read_thread(
             read[index] = await _for_project(tx, message, about, pinned=message.ts in context.pinned)
             continue
         opens = not any(one.has_substance and any(map(str.isalnum, one.problem)) for one in read[:index])
-        read[index] = await _for_customer(tx, message, about, customer, context.zone, opens=opens)
+        meaning = meant(message.text, opens=opens)
+        read[index] = await _for_customer(tx, message, about, meaning, customer, context.zone, opens=opens)
         if message.ts in context.pinned:
             read[index] = with_statements(read[index], await own_words(tx, message), message, pinned=True)
     return read
@@ -84,23 +87,26 @@ def with_statements(read: Understanding, text: str, message: Message, *, pinned:
     return replace(read, statements=tuple(found), pinned=pinned)
 
 
-async def _addressed(tx: Transaction, message: Message, context: Context) -> Understanding:
+async def _addressed(tx: Transaction, message: Message, meant: Callable[..., Meaning]) -> Understanding:
     """Whom the message is about, which decides how the rest of it is read."""
-    who = Who()
-    if context.subject is None:
-        found = await identify(tx, message.text)
-        who = Who(
-            found.customer.key if found.customer else None, tuple(one.key for one in found.candidates), found.named
-        )
+    meaning = meant(message.text, opens=message.ts == message.thread_ts)
+    who = (await identify(tx, message.text, meaning)).who
     named = await project_names.find(tx, message.text) if message.mentions_bot else None
     return Understanding(VERSION, None, frozenset(), who=who, project=named.name if named else None)
 
 
 async def _for_customer(
-    tx: Transaction, message: Message, about: Understanding, customer: Customer | None, zone: tzinfo, *, opens: bool
+    tx: Transaction,
+    message: Message,
+    about: Understanding,
+    meaning: Meaning,
+    customer: Customer | None,
+    zone: tzinfo,
+    *,
+    opens: bool,
 ) -> Understanding:
     text, _ = await mentions.mask_others(tx, message.text, about.subject)
-    problem, meaning = await without_name(tx, text, customer), meaning_of(message.text, opens=opens)
+    problem = await without_name(tx, text, customer)
     kinds, outcome = meaning.kinds, None if opens or meaning.foreign else ending_in(text)
     telling = set(key_words(problem)) - (_ABOUT_LAST_TIME if Ask.LAST_TICKET in meaning.asks else set())
     told = steps.steps_in(text, opens=opens)

@@ -1,15 +1,16 @@
 """Entries: what was said and done on a ticket. Each live one is a document in its subject's bank."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, bindparam, select
 
 from memory.ledger import documents, mentions, replacements, schema, workspace
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
+from memory.ledger.mentions import Masked
 from memory.ledger.rows import as_value, clean
 from memory.ledger.schema import entries
 from memory.privacy.scrubbing import without_label
@@ -91,13 +92,32 @@ async def delete(tx: Transaction, ticket: Ticket, origin: str, priority: Priorit
         await revise(tx, ticket, replace(entry, text="", state=State.DELETED, corrected=False), priority)
 
 
-async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None) -> None:
-    """Follow a ticket to its new subject: who counts as "another customer" has changed as well."""
-    moved = await _where(tx, entries.c.ticket_id == ticket.id)
-    for entry in moved:
-        await revise(tx, ticket, entry)
-    if earlier_key:
-        await documents.touch(tx, earlier_key, DocumentKind.ENTRY, [entry.id for entry in moved])
+async def masked_for(tx: Transaction, ticket: Ticket, subject_key: str) -> dict[str, Masked]:
+    """The ticket's words as that subject's bank may hold them. It is the slow part of a move, and only reads."""
+    texts = await tx.column(select(entries.c.text).where(entries.c.ticket_id == ticket.id))
+    return await mentions.mask_all(tx, texts, subject_key)
+
+
+async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None, masked: Mapping[str, Masked]) -> None:
+    """Follow a ticket to its new subject: who counts as "another customer" has changed as well.
+
+    It takes a few statements however long the thread is. What `masked` lacks was said since, and is masked here.
+    """
+    on_ticket = entries.c.ticket_id == ticket.id
+    moved = await tx.rows(select(*entries.c["id", "text", "bank_text"]).where(on_ticket))
+    since = await mentions.mask_all(tx, {row["text"] for row in moved} - masked.keys(), ticket.subject_key)
+    earlier = await _earlier_subjects(tx, ticket)
+    masked = {text: _unlabelled(one, earlier) for text, one in {**masked, **since}.items()}
+    await tx.run(entries.update().where(on_ticket).values(revision=entries.c.revision + 1))
+    reworded = [
+        {"entry": row["id"], "bank_text": text} for row in moved if (text := masked[row["text"]][0]) != row["bank_text"]
+    ]
+    await tx.run(entries.update().where(entries.c.id == bindparam("entry")), reworded)
+    await tx.run(schema.mentions.delete().where(schema.mentions.c.entry_id.in_(select(entries.c.id).where(on_ticket))))
+    named = [{"entry_id": row["id"], "subject_key": key} for row in moved for key in masked[row["text"]][1]]
+    await tx.run(schema.mentions.insert(), named)
+    for key in filter(None, (ticket.subject_key, earlier_key)):
+        await documents.touch(tx, key, DocumentKind.ENTRY, [row["id"] for row in moved])
 
 
 async def _follow_in_project(tx: Transaction, ticket: Ticket, before: Entry | None, after: Entry) -> None:
@@ -105,15 +125,22 @@ async def _follow_in_project(tx: Transaction, ticket: Ticket, before: Entry | No
         await replacements.follow_change(tx, ticket.subject_key, before, after)
 
 
-async def _for_bank(tx: Transaction, ticket: Ticket, text: str) -> tuple[str, set[str]]:
-    """With other customers masked, and their keys. In a moved thread, the wrong name that opened a message goes."""
-    masked, named = await mentions.mask_others(tx, text, ticket.subject_key)
-    if named and (unlabelled := without_label(masked)) != masked:
-        trail = schema.audit.c
-        moves = select(trail.id).where(trail.subject_key == ticket.subject_key, trail.target == ticket.id)
-        if await tx.value(moves.where(trail.detail.in_([f"from {key}" for key in named])).limit(1)):
-            return unlabelled, named
-    return masked, named
+async def _for_bank(tx: Transaction, ticket: Ticket, text: str) -> Masked:
+    masked = await mentions.mask_others(tx, text, ticket.subject_key)
+    has_label = masked[1] and without_label(masked[0]) != masked[0]
+    return _unlabelled(masked, await _earlier_subjects(tx, ticket)) if has_label else masked
+
+
+def _unlabelled(masked: Masked, earlier: set[str]) -> Masked:
+    """In a moved thread, the wrong name that opened a message goes."""
+    text, named = masked
+    return (without_label(text), named) if named & earlier else masked
+
+
+async def _earlier_subjects(tx: Transaction, ticket: Ticket) -> set[str]:
+    trail = schema.audit.c
+    moves = select(trail.detail).where(trail.subject_key == ticket.subject_key, trail.target == ticket.id)
+    return {detail.removeprefix("from ") for detail in await tx.column(moves)}
 
 
 async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[str], priority: Priority) -> None:

@@ -2,78 +2,110 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
-from memory.ledger import customers
+from memory.ledger import ticket_numbers
 from memory.ledger.database import Transaction
-from memory.ledger.schema import aliases, tickets
+from memory.ledger.schema import aliases, subjects
+from memory.privacy import companies, spans
 from memory.privacy import names as naming
 from memory.privacy.names import Sureness
-from memory.privacy.spans import replace
+from memory.privacy.scrubbing.lexicon import lexicon
 from memory.values import identifiers
 
 SOMEONE_ELSE = "[another customer]"
 MOST_CANDIDATES = 10
 
+Masked = tuple[str, set[str]]
+"""A text without other customers, and the keys of those who were masked."""
+
 _TOKEN = re.compile(r"[^\W_]+(?:[-_./@\u2010-\u2013][^\W_]+){0,6}")
 _SPACED_ID = re.compile(r"\b[^\W\d_]{1,5}(?: | ?- | -)\d{3,12}\b")
 _PIECE = re.compile(r"(?<![^\W_])[^\W\d_]{1,12}[-\u2010-\u2013]?\d{1,20}(?![^\W_])")
+_WITHIN_A_NAME = re.compile(r"[ \u00a0.,-]{1,2}(?:\w[.'\u2019 ]{1,2})?")
+_AND = re.compile(r" ?[&+] ?| and ", re.IGNORECASE)
+_COMMA = re.compile(",")
+_ELIDED = re.compile(r"(?<!\w)[odl]['\u2019]\Z", re.IGNORECASE)
 _BARE_NUMBER = re.compile(
     r"\b(?:(?P<ticket>ticket|tkt|case)|account|acct|acc|a/c|id|customer|cust|cx)(?: no| number| id)?[.:# ]{1,3}"
     r"(?P<number>\d{3,12})\b(?![.,]\d)",
     re.IGNORECASE,
 )
+_PAGE = 4 * MOST_CANDIDATES
+_BEARERS = (
+    select(aliases.c.value, *subjects.c["key", "account_key", "name", "domain"])
+    .join(subjects, subjects.c.key == aliases.c.subject_key)
+    .where(aliases.c.value.in_(bindparam("values", expanding=True)))
+    .order_by(aliases.c.value)
+    .limit(_PAGE)
+)
 
 
 class By(IntEnum):
-    """What a mention goes by, strongest first."""
+    """What a mention goes by, strongest first. A `FIRST_NAME` is any one word of a customer's name, and a
+    `CONTACT_NAME` one word of a contact's: too little to tell anyone by, or to be worth masking."""
 
     ID = 0
     EMAIL = 1
     PHONE = 2
     TICKET = 3
-    NAME = 4
-    FIRST_NAME = 5
+    DOMAIN = 4
+    NAME = 5
+    FIRST_NAME = 6
+    CONTACT_NAME = 7
+
+
+@dataclass(frozen=True)
+class Bearer:
+    """Someone who has an alias. For a contact, `key` is their customer's and `name` their own."""
+
+    key: str
+    name: str = ""
+    is_contact: bool = False
+    is_company: bool = False
 
 
 @dataclass(frozen=True)
 class Mention:
-    """`keys` holds at most `MOST_CANDIDATES` of those it could mean; `sure` that it means a customer at all."""
+    """`sure` says that it means one of its `bearers`, and `crowded` that there are more of those than were read."""
 
     start: int
     end: int
     by: By
-    keys: tuple[str, ...]
+    bearers: tuple[Bearer, ...]
     sure: bool = True
+    crowded: bool = False
+    ticket_id: str | None = None
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(one.key for one in self.bearers))
+
+
+_Span = tuple[int, int, By, str]
+_Known = Mapping[str, tuple[Bearer, ...]]
 
 
 async def find(tx: Transaction, text: str) -> list[Mention]:
     """Mentions in order, none overlapping. The cost doesn't grow with the directory."""
-    ids = {(m.start(), m.end(), m[0]) for pattern in (_TOKEN, _SPACED_ID, _PIECE) for m in pattern.finditer(text)}
-    spans = [(start, end, By.ID, identifiers.id_alias(token)) for start, end, token in ids]
-    spans += [(m.start(), m.end(), By.EMAIL, identifiers.email_alias(m[0])) for m in identifiers.EMAIL.finditer(text)]
-    for start, end in identifiers.digit_runs(text):
-        spans += [(start, end, By.PHONE, alias) for alias in identifiers.phone_readings(text[start:end], tx.region)]
-    words = [(m.start(), m.end(), identifiers.fold(m[0])) for m in identifiers.WORD.finditer(text)]
-    spans += [(start, end, By.FIRST_NAME, identifiers.part_alias(word)) for start, end, word in words]
-    known = await look_up(tx, {alias for *_, alias in spans})
+    return (await find_all(tx, [text]))[0]
 
-    names = list(_runs(text, [word for word in words if identifiers.part_alias(word[2]) in known]))
-    known |= await look_up(tx, {alias for *_, alias in names})
-    numbered = [(start, end, identifiers.id_key(token)) for start, end, token in ids if any(map(str.isdigit, token))]
-    known |= await _ticket_owners(tx, {key for *_, key in numbered})
-    spans += names + [(start, end, By.TICKET, key) for start, end, key in numbered]
 
-    found = [
-        Mention(start, end, by, known[alias], sureness is Sureness.YES)
-        for start, end, by, alias in spans
-        if alias in known and (sureness := _sureness(text, start, end, by))
+async def find_all(tx: Transaction, texts: Sequence[str]) -> list[list[Mention]]:
+    """`find`, for many texts in the same few statements."""
+    found = [list(_spans(text, tx.region)) for text in texts]
+    known = await look_up(tx, {alias for some in found for *_, alias in some})
+    runs = [list(_runs(text, some, known)) for text, some in zip(texts, found, strict=True)]
+    known |= await look_up(tx, {alias for some in runs for *_, alias in some})
+    numbered = await ticket_numbers.find_all(tx, texts, [_numbers(some) for some in found])
+    return [
+        _without_overlaps([*_mentions(text, [*some, *names], known), *_of_tickets(text, tickets)])
+        for text, some, names, tickets in zip(texts, found, runs, numbered, strict=True)
     ]
-    return _without_overlaps(found)
 
 
 async def by_bare_number(tx: Transaction, text: str) -> list[str]:
@@ -82,10 +114,10 @@ async def by_bare_number(tx: Transaction, text: str) -> list[str]:
     if found is None:
         return []
     if found["ticket"]:
-        query = select(tickets.c.subject_key).where(tickets.c.ref_key.like(f"%-{found['number']}"))
-    else:
-        query = select(aliases.c.subject_key).where(aliases.c.value.like(f"id:%-{found['number']}"))
-    return [key for key in await tx.column(query.limit(MOST_CANDIDATES)) if key]
+        return [one.subject_key for one in await ticket_numbers.ending_in(tx, [found["number"]]) if one.subject_key]
+    return await tx.column(
+        select(aliases.c.subject_key).where(aliases.c.number == found["number"]).limit(MOST_CANDIDATES)
+    )
 
 
 async def names_a_stranger(tx: Transaction, text: str) -> bool:
@@ -102,68 +134,145 @@ async def names_a_stranger(tx: Transaction, text: str) -> bool:
     return False
 
 
-async def mask_others(tx: Transaction, text: str, own_key: str | None) -> tuple[str, set[str]]:
-    """`text` with every customer but `own_key` masked, and the keys of those masked."""
-    others = [one for one in await find(tx, text) if one.by is not By.TICKET and own_key not in one.keys]
-    if own_key and any(len(one.keys) == MOST_CANDIDATES for one in others):  # the list was cut, and may have lost ours
-        own = await customers.get(tx, own_key)
-        own_words = set(identifiers.name_words(own.name if own else ""))
-        others = [
-            one
-            for one in others
-            if one.by < By.NAME or not set(identifiers.name_words(text[one.start : one.end])) <= own_words
-        ]
-    masked = replace(text, [(one.start, one.end, SOMEONE_ELSE) for one in others])
-    return masked, {key for one in others for key in one.keys}
+async def mask_others(tx: Transaction, text: str, own_key: str | None) -> Masked:
+    """`text` with every customer but `own_key` masked."""
+    return (await mask_all(tx, [text], own_key))[text]
 
 
-def _sureness(text: str, start: int, end: int, by: By) -> Sureness:
-    if by in (By.ID, By.TICKET):
-        return naming.as_id(text, start, end)
-    if by is By.NAME:
-        return naming.as_full_name(identifiers.WORD.findall(text[start:end]))
-    return naming.as_first_name(text, start, end) if by is By.FIRST_NAME else Sureness.YES
+async def mask_all(tx: Transaction, texts: Collection[str], own_key: str | None) -> dict[str, Masked]:
+    """`mask_others`, for many texts at once."""
+    texts = list(set(texts))
+    found = [
+        [one for one in some if one.by not in (By.TICKET, By.CONTACT_NAME) and own_key not in one.keys]
+        for some in await find_all(tx, texts)
+    ]
+    own_names: list[set[str]] = []
+    if own_key and any(one.crowded for some in found for one in some):  # the list was cut, and may have lost ours
+        theirs = select(subjects.c.name).where((subjects.c.key == own_key) | (subjects.c.account_key == own_key))
+        own_names = [set(identifiers.name_words(name)) for name in await tx.column(theirs)]
+
+    def masked(text: str, some: list[Mention]) -> Masked:
+        others = [one for one in some if not (one.by >= By.NAME and _is_among(text[one.start : one.end], own_names))]
+        rest = spans.replace(text, [(one.start, one.end, SOMEONE_ELSE) for one in others])
+        return rest, {key for one in others for key in one.keys}
+
+    return {text: masked(text, some) for text, some in zip(texts, found, strict=True)}
 
 
-def _runs(text: str, words: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, By, str]]:
+async def look_up(tx: Transaction, values: Collection[str]) -> dict[str, tuple[Bearer, ...]]:
+    """Who bears each alias. A name that thousands share is read only as far as `MOST_CANDIDATES`."""
+    found: dict[str, list[Bearer]] = defaultdict(list)
+    pending = sorted(values)
+    while pending:
+        batch = pending[:2000]
+        rows = await tx.rows(_BEARERS, {"values": batch})
+        for row in rows:
+            if len(found[row["value"]]) < MOST_CANDIDATES:
+                found[row["value"]].append(_bearer(row["key"], row["account_key"], row["name"], row["domain"]))
+        last = batch[-1] if len(rows) < _PAGE else rows[-1]["value"]
+        pending = [value for value in pending if value > last]
+        if len(rows) == _PAGE and len(found[last]) < MOST_CANDIDATES:
+            del found[last]
+            pending.insert(0, last)
+    return {value: tuple(bearers) for value, bearers in found.items()}
+
+
+def _bearer(key: str, account_key: str | None, name: str, domain: str) -> Bearer:
+    if account_key:
+        return Bearer(account_key, name, is_contact=True)
+    return Bearer(key, name, is_company=companies.is_company(name, domain))
+
+
+def _is_among(typed: str, names: list[set[str]]) -> bool:
+    return any(set(identifiers.name_words(typed)) <= name for name in names)
+
+
+def _spans(text: str, region: str) -> Iterator[_Span]:
+    """Each stretch that could be an alias, but for names of several words."""
+    ids = {(m.start(), m.end(), m[0]) for pattern in (_TOKEN, _SPACED_ID, _PIECE) for m in pattern.finditer(text)}
+    yield from ((start, end, By.ID, identifiers.id_alias(token)) for start, end, token in ids)
+    for found in identifiers.EMAIL.finditer(text):
+        domain = found[0].partition("@")[2]
+        yield *found.span(), By.EMAIL, identifiers.email_alias(found[0])
+        yield *found.span(), By.CONTACT_NAME, identifiers.contact_domain_alias(domain)
+        yield from ((*found.span(), By.DOMAIN, alias) for alias in identifiers.domain_readings(domain))
+    for found in identifiers.HOST.finditer(text):
+        yield from ((*found.span(), By.DOMAIN, alias) for alias in identifiers.domain_readings(found[0]))
+    yield from ((start, end, By.PHONE, alias) for start, end, alias in identifiers.phones_in(text, region))
+    for found in identifiers.WORD.finditer(text):
+        word = identifiers.fold(found[0])
+        # The O of O'Rourke is no word of the name, but goes with it.
+        elided = _ELIDED.search(text, max(0, found.start() - 2), found.start())
+        start = (elided or found).start()
+        yield start, found.end(), By.FIRST_NAME, identifiers.part_alias(word)
+        yield start, found.end(), By.CONTACT_NAME, identifiers.contact_part_alias(word)
+
+
+def _numbers(found: Iterable[_Span]) -> list[tuple[int, int, str]]:
+    ids = ((start, end, alias.removeprefix("id:")) for start, end, by, alias in found if by is By.ID)
+    return [one for one in ids if any(map(str.isdigit, one[2]))]
+
+
+def _runs(text: str, found: Iterable[_Span], known: _Known) -> Iterator[_Span]:
     """Each stretch of neighbouring words that are all part of somebody's name."""
+    borne = {
+        (start, end): alias.partition(":")[2]
+        for start, end, by, alias in found
+        if by >= By.FIRST_NAME and alias in known and "@" not in text[start:end]
+    }
+    words = [(*span, word) for span, word in sorted(borne.items()) if word != "and"]
     for first in range(len(words)):
         for last in range(first + 1, min(first + identifiers.MAX_NAME_WORDS, len(words))):
-            if not re.fullmatch(r"[ \u00a0.-]{1,2}(?:\w[.'\u2019 ]{1,2})?", text[words[last - 1][1] : words[last][0]]):
+            gap = words[last - 1][1], words[last][0]
+            if not (_WITHIN_A_NAME.fullmatch(text, *gap) or _AND.fullmatch(text, *gap)):
                 break
             alias = identifiers.name_alias([word for *_, word in words[first : last + 1]])
             yield words[first][0], words[last][1], By.NAME, alias
 
 
-async def look_up(tx: Transaction, values: Collection[str]) -> dict[str, tuple[str, ...]]:
-    """Who bears each alias. A name that thousands share is read only as far as `MOST_CANDIDATES`."""
-    found: dict[str, list[str]] = defaultdict(list)
-    pending, page = sorted(values), 4 * MOST_CANDIDATES
-    while pending:
-        batch = pending[:2000]
-        rows = await tx.rows(
-            select(aliases.c.value, aliases.c.subject_key)
-            .where(aliases.c.value.in_(batch))
-            .order_by(aliases.c.value)
-            .limit(page)
-        )
-        for row in rows:
-            found[row["value"]].append(row["subject_key"])
-        last = batch[-1] if len(rows) < page else rows[-1]["value"]
-        pending = [value for value in pending if value > last]
-        if len(rows) == page and len(found[last]) < MOST_CANDIDATES:
-            del found[last]
-            pending.insert(0, last)
-    return {value: tuple(keys[:MOST_CANDIDATES]) for value, keys in found.items()}
+def _mentions(text: str, found: Iterable[_Span], known: _Known) -> Iterator[Mention]:
+    for start, end, by, alias in found:
+        rated = {one: _sureness(text, start, end, by, one) for one in known.get(alias, ())}
+        if not (bearers := tuple(one for one in rated if rated[one])):
+            continue
+        sure = by is not By.CONTACT_NAME and Sureness.YES in rated.values()
+        mention = Mention(start, end, by, bearers, sure, crowded=len(known[alias]) == MOST_CANDIDATES)
+        word = alias.partition(":")[2]
+        if by is By.FIRST_NAME and lexicon().is_given(word):  # "Morgan" is a company, and somebody at another
+            others = [one for one in known.get(identifiers.contact_part_alias(word), ()) if one.key not in mention.keys]
+            mention = replace(mention, bearers=(*bearers, *others))
+        yield mention
 
 
-async def _ticket_owners(tx: Transaction, ref_keys: Collection[str]) -> dict[str, tuple[str, ...]]:
-    if not ref_keys:
-        return {}
-    owned = select(tickets.c.ref_key, tickets.c.subject_key).where(
-        tickets.c.ref_key.in_(list(ref_keys)[:2000]), tickets.c.subject_key.is_not(None)
-    )
-    return {row["ref_key"]: (row["subject_key"],) for row in await tx.rows(owned)}
+def _of_tickets(text: str, found: Iterable[ticket_numbers.Numbered]) -> Iterator[Mention]:
+    for one in found:
+        sureness = Sureness.YES if one.is_link else naming.as_id(text, one.start, one.end)
+        if sureness and one.ticket.subject_key:
+            owner = (Bearer(one.ticket.subject_key),)
+            yield Mention(one.start, one.end, By.TICKET, owner, sureness is Sureness.YES, ticket_id=one.ticket.id)
+
+
+def _sureness(text: str, start: int, end: int, by: By, bearer: Bearer) -> Sureness:
+    typed = text[start:end]
+    if by is By.ID:
+        return naming.as_id(text, start, end)
+    if by is By.DOMAIN:  # A site that is named may be where they work, or only what they can't reach.
+        return Sureness.YES if "@" in typed else Sureness.MAYBE
+    if by < By.NAME or "@" in typed:
+        return Sureness.YES
+    if any(joint.search(typed) and not joint.search(bearer.name) for joint in (_AND, _COMMA)):
+        return Sureness.NO  # "Ravi and Kumar" are two people
+    if bearer.is_company:
+        return companies.as_company(text, start, end, bearer.name)
+    if by is not By.NAME:
+        return naming.as_first_name(text, start, end)
+    return Sureness.NO if _is_prose(typed) else naming.as_full_name(identifiers.WORD.findall(typed))
+
+
+def _is_prose(name: str) -> bool:
+    """Among enough customers, one is called "long page"."""
+    words = identifiers.name_words(name)
+    return name.islower() and all(map(lexicon().is_word, words)) and not any(map(lexicon().is_given, words))
 
 
 def _without_overlaps(found: Iterable[Mention]) -> list[Mention]:

@@ -15,7 +15,8 @@ from memory.privacy.scrubbing.particulars import TOKEN
 from memory.privacy.spans import Labelled
 from memory.values import SubjectKind, identifiers
 
-_LABELS = {By.ID: "[account]", By.EMAIL: "[e-mail]", By.PHONE: "[phone]", By.NAME: "[customer]"}
+_LABELS = {By.ID: "[account]", By.EMAIL: "[e-mail]", By.PHONE: "[phone]", By.DOMAIN: "[host]"}
+_MOST_CONTACTS = 50
 _MOST_JOINED = 100  # tokens of one text that are tried as two names run together
 
 
@@ -48,11 +49,15 @@ async def particulars(tx: Transaction, key: str | None) -> Particulars:
     def further(*kinds: str) -> list[str]:
         return [value for kind, _, value in (alias.partition(":") for alias in extra) if kind in kinds]
 
+    # A large company's further contacts are found as anyone in the directory is.
+    people = await tx.rows(select(subjects).where(subjects.c.account_key == key).limit(_MOST_CONTACTS))
+    records = [row, *people]
     return Particulars(
-        names=(row["name"], *further("name", "part")),
+        names=(*(one["name"] for one in records), *further("name", "part")),
         ids=(row["account_id"], *further("id")),
-        phones=(row["phone"], *further("tel")),
-        emails=(*identifiers.EMAIL.findall(row["email"]), *further("mail")),
+        phones=(*(one["phone"] for one in records), *further("tel")),
+        emails=(*(found for one in records for found in identifiers.EMAIL.findall(one["email"])), *further("mail")),
+        domains=(*identifiers.HOST.findall(row["domain"]), *further("domain")),
         places=(row["area"], row["city"]),
         things=(row["router"], row["plan"]),
     )
@@ -61,15 +66,20 @@ async def particulars(tx: Transaction, key: str | None) -> Particulars:
 async def _directory(tx: Transaction, text: str) -> Directory:
     found = [one for one in await mentions.find(tx, text) if one.by is not By.TICKET]
     spans = [
-        (one.start, one.end, _LABELS[one.by])
+        (one.start, one.end, _LABELS.get(one.by, "[customer]"))
         for one in found
-        if one.by < By.NAME or (one.by is By.NAME and not _is_prose(text[one.start : one.end]))
+        if one.by < By.NAME
+        or (one.sure and one.bearers[0].is_company)
+        or (one.by is By.NAME and not _is_prose(text[one.start : one.end]))
     ]
     pieces = identifiers.WORD.findall(identifiers.fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text) + " " + text))
     joined = _as_two_names(text)
-    known = await mentions.look_up(tx, {*map(identifiers.part_alias, pieces), *(alias for *_, alias in joined)})
+    borne = {
+        alias: word for word in pieces for alias in (identifiers.part_alias(word), identifiers.contact_part_alias(word))
+    }
+    known = await mentions.look_up(tx, {*borne, *(alias for *_, alias in joined)})
     spans += [(start, end, "[customer]") for start, end, alias in joined if alias in known]
-    return Directory(spans, {word for word in pieces if identifiers.part_alias(word) in known})
+    return Directory(spans, {word for alias, word in borne.items() if alias in known})
 
 
 def _is_prose(name: str) -> bool:

@@ -1,6 +1,6 @@
 """Tickets: Slack threads and imported cases. A ticket alone says whom its entries are about."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
 
@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, false, or_, select
 
 from memory.ledger import audit, entries, fixes, installation
 from memory.ledger.database import Transaction, new_id
+from memory.ledger.mentions import Masked
 from memory.ledger.rows import as_value
 from memory.ledger.schema import preferences, promises, tickets
 from memory.values import Ticket
@@ -66,15 +67,21 @@ async def change(tx: Transaction, ticket: Ticket, **fields: object) -> Ticket:
     return as_value(Ticket, asdict(ticket) | fields)
 
 
-async def link(tx: Transaction, ticket: Ticket, subject_key: str, *, by: str) -> Ticket:
-    """Point the ticket at a subject. All that it taught leaves the earlier subject and goes with it."""
+async def link(
+    tx: Transaction, ticket: Ticket, subject_key: str, *, by: str, masked: Mapping[str, Masked] | None = None
+) -> Ticket:
+    """Point the ticket at a subject. All that it taught leaves the earlier subject and goes with it.
+
+    `masked` is from `entries.masked_for`, by a caller who could ask before the write.
+    """
     earlier = ticket.subject_key
     if earlier == subject_key:
         return ticket
-    ticket = await change(tx, ticket, subject_key=subject_key, moved=earlier is not None)
+    ticket = await change(tx, ticket, subject_key=subject_key, moved=earlier is not None, same_as=None)
+    await tx.run(tickets.update().where(tickets.c.same_as == ticket.id).values(same_as=None))
     action = "ticket.moved" if earlier else "ticket.linked"
     await audit.record(tx, by, action, ticket.id, subject_key=subject_key, detail=f"from {earlier}" if earlier else "")
-    await entries.move(tx, ticket, earlier)  # which reads that audit row
+    await entries.move(tx, ticket, earlier, masked or {})  # which reads that audit row
     await fixes.scrub_again(tx, ticket)
     for table in (promises, preferences):
         await tx.run(table.update().where(table.c.ticket_id == ticket.id).values(subject_key=subject_key))

@@ -1,4 +1,4 @@
-"""All that the ledger holds about one customer, with everyone else left out: other customers and the team alike."""
+"""All that the ledger holds about one customer or contact, without other customers or the team."""
 
 import json
 from collections.abc import Mapping
@@ -6,23 +6,32 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, RowMapping, Table, select
 
-from memory.ledger import Transaction, answers, mentions, now, schema, workspace
+from memory.ledger import Transaction, answers, contacts, customers, mentions, now, schema, workspace
+from memory.ledger import tickets as ticket_rows
+from memory.ledger.pacing import batches
 from memory.ledger.schema import entries, messages, tickets
+from memory.privacy import places, spans
 from memory.privacy.erasure import belongings, mentioned
 from memory.privacy.erasure.person import Person, load
 from memory.values import Answer, SubjectKind, identifiers
+from memory.values.people import Contact
+from memory.values.sentences import sentences
 
 Json = dict[str, Any]
 
 FORMAT = 1
-_DETAILS = ("account_id", "name", "phone", "email", "city", "area", "plan", "router", "status", "status_on")
+_DETAILS = ("account_id", "name", "phone", "email", "city", "area", "plan", "router", "status", "status_on", "domain")
+_OF_A_CONTACT = ("name", "email", "phone", "role")
+_TOLD_IN = (entries, schema.promises, schema.preferences)
 _FROM_THE_PLAYBOOK = "[a fix from the playbook]"
 
 
 async def everything_about(tx: Transaction, key: str, observations: list[str] | None = None) -> Json:
     """Ready for `json.dumps` but for its dates. `observations` are what Hindsight inferred, if it was asked."""
     person = await load(tx, key)
-    return await _Export(tx, person, [one.name for one in (await workspace.team(tx)).values()]).build(observations)
+    export = _Export(tx, person, [one.name for one in (await workspace.team(tx)).values()])
+    contact = await contacts.get(tx, key)
+    return await (export.of_contact(contact) if contact else export.build(observations))
 
 
 class _Export:
@@ -35,7 +44,7 @@ class _Export:
         own, *merged = person.records
         theirs = await self._rows(tickets, tickets.c.subject_key.in_(person.keys), "opened_at")
         loose = await belongings.loose_threads(tx, person)
-        places, _ = await mentioned.find(tx, person)
+        found, _ = await mentioned.find(tx, person)
         promised = await self._rows(schema.promises, schema.promises.c.subject_key == own.key, "made_at")
         preferred = await self._rows(schema.preferences, schema.preferences.c.subject_key == own.key, "made_at")
         trail = await self._rows(schema.audit, schema.audit.c.subject_key.in_(person.keys), "id")
@@ -43,6 +52,8 @@ class _Export:
             "format": FORMAT,
             "exported_at": now(),
             "customer": {name: getattr(own, name) for name in _DETAILS},
+            "fields": {name: await self._words(value) for name, value in own.fields},
+            "contacts": [{name: getattr(one, name) for name in _OF_A_CONTACT} for one in person.contacts],
             "merged_accounts": [record.account_id for record in merged],
             "identifiers": sorted(one for one in person.aliases if one.startswith(("id:", "mail:", "tel:"))),
             "tickets": [await self._ticket(row) for row in theirs],
@@ -55,9 +66,60 @@ class _Export:
                 for row in preferred
             ],
             "observations": observations and [await self._words(text) for text in observations],
-            "mentions_elsewhere": sum(len(keys) for _, keys in places),
+            "mentions_elsewhere": sum(len(keys) for _, keys in found),
             "audit": [{"at": row["at"], "action": row["action"]} for row in trail],
         }
+
+    async def of_contact(self, contact: Contact) -> Json:
+        """Their record, and the sentences that name them. The rest of a ticket is their company's."""
+        tx, person = self._tx, self._person
+        company = await customers.get(tx, contact.account_key)
+        found, _ = await mentioned.find(tx, person)
+        theirs = []
+        for place, keys in found:
+            for some in batches(keys, 50):
+                rows = await places.rows(tx, place, places.with_keys(place, some))
+                theirs += [(place, row) for row in rows if contact.account_key in (row["ticket_owner"], row["about"])]
+        told = [(place.table.name, row) for place, row in theirs if place.table in _TOLD_IN]
+        refs = await ticket_rows.many(tx, {row["on_ticket"] for _, row in told} - {None})
+        trail = await self._rows(schema.audit, schema.audit.c.subject_key == contact.key, "id")
+        return {
+            "format": FORMAT,
+            "exported_at": now(),
+            "contact": {name: getattr(contact, name) for name in _OF_A_CONTACT},
+            "customer": company and {"account_id": company.account_id, "name": company.name},
+            "fields": {
+                name: await self._about_them(value)
+                for name, value in (company.fields if company else ())
+                if person.spans(value)
+            },
+            "mentions": [
+                {
+                    "in": table,
+                    "ticket_id": refs[row["on_ticket"]].ref if row["on_ticket"] else None,
+                    "at": row.get("at") or row["made_at"],
+                    "text": await self._about_them(row["text"]),
+                }
+                for table, row in told
+            ],
+            "unlinked_threads": [
+                {"messages": await self._messages(*thread)} for thread in await belongings.loose_threads(tx, person)
+            ],
+            "mentions_elsewhere": sum(len(keys) for _, keys in found) - len(theirs),
+            "audit": [{"at": row["at"], "action": row["action"]} for row in trail],
+        }
+
+    async def _about_them(self, text: str) -> str:
+        """The sentences that name the contact, without their colleagues."""
+        text = " ".join(one for one in sentences(text) if self._person.spans(one))
+        own = self._person.spans(text)
+        colleagues = [
+            (one.start, one.end, "[person]")
+            for one in await mentions.find(self._tx, text)
+            if any(bearer.is_contact for bearer in one.bearers)
+            and not any(span.start <= one.start and one.end <= span.end for span in own)
+        ]
+        return await self._words(spans.replace(text, colleagues))
 
     async def _ticket(self, ticket: RowMapping) -> Json:
         said = await self._rows(entries, entries.c.ticket_id == ticket["id"], "at")
@@ -67,7 +129,7 @@ class _Export:
         given = [await answers.get(self._tx, one) for one in await answers.ids_on(self._tx, ticket["id"])]
         return {
             "ticket_id": ticket["ref"],
-            **await self._show(ticket, "router", plain=("opened_at", "resolved_at")),
+            **await self._show(ticket, "router", plain=("opened_at", "resolved_at", "status", "url")),
             "entries": [await self._entry(row) for row in said],
             "messages": await self._messages(ticket["channel"], ticket["thread_ts"]) if ticket["channel"] else [],
             "answers": [await self._answer(answer) for answer in given if answer],
@@ -119,7 +181,7 @@ class _Export:
         """Without other customers, teammates' full names, or any phone or e-mail that isn't the customer's own."""
         if not text:
             return text
-        text, _ = await mentions.mask_others(self._tx, text, self._person.key)
+        text, _ = await mentions.mask_others(self._tx, text, self._person.account_key or self._person.key)
         own = self._person.aliases
         text = identifiers.EMAIL.sub(lambda one: one[0] if identifiers.email_alias(one[0]) in own else "[e-mail]", text)
         region = self._tx.region

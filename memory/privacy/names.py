@@ -20,6 +20,13 @@ _ID_CUE = re.compile(
 _NAME_CUE = re.compile(
     rf"\b(?:for|from|about|re|customer|cust|cx|client|{'|'.join(sorted(TITLES))})[.:]? $", re.IGNORECASE
 )
+SPEAKS = re.compile(
+    r" (?:(?:also|just|now|is|are|has|have|keeps?) )?(?:says?|said|saying|call(?:ed|ing)|calls(?= (?:in|about|again))|"
+    r"rang|wrote|writes|(?:e-?)?mailed|reported|reports(?= (?:that|an?|the|no|their|they)\b)|wants?|ask(?:s|ed|ing)|"
+    r"complain(?:s|ed|ing)|confirm(?:s|ed)|chasing|escalat(?:ed|ing)|seeing|thinks?)\b",
+    re.IGNORECASE,
+)
+"""What follows a name whose bearer does what only people and companies do."""
 _DOES_SOMETHING = re.compile(
     r"['\u2019]s\b|\s*[(,\u2013\u2014]|\s+(?:-|says|said|call(?:ed|s|ing)|rang|wrote|is|was|has|had|can(?:not|['\u2019]t)|"
     r"report(?:s|ed)|wants|needs|ask(?:s|ed|ing)|complain\w+|from|here|again)(?!\w)",

@@ -19,8 +19,8 @@ HOMES = "homes"
 RowKey = tuple[object, ...]
 
 _JSON = ("body", "before")
-# Inside JSON: other customers' own details, and values that aren't prose.
-_NOT_WORDS = ("customer", "candidates", "id", "key", "at", "due", "today", "state", "kind", "memory", "model", "by")
+# Inside JSON: values that aren't prose.
+_NOT_WORDS = ("url", "id", "key", "at", "due", "today", "state", "kind", "memory", "model", "by")
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +168,8 @@ async def _tell_banks(tx: Transaction, place: Place, row: RowMapping, values: Ma
 
 def _walk(value: object, change: Callable[[str], str]) -> object:
     if isinstance(value, dict):
+        if "account_id" in value:  # A customer's own details aren't prose, but the team's fields may name anyone.
+            return value | ({"fields": _walk(value["fields"], change)} if "fields" in value else {})
         return {
             name: part if name.rpartition("_")[2] in _NOT_WORDS else _walk(part, change) for name, part in value.items()
         }

@@ -71,11 +71,26 @@ class Topic(StrEnum):
 
 @dataclass(frozen=True)
 class Who:
-    """Customers' keys. `named` says that the message is about some customer, though perhaps one whom we don't know."""
+    """Whom a message is about, by customers' keys: one for certain, or else the `candidates`.
+
+    `named` says that it is about some customer, though perhaps one whom we don't know.
+    """
 
     customer: str | None = None
     candidates: tuple[str, ...] = ()
     named: bool = False
+    stranger: str = ""
+    """The name that it gives, where nobody in the directory has it."""
+    mentioned: tuple[str, ...] = ()
+    """Those who only come up in it: in a comparison, as a relative, or as a colleague's namesake."""
+    denied: tuple[str, ...] = ()
+    """Those whom it says it is not about."""
+    tickets: tuple[str, ...] = ()
+    """The IDs of the customer's tickets that it is about."""
+    from_colleague: bool = False
+    """It names only someone who works here or for a vendor."""
+    renamed: bool = False
+    """It named the thread's customer until it was edited."""
 
 
 @dataclass(frozen=True)

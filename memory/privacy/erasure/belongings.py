@@ -19,7 +19,7 @@ from memory.values.identifiers import id_key
 Thread = tuple[str, str]
 
 _IN_THREAD = (tickets.c.channel == messages.c.channel) & (tickets.c.thread_ts == messages.c.thread_ts)
-_DETAILS = ("account_id", "name", "phone", "email", "city", "area", "plan", "router", "status")
+_DETAILS = ("account_id", "name", "phone", "email", "city", "area", "plan", "router", "status", "domain", "role")
 
 
 async def loose_threads(tx: Transaction, person: Person) -> list[Thread]:
@@ -142,7 +142,11 @@ async def drop_identity(tx: Transaction, person: Person) -> None:
     """Last of all, since nothing can be searched for afterwards."""
     await tx.run(schema.aliases.delete().where(schema.aliases.c.subject_key.in_(person.keys)))
     blank = dict.fromkeys(_DETAILS, "")
-    await tx.run(subjects.update().where(subjects.c.key.in_(person.keys)).values(**blank, status_on=None))
+    await tx.run(
+        subjects.update()
+        .where(subjects.c.key.in_(person.keys))
+        .values(**blank, status_on=None, fields=(), account_key=None)
+    )
 
 
 async def count(tx: Transaction, person: Person, loose: Collection[Thread] = ()) -> dict[Part, int]:

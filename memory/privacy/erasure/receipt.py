@@ -31,7 +31,7 @@ class Part(StrEnum):
 
 
 LABELS = {
-    Part.RECORDS: "Customer records, each with its memory bank",
+    Part.RECORDS: "Records of customers (with their memory banks) and of contacts",
     Part.TICKETS: "Tickets and threads",
     Part.ENTRIES: "Memories",
     Part.MESSAGES: "Stored Slack messages",

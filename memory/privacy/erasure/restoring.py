@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from memory.ledger import Transaction, customers, jobs, schema
 from memory.ledger.pacing import Turns
-from memory.ledger.schema import erasures, messages, subjects, tickets
+from memory.ledger.schema import aliases, erasures, messages, subjects, tickets
 from memory.privacy.erasure import belongings, journal, receipt, tombstones
 from memory.privacy.erasure.person import load
 from memory.privacy.erasure.receipt import ERASE
@@ -22,9 +22,9 @@ async def reapply(tx: Transaction, home: Path) -> int:
     The journal in `home` counts as well as the ledger's own tombstones.
     """
     await journal.take_in(tx, home)
-    await _add_blank_records(tx)
+    blank = await _add_blank_records(tx)
     erased = {row["digest"]: row["subject_key"] for row in await tx.rows(select(schema.tombstones))}
-    back = await _gather_records(tx, erased) | await _gather_threads(tx, erased) if erased else set()
+    back = await _gather_records(tx, erased, blank) | await _gather_threads(tx, erased) if erased else set()
     for key in back:
         earlier = await receipt.get(tx, key)
         await shut_out(tx, key)
@@ -37,14 +37,15 @@ async def reapply(tx: Transaction, home: Path) -> int:
     return len(back)
 
 
-async def _add_blank_records(tx: Transaction) -> None:
+async def _add_blank_records(tx: Transaction) -> set[str]:
     """Someone may have been added after the backup was made, and their threads in it need an owner to go with."""
     missing = await tx.rows(select(erasures).where(erasures.c.subject_key.not_in(select(subjects.c.key))))
     blank = {"kind": SubjectKind.CUSTOMER, "state": SubjectState.ERASED}
     await tx.run(subjects.insert(), [{"key": row["subject_key"], "created_at": row["at"], **blank} for row in missing])
+    return {row["subject_key"] for row in missing}
 
 
-async def _gather_records(tx: Transaction, erased: dict[str, str]) -> set[str]:
+async def _gather_records(tx: Transaction, erased: dict[str, str], blank: set[str]) -> set[str]:
     """Join each record that was erased to its erasure. Someone who came back since, with their old ID, is not one."""
     when = {row["subject_key"]: row["at"] for row in await tx.rows(select(erasures))}
     records = select(*subjects.c["key", "account_id", "created_at"]).where(
@@ -55,6 +56,16 @@ async def _gather_records(tx: Transaction, erased: dict[str, str]) -> set[str]:
         by_id = erased.get(customers.tombstone(tx, id_alias(row["account_id"])))
         by_key = erased.get(customers.tombstone(tx, tombstones.of_record(row["key"])))
         if key := by_key or (by_id if by_id in when and row["created_at"] < when[by_id] else None):
+            found[row["key"]] = key
+    people = select(aliases.c.value, *subjects.c["key", "created_at"]).join(
+        subjects, subjects.c.key == aliases.c.subject_key
+    )
+    for row in await tx.rows(people.where(subjects.c.kind == SubjectKind.CONTACT)):
+        by_mail = erased.get(customers.tombstone(tx, row["value"])) if row["value"].startswith("mail:") else None
+        by_key = erased.get(customers.tombstone(tx, tombstones.of_record(row["key"])))
+        # One address may be a contact of two companies, of which only one was erased.
+        is_unknown = by_mail in blank and row["created_at"] < when[by_mail]
+        if key := by_key or (by_mail if is_unknown else None):
             found[row["key"]] = key
     for record, key in found.items():
         await tx.run(

@@ -1,14 +1,15 @@
 """Taking a customer out of the ledger: searched for without the write lock, changed in short turns, safe to repeat."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import select
 
-from memory.ledger import Transaction, documents, jobs, now
+from memory.ledger import Transaction, contacts, documents, jobs, now
 from memory.ledger.pacing import Turns, batches
-from memory.ledger.schema import subjects, tickets
+from memory.ledger.schema import aliases, subjects, tickets
 from memory.privacy.erasure import belongings, frozen, mentioned, playbook, receipt, tombstones
-from memory.privacy.erasure.person import Person, aliases_of, load, records_of
+from memory.privacy.erasure.person import Person, aliases_of, contacts_of, load, records_of
 from memory.privacy.erasure.receipt import Part
 from memory.privacy.places import refresh_homes
 from memory.values import SubjectState
@@ -29,9 +30,9 @@ async def preview(tx: Transaction, key: str) -> Preview:
     person = await load(tx, key)
     places, doubtful = await mentioned.find(tx, person)
     counts = {
-        Part.RECORDS: len(person.records),
+        Part.RECORDS: len(person.records) + len(person.contacts),
         **await belongings.count(tx, person, await belongings.loose_threads(tx, person)),
-        Part.MENTIONS: sum(len(keys) for _, keys in places),
+        Part.MENTIONS: sum(len(keys) for _, keys in places) + len(await mentioned.in_fields(tx, person)),
         Part.OTHERS_ANSWERS: len(await frozen.drew_on(tx, person)),
         Part.FIXES: len(await playbook.taught(tx, person)),
     }
@@ -42,13 +43,22 @@ async def shut_out(tx: Transaction, key: str) -> int:
     """From this commit on nothing finds, recalls, imports or stores them. Returns how many records they had."""
     records = await records_of(tx, key)
     keys = {key, *(record.key for record in records)}
-    await tx.run(subjects.update().where(subjects.c.key.in_(keys)).values(state=SubjectState.ERASED))
-    unique = [alias for alias in await aliases_of(tx, records) if alias.startswith(("id:", "mail:", "tel:"))]
-    await tombstones.lay(tx, key, [*unique, *map(tombstones.of_record, keys)])
+    people = await contacts_of(tx, records)
+    everyone = keys | {one.key for one in people}
+    await tx.run(subjects.update().where(subjects.c.key.in_(everyone)).values(state=SubjectState.ERASED))
+    unique = [
+        one for one in await aliases_of(tx, records, people) if one.startswith(("id:", "mail:", "tel:", "domain:"))
+    ]
+    if account_key := await tx.value(select(subjects.c.account_key).where(subjects.c.key == key)):
+        # Their company may have learnt their address from a ticket.
+        learnt = (aliases.c.subject_key == account_key) & aliases.c.extra
+        await tx.run(aliases.delete().where(learnt, aliases.c.value.in_(unique)))
+        unique.append(contacts.name_mark(account_key, records[0].name))
+    await tombstones.lay(tx, key, [*unique, *map(tombstones.of_record, everyone)])
     await belongings.lay_tombstones(tx, key, tickets.c.subject_key.in_(keys))
     for one in keys:
         await jobs.enqueue(tx, documents.SYNC, one)
-    return len(records)
+    return len(records) + len(people)
 
 
 async def scrub(turns: Turns, key: str) -> bool:
@@ -104,10 +114,13 @@ async def _clear_others(turns: Turns, person: Person) -> bool:
         for rows in batches(keys, _ROWS_A_TURN):
             async with turns.write() as tx:
                 await mentioned.mask(tx, person, place, rows)
+    async with turns.read() as tx:
+        described = await mentioned.in_fields(tx, person)
+    await turns.each(described, partial(mentioned.mask_fields, person))
     if person.aliases:
         async with turns.write() as tx:
             await receipt.note(tx, person.key, doubtful=doubtful)
-    return bool(fix_ids or answer_ids or places)
+    return bool(fix_ids or answer_ids or places or described)
 
 
 async def _clear_own(turns: Turns, person: Person) -> bool:

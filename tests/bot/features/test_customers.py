@@ -16,7 +16,7 @@ async def test_change_customer_moves_all_that_the_thread_taught_and_answers_agai
         {"customer_id": "SN-1013", "subject": "Router sits behind the aquarium"},
     )
     thread = await slack.say("Suresh Babu: the zeppelin app won't load")
-    answer = await thread.next_reply("garage")
+    answer = await thread.next_reply("Suresh Babu")
     await answer.click("Resolve")
     ending = {"Fix": "Reinstalled the zeppelin app", "Promise to the customer": "Send a zeppelin voucher"}
     assert await (await slack.modal(containing="from the thread")).submit(ending) == {}
@@ -30,7 +30,7 @@ async def test_change_customer_moves_all_that_the_thread_taught_and_answers_agai
     form = await slack.modal(containing="filed under Suresh Babu")
     assert "already about" in (await form.submit({"The right customer": "SN-1012"}))["The right customer"]
     assert await form.submit({"The right customer": "Divya"}) == {}
-    again = await thread.next_reply("behind the aquarium")
+    again = await thread.next_reply("Divya Mallela (SN-1013) ·")
     assert again.text.startswith("Divya Mallela (SN-1013)") and "zeppelin voucher" in again.text
     await any_team.idle()
     said = "\n".join(one.text for one in thread.bot_replies)
@@ -80,5 +80,48 @@ async def test_two_records_are_merged_and_a_repeated_import_keeps_them_so(any_te
             assert text.count(part) == 1
     assert "Router sits in the garage" in (shown := (await opened(slack, "memories SN-2012", "OLD-7001")).text)
     assert "the router is hot" in shown
-    await thread.say("the router is still hot, what next?")
+    await thread.say("what is his account ID?")
     assert "SN-1012" in (await thread.next_reply()).text
+
+
+async def test_a_correction_or_an_edit_of_the_name_moves_the_thread_with_one_click(any_team):
+    slack = any_team.slack
+    thread = await slack.say("Suresh Babu: the zeppelin app won't load")
+    first = await thread.next_reply("Suresh Babu")
+    await thread.say("sorry, wrong person, this is Priya Sharma")
+    offer = await thread.next_reply("Is this thread about Priya Sharma")
+    await offer.click("Move to Priya Sharma")
+    await thread.next_reply("Priya Sharma (SN-1002) ·")
+    await any_team.idle()
+    assert first.deleted and offer.deleted
+
+    await thread.edit("Suresh Babu: the zeppelin app won't load at all")  # The name is as it was.
+    await any_team.idle()
+    assert not any("filed under" in one.text for one in thread.bot_replies)
+    await thread.edit("Ravi: the zeppelin app won't load at all")
+    picker = await thread.next_reply("Which customer is this thread about?")
+    assert "Ravi Kumar" in picker.text and "Ravi Teja" in picker.text
+    await picker.click("Leave it")
+    await thread.say("wrong customer, it's priya nair")
+    await (await thread.next_reply("Which customer is this thread about?")).click("Add Priya Nair")
+    assert await (await slack.modal(containing="Account ID")).submit({"Account ID": "SN-3001"}) == {}
+    await thread.next_reply("Priya Nair (SN-3001), so I deleted")
+    assert picker.deleted
+
+
+async def test_a_stranger_is_offered_for_adding_and_a_colleague_gets_silence(any_team):
+    slack = any_team.slack
+    await import_history(
+        any_team, {"customer_id": "SN-1004", "subject": "OLT upgrade", "resolution": "Rebooted the ONT"}
+    )
+    relayed = await slack.say("Karthik from NOC says the OLT is being upgraded")
+    denial = await slack.say("not Ravi Kumar, it's Lakshmi Devi")
+    await denial.next_reply("Lakshmi Devi (SN-1003)")
+    thread = await slack.say("priya nair says wifi drops")
+    picker = await thread.next_reply("Which customer is this?")
+    assert "Priya Sharma" in picker.text
+    await picker.click("Add Priya Nair")
+    assert await (await slack.modal(containing="Account ID")).submit({"Account ID": "SN-3001"}) == {}
+    await thread.next_reply("Priya Nair (SN-3001)")
+    await any_team.idle()
+    assert relayed.bot_replies == []

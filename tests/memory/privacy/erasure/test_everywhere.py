@@ -43,6 +43,7 @@ async def leave_traces(team, marked):
     await (await slack.say(f"{marked.first}: the TV keeps buffering")).next_reply("Which customer")
     await team.idle()
     await customers.merge(desk, twin.key, customer.key, by=lead)
+    await team.idle()
 
     helped = await slack.say("Meena Iyer: uploads are stuck")
     helped_answer = await helped.next_reply("8.8.8.8")
