@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from memory.values.phrasing import key_words
+from memory.values.phrasing import contradicts, key_words
 from memory.values.sentences import sentences
 
 # A model's prose has more small words than an agent's notes.
@@ -56,6 +56,8 @@ def repeats(step: str, earlier: str) -> bool:
     new, old = stems(_action(step)), stems(_action(_VERDICT.sub("", earlier)))
     settings, old_settings = ({word for word in words if word[0].isdigit()} for words in (new, old))
     if (settings and old_settings and not settings & old_settings) or "off" in new ^ old:
+        return False
+    if contradicts(_action(step), _action(_VERDICT.sub("", earlier))):
         return False
     clauses = [stems(clause) for clause in re.split(r"[,;]|\. | and | then ", _action(step))]
     main_clause = clauses[0]
