@@ -22,7 +22,7 @@ from handlers.slack.login import sign_in, slack_session
 from memory.embedded import ServerOptions, embedded_hindsight
 from memory.jobs import rescrub, sync
 from memory.jobs.worker import Runner, Worker
-from memory.ledger import Ledger, documents, fixes
+from memory.ledger import Ledger, documents, fixes, separation
 from memory.privacy import erasure
 from memory.privacy.scrubbing import lexicon
 from memory.search.banks import Banks
@@ -37,6 +37,7 @@ Progress = Callable[[str], None]
 async def open_ledger(settings: Settings) -> AsyncIterator[Ledger]:
     ledger = await Ledger.open(settings.ledger_url, region=settings.supportmind_phone_region)
     try:
+        await separation.finish_upgrade(ledger)
         yield ledger
     finally:
         await ledger.close()

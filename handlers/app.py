@@ -13,6 +13,7 @@ from handlers import (
     channels,
     corrections,
     customers,
+    doubts,
     drafts,
     erasure,
     handovers,
@@ -38,7 +39,7 @@ from memory.jobs.worker import Runner
 
 MODULES = (
     *(posting, team, threads, notices, answers, resolutions, verdicts, drafts, suggestions),
-    *(briefs, promises, home, reviews, corrections, memories, customers, outages, channels, handovers),
+    *(briefs, promises, home, reviews, corrections, doubts, memories, customers, outages, channels, handovers),
     *(projects, erasure, help),
 )
 """`/supportmind help` lists the commands in this order."""

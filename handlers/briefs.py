@@ -6,6 +6,7 @@ from datetime import tzinfo
 from bot.features import briefs, customers
 from bot.features.briefs import Brief, Impression
 from handlers.card import AT_RISK_CONTACTS
+from handlers.cautions import with_caution
 from handlers.customers import bold_name
 from handlers.promises import LIST_PAGE, promise_line
 from handlers.slack.blocks import DIVIDER, actions, button, context, modal, section
@@ -58,7 +59,11 @@ def brief_modal(brief: Brief, impression: Impression | None, zone: tzinfo) -> Js
         for group in brief.recurring
     ]
     worked, failed = (
-        [f"{line(one.text, 140)} ({day(one.at, zone)})" for one in brief.tried if one.worked is how]
+        [
+            with_caution(f"{line(one.text, 140)} ({day(one.at, zone)})", brief.cautions[one.fix_id])
+            for one in brief.tried
+            if one.worked is how
+        ]
         for how in (True, False)
     )
     latest = [dotted(day(one.at, zone), line(one.problem or one.text, 100)) for one in brief.tickets[:MOST_SHOWN]]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
 
 from handlers import projects
+from handlers.cautions import caution_blocks, with_caution
 from handlers.customers import bold_name
 from handlers.promises import promise_line
 from handlers.slack.blocks import actions, context, quoted, section
@@ -11,6 +12,7 @@ from handlers.slack.text import Json, day, dotted, line, link
 from handlers.verdicts import track_record, verdict_buttons
 from memory.values import Answer, Briefing, Evidence, EvidenceKind, Fact, Form, MemoryState, Step, SubjectKind
 from memory.values.answers import NO_MODEL_NOTICE
+from memory.values.phrasing import covers
 
 AT_RISK_CONTACTS = 3
 MOST_SHOWN = 3
@@ -31,7 +33,7 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
         _subject_line(answer) if is_card or answer.is_first else "",
         _promises(briefing) if is_card else "",
         "\n".join([*_warnings(briefing, zone, is_card=is_card), *(_cautions(briefing) if is_card else ())]),
-        *("\n".join(map(_fact, answer.facts[at : at + 8])) for at in range(0, MOST_FACTS, 8)),
+        *("\n".join(_fact(one, briefing) for one in answer.facts[at : at + 8]) for at in range(0, MOST_FACTS, 8)),
         "*Already tried:* " + "; ".join(line(step, 90) for step in briefing.tried)
         if is_card and briefing.tried
         else "",
@@ -41,6 +43,7 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
         blocks += projects.memory_blocks(answer, zone)
     else:
         blocks += _advice(answer, with_buttons=with_buttons)
+        blocks += [section(_once_done(item, zone)) for item in briefing.evidence if _is_held_back(item, answer)]
         blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone), _maybe(answer)) if text]
     return [*blocks, context(footnote)] if (footnote := dotted(*_footnotes(answer))) else blocks
 
@@ -56,7 +59,7 @@ def memory_blocks(item: Evidence, links: Mapping[str, str], zone: tzinfo) -> lis
     aside = "only a maybe" if item.bank is SubjectKind.PLAYBOOK else "background"
     use = "✅ *cited*" if item.cited else "not cited" if item.related else f"{aside}, not cited"
     title = dotted(f"*[{item.number}] {_BANKS[item.bank]}*", item.kind, day(item.at, zone), source, use)
-    blocks = [section(title), quoted(item.text)]
+    blocks = [section(title), quoted(item.text), *caution_blocks(item.caution)]
     return [*blocks, context(dotted(line(item.router, 60), track_record(item.record)))] if item.record else blocks
 
 
@@ -110,7 +113,7 @@ def _history(answer: Answer, zone: tzinfo) -> str:
             gist = gist if item.problem else ""
         elif item.fix:
             gist += f" → {line(item.fix, 100 if item.related else 60)}"
-        lines.append(f"[{item.number}] " + dotted(day(item.at, zone), kind, gist))
+        lines.append(_memory_line(item, answer, dotted(day(item.at, zone), kind, gist)))
     return "\n".join(["*This customer's history*", *lines]) if lines else ""
 
 
@@ -119,8 +122,25 @@ def _playbook(answer: Answer, zone: tzinfo) -> str:
     for item in _shown(answer, answer.briefing.playbook, MOST_SHOWN):
         gist = _headline(item.problem) if _is_quoted(item, answer) else line(item.fix or item.text, 130)
         router = "" if item.record and item.record.tried_on_router else line(item.router, 40)
-        lines.append(f"[{item.number}] " + dotted(day(item.at, zone), gist, router, track_record(item.record)))
+        lines.append(_memory_line(item, answer, dotted(day(item.at, zone), gist, router, track_record(item.record))))
     return "\n".join(["*Other customers' fixes*", *lines]) if lines else ""
+
+
+def _memory_line(item: Evidence, answer: Answer, said: str) -> str:
+    """Its caution stands where its fix does."""
+    return with_caution(f"[{item.number}] {said}", *([] if _is_quoted(item, answer) else [item.caution]))
+
+
+def _is_held_back(item: Evidence, answer: Answer) -> bool:
+    is_a_fact = any(item.number in fact.cites for fact in answer.facts)
+    return item.cited and item.caution.holds_back and answer.form is not Form.DIRECT and not is_a_fact
+
+
+def _once_done(item: Evidence, zone: tzinfo) -> str:
+    whose = "this" if item.bank is SubjectKind.CUSTOMER else "another"
+    is_leads_entry = not (item.ticket_id or (item.record and item.record.tried))
+    title = "*Noted in the playbook*" if is_leads_entry else f"*Once done for {whose} customer*"
+    return with_caution(f"{title}, {day(item.at, zone)}: {line(item.fix, 300)} [{item.number}]", item.caution)
 
 
 def _maybe(answer: Answer) -> str:
@@ -140,13 +160,14 @@ def _headline(problem: str) -> str:
 
 def _is_quoted(item: Evidence, answer: Answer) -> bool:
     """Without a model, a step is the memory's own words, which needn't stand twice."""
-    return item.cited and answer.reply.model is None
+    return (item.cited and answer.reply.model is None) or _is_held_back(item, answer)
 
 
-def _fact(fact: Fact) -> str:
+def _fact(fact: Fact, briefing: Briefing) -> str:
     source = " ".join(filter(None, [line(fact.source, 80), day(fact.when) if fact.when else ""]))
     parts = [f"*{line(fact.label, 60)}:*" if fact.label else "", line(fact.text, 260), source and f"_({source})_"]
-    return " ".join(filter(None, [*parts, _numbers(fact.cites)]))
+    cautions = (item.caution for item in briefing.evidence if item.number in fact.cites)
+    return with_caution(" ".join(filter(None, [*parts, _numbers(fact.cites)])), *cautions)
 
 
 def _numbers(cites: Iterable[int]) -> str:
@@ -180,13 +201,23 @@ def _advice(answer: Answer, *, with_buttons: bool) -> list[Json]:
         lines.append("*Try this*" if answer.form is Form.CARD else "*Try this next*")
     blocks: list[Json] = []
     for number, step in enumerate(reply.steps, answer.first_step):
-        lines.append(f"{number}. {line(step.text, min(300, 2000 // len(reply.steps)))} {_step_source(step, briefing)}")
+        said = f"{number}. {line(step.text, min(300, 2000 // len(reply.steps)))} {_step_source(step, briefing)}"
+        cautions = [item.caution for item in briefing.evidence if _stands_on(step, item)]
+        lines.append(with_caution(said, *cautions))
         fixes = [item for item in briefing.evidence if item.number in step.cites and item.fix_id]
         if with_buttons and len({item.fix_id for item in fixes}) == 1:
             blocks += [section("\n".join(lines)), actions(*verdict_buttons(answer.id, fixes[0].number))]
             lines = []
+        elif lines[-1] != said:  # or a long list could have its last caveat cut off
+            blocks.append(section("\n".join(lines)))
+            lines = []
     lines += filter(None, [_nothing(answer)])
     return [*blocks, section("\n".join(lines))] if lines else blocks
+
+
+def _stands_on(step: Step, item: Evidence) -> bool:
+    """A model may word a fix and fail to cite it."""
+    return item.number in step.cites or (not step.cites and item.worked and covers(step.text, item.fix, 0.5))
 
 
 def _nothing(answer: Answer) -> str:

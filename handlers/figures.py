@@ -16,6 +16,7 @@ def _share(part: int, whole: int) -> str:
 _FIGURES: dict[str, Callable[[Figures], str]] = {
     "Questions": lambda week: f"{week.questions:,}",
     "Answered from memory": lambda week: _share(week.from_memory, week.questions),
+    "Confirmed as helpful": lambda week: _share(week.confirmed_helpful, week.questions),
     "Repeat contacts": lambda week: f"{week.repeat_contacts:,}",
     "Median time to resolve": lambda week: "n/a" if week.time_to_resolve is None else duration(week.time_to_resolve),
     "Fixes reused": lambda week: f"{week.fixes_reused:,}",

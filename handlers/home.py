@@ -17,7 +17,7 @@ from slack_sdk.errors import SlackApiError
 
 from bot.features import home
 from bot.features.home import Overview
-from handlers import channels, corrections, customers, figures, handovers, memories, outages, reviews
+from handlers import channels, corrections, customers, doubts, figures, handovers, memories, outages, reviews
 from handlers.corrections.views import ADD_FIX
 from handlers.slack.access import Role
 from handlers.slack.blocks import (
@@ -89,8 +89,8 @@ async def shortcuts_section(page: Page) -> list[Json]:
 TABS = {
     FIRST: Tab(
         "Review",
-        [reviews.flags_section, corrections.failing_section, handovers.overdue_section],
-        empty=listed("Nothing to review", [], empty="Flags, failing fixes and overdue promises come here."),
+        [reviews.flags_section, corrections.failing_section, handovers.overdue_section, doubts.queue_section],
+        empty=listed("Nothing to review", [], empty="Flags, doubtful or failing fixes and overdue promises come here."),
     ),
     "threads": Tab("Threads", [handovers.threads_section], owner_filter),
     "promises": Tab("Promises", [handovers.promises_section], owner_filter),
@@ -111,6 +111,7 @@ def register(router: Router) -> None:
     router.actions[FILTER_CUSTOMER] = Route(partial(set_filter, name="customer"), Role.LEAD)
     router.actions[FILTER_AGENT] = Route(partial(set_filter, name="agent"), Role.LEAD)
     router.actions[FILTER_DAY] = Route(partial(set_filter, name="day"), Role.LEAD)
+    router.actions[doubts.FILTER_REASON] = Route(partial(set_filter, name="reason"), Role.LEAD)
     router.actions[CLEAR_FILTERS] = Route(clear_filters, Role.LEAD)
     router.searches[FILTER_CUSTOMER] = Route(customers.search, Role.LEAD)
 

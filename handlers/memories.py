@@ -3,6 +3,7 @@
 from bot.desk import Refusal
 from bot.features import memories
 from bot.features.memories import PLAYBOOK, Found
+from handlers.cautions import caution_blocks
 from handlers.corrections.views import ADD_FIX, PLAYBOOK_TITLE, PLAYBOOK_VERBS, VERBS, change_buttons
 from handlers.slack.access import Role
 from handlers.slack.blocks import DIVIDER, actions, button, context, header, modal, pager, quoted, section
@@ -111,4 +112,4 @@ def _memory_blocks(item: Evidence, names: Names, limit: int) -> list[Json]:
     kind = "observation" if item.kind is EvidenceKind.OBSERVATION else ""
     record = track_record(item.record) if item.record else ""
     origin = dotted(day(item.at, names.zone), kind, names.ticket(item.ticket_id), line(item.router, 60), record)
-    return [quoted(fit(item.text, limit)), context(origin)]
+    return [quoted(fit(item.text, limit)), *caution_blocks(item.caution), context(origin)]

@@ -4,8 +4,9 @@ from dataclasses import replace
 from zlib import crc32
 
 from bot.desk import Refusal
-from bot.features import resolutions
+from bot.features import cautions, resolutions
 from bot.features.resolutions import Form, NewPromise
+from handlers.cautions import CAVEAT_HINT, with_caution
 from handlers.slack.blocks import (
     DIVIDER,
     Rendered,
@@ -128,7 +129,8 @@ async def render_resolution(bot: Bot, post: Post) -> Rendered | None:
 
 def _draft(asked: Interaction) -> ResolutionDraft:
     form = asked.form
-    return ResolutionDraft(form["problem"], form["fix"], form["router"], Outcome(form["outcome"] or Outcome.FIXED))
+    outcome = Outcome(form["outcome"] or Outcome.FIXED)
+    return ResolutionDraft(form["problem"], form["fix"], form["router"], outcome, form.get("caveat", ""))
 
 
 async def _redraw(asked: Interaction, draft: ResolutionDraft) -> None:
@@ -149,6 +151,7 @@ def resolve_form(form: Form) -> Json:
         choice = select("Choose a message", CHOOSE_CANDIDATE, options, chosen)
         blocks.append(field("candidate", "What solved it", choice, optional=True) | {"dispatch_action": True})
     blocks.append(field("fix", "Fix", _fresh_box(draft.fix), optional=True))
+    blocks.append(field("caveat", "Caveat", text_box(limit=300), optional=True, hint=CAVEAT_HINT))
     if form.suggested:
         known = select("Choose a fix", "value", [option(" ".join(fix.text.split()), fix.id) for fix in form.suggested])
         blocks.append(
@@ -217,7 +220,7 @@ def resolution_message(resolved: resolutions.Resolved) -> Rendered:
         "Saved to this customer's history." if ticket.subject_key else "No customer is linked, so no history has it."
     )
     if fix and fix.state is State.LIVE:
-        lines.append(f"Confirmed fix for the playbook: {line(fix.text, 2000)}")
+        lines.append(with_caution(f"Confirmed fix for the playbook: {line(fix.text, 1500)}", cautions.of_fix(fix)))
         lines += [f"Filed under: {line(resolved.problem, 600)}"] if resolved.problem else []
     elif fix:
         lines.append("A lead has retracted this fix, so the playbook doesn't offer it.")

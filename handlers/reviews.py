@@ -6,6 +6,7 @@ from datetime import tzinfo
 from bot.features import reviews
 from bot.features.reviews import Audit, Since
 from handlers.card import answer_blocks, memory_blocks
+from handlers.cautions import with_caution
 from handlers.corrections.views import IMPACT, change_buttons, change_line
 from handlers.slack.access import Role
 from handlers.slack.blocks import (
@@ -98,7 +99,7 @@ def flag_row(flag: Flag, item: Evidence | None, names: Names) -> list[Json]:
     lines = [
         dotted(names.about(flag.subject_key, flag.ticket_id), moment(flag.at, names.zone)),
         f"🚩 {person(flag.by)} flagged {'a memory' if item else 'the answer'}: *{line(flag.reason, 300)}*",
-        f"“{line(said, 300)}”",
+        with_caution(f"“{line(said, 300)}”", *([item.caution] if item else [])),
     ]
     buttons = [button("Audit", AUDIT, flag.answer_id), *(change_buttons(item) if item else [])]
     return [section("\n".join(lines)), actions(*buttons, button("Mark reviewed", CLOSE_FLAG, flag.id))]

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from bot.features import verdicts
+from bot.features import cautions, verdicts
 from bot.features.verdicts import Verdict
+from handlers.cautions import with_caution
 from handlers.resolutions import RESOLVE
 from handlers.slack.blocks import Rendered, actions, button, context, section
 from handlers.slack.bot import Bot
@@ -64,7 +65,7 @@ def verdict_blocks(verdict: Verdict) -> list[Json]:
     where = "for this customer" if verdict.ticket.subject_key else "in this thread"
     record = f"Recorded. This fix has now {track_record(verdict.record)}."
     return [
-        section(f"{title} {line(verdict.fix.text, 300)}"),
+        section(with_caution(f"{title} {line(verdict.fix.text, 300)}", cautions.of_fix(verdict.fix))),
         context(record if verdict.worked else f"{record} I won't suggest it again {where}."),
     ]
 

@@ -23,7 +23,7 @@ def as_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
 
     def item(one: Evidence, **more: object) -> dict[str, object]:
         dated = {"ticket_id": one.ticket_ref or None, "date": one.at.astimezone(zone).date().isoformat()}
-        return {**dated, **more, "text": one.text, "kind": one.kind}
+        return {**dated, **more, "text": one.text, "kind": one.kind, **vars(one.caution)}
 
     return {
         "id": None,

@@ -63,4 +63,6 @@ def _columns(week: Figures) -> dict[str, object]:
         "promises_due": week.promises_due,
         "promises_kept_on_time": week.promises_on_time,
         "playbook_gaps": week.playbook_gaps,
+        "confirmed_helpful": week.confirmed_helpful,
+        "share_confirmed_helpful": round(week.confirmed_helpful / week.questions, 3) if week.questions else None,
     }

@@ -1,15 +1,17 @@
 """From a question to an answer: the full card for a new problem, and for anything else just what was asked."""
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 
 from bot.conversation import briefings, facts
 from bot.conversation.questions import Question
 from bot.desk import Desk
-from bot.features import attempts, outages
+from bot.features import attempts, cautions, outages
 from bot.features.projects import evidence
 from memory.ledger import new_id, now
 from memory.values import Answer, Briefing, Fact, Form, MemoryState, Reply, Timings
+from memory.values.understanding import Ask
 
 
 async def gather(desk: Desk, question: Question, *, always_search: bool = False) -> Briefing:
@@ -23,16 +25,17 @@ async def gather(desk: Desk, question: Question, *, always_search: bool = False)
 async def compose(desk: Desk, question: Question, briefing: Briefing, started: float) -> Answer:
     """`started` is the `perf_counter` at which the question came."""
     recalled, case = time.perf_counter(), question.case
-    briefing, found = await facts.answer(desk, question, briefing, question.asks)
-    form, reply = Form.DIRECT, Reply()
+    briefing, found = await _facts(desk, question, briefing, question.asks)
+    form, reply, held = Form.DIRECT, Reply(), set[int]()
     is_open_question = not (question.wants_steps or found or facts.is_of_record(question.asks))
     if is_open_question and (written := await desk.writer.answer(briefing, foreign=question.foreign)):
         reply, asks = written
-        briefing, found = await facts.answer(desk, question, briefing, asks)
+        briefing, found = await _facts(desk, question, briefing, asks)
     elif question.wants_steps or is_open_question:
         form = Form.FOLLOW_UP if case.has_card else Form.CARD
         briefing, reply = await _steps(desk, question, briefing, form)
-        if is_open_question and case.shown and not any(step.cites for step in reply.steps):
+        held = cautions.worth_telling(briefing, case.shown if form is Form.FOLLOW_UP else ())
+        if is_open_question and case.shown and not (held or any(step.cites for step in reply.steps)):
             form, reply = Form.DIRECT, Reply()
         in_steps = {number for step in reply.steps for number in step.cites}
         found = [one for one in found if not (one.cites and in_steps.issuperset(one.cites))]
@@ -44,7 +47,7 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
     return Answer(
         new_id(),
         now(),
-        _with_citations(briefing, reply, found),
+        _with_citations(briefing, reply, found, held),
         reply,
         question.ticket_id,
         candidates=question.candidates,
@@ -58,22 +61,34 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
     )
 
 
+async def _facts(
+    desk: Desk, question: Question, briefing: Briefing, asks: Collection[Ask]
+) -> tuple[Briefing, list[Fact]]:
+    """The facts, and the briefing with each fix's caution. A fact that repeats a step is followed by its caveat."""
+    briefing, found = await facts.answer(desk, question, briefing, asks)
+    caveats = {item.fix: item.caution.caveat for one in question.case.shown for item in one.briefing.evidence}
+    found += [Fact("Caveat", caveat) for caveat in dict.fromkeys(caveats.get(one.text) for one in found) if caveat]
+    async with desk.ledger.read() as tx:
+        return await cautions.in_briefing(tx, briefing), found
+
+
 async def _steps(desk: Desk, question: Question, briefing: Briefing, form: Form) -> tuple[Briefing, Reply]:
     """A follow-up is worded from the fixes that the thread hasn't been offered."""
     if briefing.outage:
         return await outages.reply_during(desk, briefing, question.topic)
+    usable = cautions.for_steps(briefing)
     if form is Form.CARD or briefing.memory is MemoryState.OFF:
-        return briefing, await desk.writer.reply(briefing)
+        return briefing, cautions.checked(await desk.writer.reply(usable), usable)
     offered = {one.fix_id for one in attempts.steps_of(question.case.shown).values()} - {None}
     history, playbook = (
-        tuple(item for item in items if item.fix_id not in offered) for items in (briefing.history, briefing.playbook)
+        tuple(item for item in items if item.fix_id not in offered) for items in (usable.history, usable.playbook)
     )
     reply = await desk.writer.reply(replace(briefing, history=history, playbook=playbook))
-    return briefing, replace(reply, summary="")
+    return briefing, replace(cautions.checked(reply, usable), summary="")
 
 
-def _with_citations(briefing: Briefing, reply: Reply, found: list[Fact]) -> Briefing:
-    cited = set(reply.cites).union(*(step.cites for step in reply.steps), *(fact.cites for fact in found))
+def _with_citations(briefing: Briefing, reply: Reply, found: list[Fact], held: set[int]) -> Briefing:
+    cited = held.union(reply.cites, *(step.cites for step in reply.steps), *(fact.cites for fact in found))
     history, playbook = (
         tuple(replace(item, cited=item.number in cited) for item in items)
         for items in (briefing.history, briefing.playbook)

@@ -1,24 +1,25 @@
 """The five-second brief: what the ledger holds on a customer, and what Hindsight's mental model makes of them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from bot.desk import Desk
+from bot.features import cautions
 from bot.features.records import listed_customer
 from bot.understand.identity import without_name
 from bot.writer.citations import invents_promise
 from bot.writer.figures import invented
 from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
-from memory.ledger import Transaction, attempts, audit, now, outages, preferences, promises, recallable, repeats
+from memory.ledger import Transaction, attempts, audit, fixes, now, outages, preferences, promises, recallable, repeats
 from memory.ledger.attempts import Attempt
 from memory.ledger.repeats import REPEAT_WINDOW
 from memory.search import past_tickets, reflection
 from memory.search.banks import MemoryUnreachable
 from memory.search.reflection import CannotReflect
-from memory.values import Customer, Evidence, Outage, Preference, Promise
+from memory.values import Caution, Customer, Evidence, Outage, Preference, Promise
 from memory.values.months import MONTH
 from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
@@ -59,6 +60,8 @@ class Brief:
     recurring: tuple[Recurring, ...]
     tried: tuple[Attempt, ...]
     outage: Outage | None
+    cautions: Mapping[str, Caution]
+    """By the ID of each fix that was tried."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ async def from_ledger(desk: Desk, customer_key: str) -> Brief:
         tickets = await _tickets(tx, customer)
         own = {one.ticket_id: one for one in tickets}
         tried = [_in_own_words(one, own.get(one.ticket_id)) for one in await attempts.latest_for(tx, customer.key)]
+        known = await fixes.many(tx, [one.fix_id for one in tried if one])
         return Brief(
             customer,
             desk.today(),
@@ -92,6 +96,7 @@ async def from_ledger(desk: Desk, customer_key: str) -> Brief:
             _recurring(tickets, await repeats.among(tx, list(filter(None, own)))),
             tuple(filter(None, tried)),
             await outages.affecting(tx, customer),
+            {fix.id: cautions.of_fix(fix) for fix in known.values()},
         )
 
 

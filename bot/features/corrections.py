@@ -98,6 +98,13 @@ async def retract(desk: Desk, source_id: str, reason: str, *, by: str) -> str:
         return await _apply_edits(tx, [(memory, _RETRACT), *echoes], Change.RETRACTED, reason, by)
 
 
+async def retire(desk: Desk, fix_id: str, *, by: str) -> str:
+    """Take a fix out of the playbook, and leave its customers' histories as they are. Returns the batch."""
+    async with desk.ledger.write() as tx:
+        fix = _require_live(await _find(tx, fix_id))
+        return await _apply_edits(tx, [(fix, _RETRACT)], Change.RETRACTED, "Retired in the review of fixes.", by)
+
+
 async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDraft, reason: str, *, by: str) -> str:
     """Reword the `revision` that the lead was shown. An entry's new text is `words.fix`. Returns the batch."""
     async with desk.ledger.write() as tx:
@@ -106,7 +113,7 @@ async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDr
             raise Refusal("This changed while you were editing it. Close the form and open it again.", field="text")
         if isinstance(memory, Fix):
             _require_words(words)
-            given = {"problem": words.problem, "text": words.fix, "router": words.router}
+            given = {"problem": words.problem, "text": words.fix, "router": words.router, "caveat": words.caveat}
             wanted = {name: await scrub(tx, text, keep=Keep.TEAM_CONTACTS) for name, text in given.items()}
         else:
             wanted = {"text": clean(words.fix)}
@@ -114,7 +121,7 @@ async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDr
             raise Refusal("Write the right words. To take it out altogether, use Retract.", field="text")
         if not (changed := {name: text for name, text in wanted.items() if text != getattr(memory, name)}):
             raise Refusal("Nothing was changed.", field="text")
-        edits: list[Edit] = [(memory, changed)]
+        edits: list[Edit] = [(memory, {**changed, "router_edited": True} if "router" in changed else changed)]
         if fingerprint(wanted["text"]) != fingerprint(memory.text):
             for entry in await _echoes_of(tx, memory):
                 is_ending = entry.kind is EntryKind.RESOLUTION

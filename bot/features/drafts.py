@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from bot.desk import Desk, Refusal
+from bot.features import cautions
 from bot.features.records import open_ticket, stored_answer
 from bot.writer.citations import already_tried
 from memory.ledger import Transaction, attempts, audit, customers, entries, fixes, outages, preferences, promises
 from memory.values import Briefing, Customer, Draft, MemoryState, SourceKind, State
 
+_HAS_CAVEAT = "A step has a caveat, which the draft leaves out: read it in the answer before you send this."
 _LEFT_OUT = "Steps that have since failed, or whose memory was changed or retracted, are left out."
 
 
@@ -23,8 +25,9 @@ async def draft(desk: Desk, answer_id: str, *, by: str) -> Draft:
     async with desk.ledger.read() as tx:
         failed = await attempts.failed_for(tx, ticket.id, ticket.subject_key)
         briefing = await _as_of_today(tx, replace(answer.briefing, today=desk.today()), customer)
+        briefing = await cautions.in_briefing(tx, briefing)
         stale = await _stale(tx, briefing)
-    gone = stale | {item.number for item in briefing.evidence if item.fix_id in failed}
+    gone = stale | {item.number for item in briefing.evidence if item.fix_id in failed or item.caution.holds_back}
     since = Briefing("", briefing.today, tried=tuple(text for text, _ in failed.values()))
     # A step that cites nothing may still echo a memory that the model was shown.
     steps = tuple(
@@ -33,7 +36,9 @@ async def draft(desk: Desk, answer_id: str, *, by: str) -> Draft:
         if not (gone & set(step.cites) or (stale and not step.cites) or already_tried(step.text, since))
     )
     written = await desk.writer.draft(briefing, replace(answer.reply, steps=steps, summary=""))
-    return written if steps == answer.reply.steps else replace(written, notice=f"{_LEFT_OUT} {written.notice}".strip())
+    has_caveat = any(item.caution.caveat for item in briefing.evidence for step in steps if item.number in step.cites)
+    notices = [_LEFT_OUT if steps != answer.reply.steps else "", _HAS_CAVEAT if has_caveat else "", written.notice]
+    return replace(written, notice=" ".join(filter(None, notices)))
 
 
 async def _as_of_today(tx: Transaction, briefing: Briefing, customer: Customer | None) -> Briefing:

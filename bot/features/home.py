@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.desk import Desk
 from bot.features.corrections import FAILURES_COUNT_FOR
-from memory.ledger import audit, flags, now, outages, worklists, workspace
+from memory.ledger import audit, doubts, flags, now, outages, worklists, workspace
 from memory.ledger.workspace import Channel
 from memory.values import Outage
 
@@ -36,7 +36,7 @@ async def visit(
         failing = await worklists.failing_fixes(tx, now() - FAILURES_COUNT_FOR)
         overdue = await worklists.count_open_promises(tx, None, due_before=desk.today())
         counts = {
-            "review": await flags.count_waiting(tx) + len(failing) + overdue,
+            "review": await flags.count_waiting(tx) + len(failing) + overdue + sum((await doubts.counts(tx)).values()),
             "threads": await worklists.count_open_threads(tx, None),
             "promises": await worklists.count_open_promises(tx, None),
         }

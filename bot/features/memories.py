@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.desk import Desk, Refusal
+from bot.features import cautions
 from bot.features.lists import Labels, labels_for
 from bot.features.projects import directory
 from bot.understand.identity import identify, one_customer, without_name
@@ -12,6 +13,7 @@ from memory.ledger import (
     audit,
     customers,
     entries,
+    fixes,
     mentions,
     projects,
     recallable,
@@ -78,9 +80,20 @@ async def search(desk: Desk, subject_key: str, words: str, page: int, *, by: str
     items = found.history + found.playbook
     async with desk.ledger.read() as tx:
         shown = await _with_endings_marked(tx, items[end - PAGE : end])
-        shown = await _with_replaced_marked(tx, subject_key, shown)
+        shown = await _with_replaced_marked(tx, subject_key, await _as_edited(tx, shown) if is_playbook else shown)
+        shown = await cautions.marked(tx, shown)
         labels = await labels_for(tx, [item.ticket_id for item in shown])
     return Found(label, shown, len(items) > end, found.state, found.unreadable, labels)
+
+
+async def _as_edited(tx: Transaction, items: Sequence[Evidence]) -> list[Evidence]:
+    """A fix is found by any problem that it solved, and listed in the words that its Edit form has."""
+    known = await fixes.many(tx, [item.fix_id for item in items if item.fix_id])
+    return [
+        replace(item, text=f"{fix.problem}\nFix: {fix.text}".strip(), problem=fix.problem, router=fix.router)
+        for item in items
+        if (fix := known.get(item.fix_id or ""))
+    ]
 
 
 async def _with_endings_marked(tx: Transaction, items: Sequence[Evidence]) -> tuple[Evidence, ...]:
@@ -89,7 +102,7 @@ async def _with_endings_marked(tx: Transaction, items: Sequence[Evidence]) -> tu
     endings = {entry.id: entry.ticket_id for entry in said if entry.kind is EntryKind.RESOLUTION}
     solved = await recallable.solved_by(tx, list(endings.values()))
     return tuple(
-        replace(item, text=f"Resolution: {item.text}", fix_id=solved.get(ticket_id))
+        replace(item, text=f"Resolution: {item.text}", fix=item.text, fix_id=solved.get(ticket_id))
         if item.kind is EvidenceKind.FACT and (ticket_id := endings.get(item.sources[0].id))
         else item
         for item in items
@@ -122,7 +135,7 @@ async def reflect(desk: Desk, channel_id: str | None, question: str, *, by: str)
         raise Refusal("Memory is unreachable. Try again in a minute.") from None
     async with desk.ledger.write() as tx:
         await audit.record(tx, by, "memory.reflected", subject_key=key)
-        sources = await _with_replaced_marked(tx, key, reflected.sources)
+        sources = await _with_replaced_marked(tx, key, await cautions.marked(tx, reflected.sources))
         labels = await labels_for(tx, [item.ticket_id for item in sources])
     return label, replace(reflected, sources=sources), labels
 

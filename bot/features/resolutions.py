@@ -46,7 +46,7 @@ from memory.values import (
     State,
     Ticket,
 )
-from memory.values.phrasing import covers, key_words, same_step
+from memory.values.phrasing import contradicts, covers, key_words
 from memory.values.understanding import Remedy, Result, Standing, Understanding
 
 OFFER = "offer"
@@ -319,12 +319,13 @@ async def _shared(desk: Desk, ticket: Ticket, draft: ResolutionDraft) -> Resolut
 
 
 def _is_same(done: str, known: str) -> bool:
-    """An agent's shorter account of a known fix is that fix; one that adds to it is another."""
-    if same_step(done, known) or (covers(known, done, share=1) and covers(done, known, share=0.4)):
-        return True
-    did, actions = " ".join(steps.actions_in(done)), steps.actions_in(known)
-    is_its_first = len(key_words(did)) > 1 and any(covers(first, did, share=1) for first in actions[:1])
-    return is_its_first or same_step(did, " ".join(actions))
+    """An agent's shorter account of a suggested fix is that fix. One with a word of its own may be another."""
+    did, actions = " ".join(steps.actions_in(done)) or done, steps.actions_in(known)
+    if not covers(known, did, share=1) or contradicts(done, known):
+        return False
+    return covers(done, known, share=0.4) or (
+        len(key_words(did)) > 1 and any(covers(one, did, 1) for one in actions[:1])
+    )
 
 
 def _without_stranger(draft: ResolutionDraft, ticket: Ticket, said: Sequence[Entry]) -> ResolutionDraft:

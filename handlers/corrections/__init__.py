@@ -29,7 +29,7 @@ def register(router: Router) -> None:
     router.actions[views.KEEP_FIX] = Route(keep_fix, Role.LEAD, changes_home=True)
     router.forms[views.CORRECT_FORM] = Route(correct, Role.LEAD, changes_home=True)
     router.forms[views.RETRACT_FORM] = Route(retract, Role.LEAD, changes_home=True)
-    router.forms[views.ADD_FIX_FORM] = Route(add_fix, Role.LEAD)
+    router.forms[views.ADD_FIX_FORM] = Route(add_fix, Role.LEAD, changes_home=True)
     router.posts[corrections.CORRECTION_POST] = render_correction
 
 
@@ -105,7 +105,8 @@ async def changes_section(page: Page) -> list[Json]:
 
 
 def _draft(asked: Interaction) -> ResolutionDraft:
-    return ResolutionDraft(asked.form.get("problem", ""), asked.form["text"], asked.form.get("router", ""))
+    form = asked.form
+    return ResolutionDraft(form.get("problem", ""), form["text"], form.get("router", ""), caveat=form.get("caveat", ""))
 
 
 async def _impact_modal(asked: Interaction, place: Place, batch: str, page: int = 0) -> Json:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from datetime import tzinfo
 
+from bot.features import cautions
 from bot.features.corrections import Erratum, Held, Impact, Memory
+from handlers.cautions import CAVEAT_HINT, caution_blocks, with_caution
 from handlers.slack.blocks import (
     DIVIDER,
     INPUT_LIMIT,
@@ -21,8 +23,9 @@ from handlers.slack.blocks import (
 from handlers.slack.screens import AUDIT, Names, Place, headline
 from handlers.slack.text import Json, counted, day, dotted, fit, line, moment, person
 from memory.ledger.corrections import Change, Correction, Use
+from memory.ledger.doubts import Reason
 from memory.ledger.worklists import FailingFix
-from memory.values import Entry, Evidence, Fix, State
+from memory.values import Caution, Entry, Evidence, Fix, State
 
 LOOK = "memory.look"
 CORRECT = "memory.correct"
@@ -35,6 +38,7 @@ TELL_THREADS = "correction.post"
 ADD_FIX = "fix.add"
 ADD_FIX_FORM = "fix.add.form"
 KEEP_FIX = "fix.keep"
+APPROVE_FIXES = "fixes.keep"
 
 MOST_SOURCES = 20
 PLAYBOOK_TITLE = "Playbook"
@@ -50,6 +54,11 @@ def change_buttons(item: Evidence, labels: tuple[str, str] = VERBS) -> list[Json
     return _buttons(ids[0], labels) if ids else []
 
 
+def seen(fix: Fix) -> str:
+    """For a button that must act only on the words that it stood beside."""
+    return f"{fix.id}/{fix.revision}"
+
+
 def change_line(change: Correction, zone: tzinfo) -> str:
     undone = f" (undone by {person(change.undone_by)} on {day(change.undone_at, zone)})" if change.undone_at else ""
     mark = "↩️" if change.undone_at else "✏️"
@@ -62,7 +71,7 @@ def sources_modal(found: Sequence[tuple[Held, Names]], place: Place) -> Json:
     for held, names in found:
         memory = held.memory
         buttons = _buttons(memory.id) if memory.state is State.LIVE else []
-        blocks += [section(dotted(_title(memory, names), _use_count(held))), quoted(fit(_full_text(memory), 1500))]
+        blocks += [section(dotted(_title(memory, names), _use_count(held))), *_in_full(memory)]
         if held.change:
             blocks.append(context(change_line(held.change, names.zone)))
             buttons.append(button("See the change", IMPACT, held.change.batch))
@@ -76,7 +85,7 @@ def correct_form(held: Held, names: Names, place: Place) -> Json:
     if len(memory.text) > INPUT_LIMIT:
         blocks.append(context("It is too long for this form. What you save replaces all of it."))
     if isinstance(memory, Fix):
-        blocks += _fix_fields(memory.problem, memory.text, memory.router)
+        blocks += _fix_fields(memory.problem, memory.text, memory.router, memory.caveat)
         blocks.append(context("A changed fix also replaces the resolution of each ticket that it solved."))
     else:
         blocks.append(field("text", "What it should say", text_box(memory.text, multiline=True)))
@@ -89,7 +98,7 @@ def retract_form(held: Held, names: Names, place: Place) -> Json:
     also = ", and out of the histories of the customers it came from" if isinstance(memory, Fix) else ""
     blocks = [
         section(dotted(_title(memory, names), _use_count(held))),
-        quoted(fit(_full_text(memory), 1500)),
+        *_in_full(memory),
         context(f"It will be out of the very next answer{also}. You can undo this."),
         _reason_field(),
     ]
@@ -98,15 +107,18 @@ def retract_form(held: Held, names: Names, place: Place) -> Json:
 
 
 def add_fix_form(place: Place) -> Json:
-    return place.screen("Add a fix", _fix_fields("", "", ""), form=ADD_FIX_FORM, submit="Add")
+    return place.screen("Add a fix", _fix_fields("", "", "", ""), form=ADD_FIX_FORM, submit="Add")
 
 
 def added_modal(fix: Fix, place: Place, *, is_new: bool) -> Json:
     said = (
         "*Added to the playbook.*" if is_new else "*The playbook already had this fix,* and now has this problem too."
     )
+    approve = (
+        [button("Approve", APPROVE_FIXES, f"{Reason.RISKY},{seen(fix)}")] if cautions.of_fix(fix).holds_back else []
+    )
     return place.screen(
-        PLAYBOOK_TITLE, [section(said), quoted(_full_text(fix)), actions(button("Add another", ADD_FIX))]
+        PLAYBOOK_TITLE, [section(said), *_in_full(fix), actions(*approve, button("Add another", ADD_FIX))]
     )
 
 
@@ -114,7 +126,7 @@ def impact_modal(impact: Impact, names: Names, place: Place, page: int) -> Json:
     change, memory = impact.change, impact.memory
     blocks = [section(change_line(change, names.zone))]
     if memory:
-        blocks += [context(_title(memory, names)), quoted(fit(_full_text(memory), 1500))]
+        blocks += [context(_title(memory, names)), *_in_full(memory)]
     if "text" in change.before and not change.undone_at:
         blocks.append(context(f"Before: {line(change.before['text'], 500)}"))
     buttons = []
@@ -154,7 +166,9 @@ def failing_row(fix: FailingFix) -> list[Json]:
     record = f"failed {fix.failed} of its last {fix.failed + fix.worked} tries"
     buttons = [("Correct", CORRECT), ("Retract", RETRACT), ("Keep", KEEP_FIX)]
     return [
-        section(f"*{line(headline(fix.problem))}* · {record}\n{line(fix.text, 300)}"),
+        section(
+            with_caution(f"*{line(headline(fix.problem))}* · {record}\n{line(fix.text, 300)}", Caution(fix.caveat))
+        ),
         actions(*(button(label, action, fix.id) for label, action in buttons)),
     ]
 
@@ -167,8 +181,10 @@ def change_row(change: Correction, memory: Memory | None, names: Names) -> Json:
     return section(text, button("Open", IMPACT, change.batch))
 
 
-def _full_text(memory: Memory) -> str:
-    return f"{memory.problem}\nFix: {memory.text}" if isinstance(memory, Fix) else memory.text
+def _in_full(memory: Memory) -> list[Json]:
+    if isinstance(memory, Entry):
+        return [quoted(fit(memory.text, 1500))]
+    return [quoted(f"{fit(memory.problem, 700)}\nFix: {memory.text}"), *caution_blocks(cautions.of_fix(memory))]
 
 
 def _title(memory: Memory, names: Names) -> str:
@@ -203,10 +219,11 @@ def _buttons(source_id: str, labels: tuple[str, str] = VERBS) -> list[Json]:
     return [button(labels[0], CORRECT, source_id), button(labels[1], RETRACT, source_id)]
 
 
-def _fix_fields(problem: str, text: str, router: str) -> list[Json]:
+def _fix_fields(problem: str, text: str, router: str, caveat: str) -> list[Json]:
     return [
         field("problem", "Problem", text_box(problem, multiline=True), hint="As an agent would describe it."),
         field("text", "Fix", text_box(text, multiline=True), hint="Names and numbers are kept out of the playbook."),
+        field("caveat", "Caveat", text_box(caveat, limit=600), optional=True, hint=CAVEAT_HINT),
         field("router", "Router", text_box(router, limit=100), optional=True),
     ]
 

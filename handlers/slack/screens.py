@@ -37,6 +37,7 @@ class Place(BaseModel, frozen=True):
     customer: str = ""
     agent: str = ""
     day: date | None = None
+    reason: str = ""
     ref: str = ""
     back: tuple[str, str, str] | None = None
 

@@ -114,7 +114,15 @@ async def get(tx: Transaction, answer_id: str) -> Answer | None:
     for row in await tx.rows(select(evidence_sources).where(evidence_sources.c.answer_id == answer_id)):
         sources[row["number"]].append(Source(SourceKind(row["kind"]), row["source_id"], row["revision"]))
     items = [
-        as_value(Evidence, {**row, "sources": sources[row["number"]], "record": json.loads(row["record"] or "null")})
+        as_value(
+            Evidence,
+            {
+                **row,
+                "sources": sources[row["number"]],
+                "record": json.loads(row["record"] or "null"),
+                "caution": {**row},
+            },
+        )
         for row in await tx.rows(select(evidence).where(evidence.c.answer_id == answer_id).order_by(evidence.c.number))
     ]
     answer = _BODY.validate_json(body)
@@ -143,5 +151,5 @@ async def sources_shown_on(tx: Transaction, ticket_id: str) -> set[str]:
 
 
 def _evidence_row(answer_id: str, item: Evidence) -> dict[str, object]:
-    row = {name: value for name, value in vars(item).items() if name in evidence.c}
+    row = {name: value for name, value in (vars(item) | vars(item.caution)).items() if name in evidence.c}
     return row | {"answer_id": answer_id, "record": item.record and json.dumps(asdict(item.record))}

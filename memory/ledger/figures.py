@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Integer, Select, case, cast, exists, func, select
 
 from memory.ledger.database import Transaction
+from memory.ledger.flags import Rating
 from memory.ledger.rows import as_value
-from memory.ledger.schema import answers, attempts, evidence, fix_sources, promises, subjects, tickets
+from memory.ledger.schema import answers, attempts, evidence, fix_sources, flags, promises, subjects, tickets
 from memory.ledger.worklists import IS_OUR_THREAD
 from memory.values import MemoryState, PromiseState, State, SubjectKind
 
@@ -35,6 +36,7 @@ class Figures:
     monday: date
     questions: int
     from_memory: int
+    confirmed_helpful: int
     repeat_contacts: int
     playbook_gaps: int
     resolved: int
@@ -61,6 +63,7 @@ async def of_week(tx: Transaction, week: Week, today: date) -> Figures:
         select(
             func.count().label("questions"),
             func.count(case((asked.c.from_memory > 0, 1))).label("from_memory"),
+            func.count(case((asked.c.helped > 0, 1))).label("confirmed_helpful"),
             func.count(case((asked.c.repeated > 0, asked.c.ticket_id)).distinct()).label("repeat_contacts"),
             func.count(case((asked.c.gap > 0, 1))).label("playbook_gaps"),
         )
@@ -119,12 +122,26 @@ def _questions(week: Week) -> Select[Any]:
             answers.c.question,
             func.min(answers.c.at).label("at"),
             ever(answers.c.from_memory).label("from_memory"),
+            ever(answers.c.from_memory & _is_confirmed()).label("helped"),
             ever(answers.c.repeat_contact).label("repeated"),
             (ever(searched & (answers.c.question != "")) - ever(answers.c.from_playbook | own_fix)).label("gap"),
         )
         .where(week.holds(answers.c.at), ~of_project)
         .group_by(answers.c.ticket_id, answers.c.question)
     )
+
+
+def _is_confirmed() -> ColumnElement[bool]:
+    """Someone marked the answer helpful, or a fix that it cited worked in its thread. Nobody marked it wrong."""
+    rated = exists().where(flags.c.answer_id == answers.c.id, flags.c.number.is_(None))
+    worked = exists().where(
+        evidence.c.answer_id == answers.c.id,
+        evidence.c.cited,
+        attempts.c.fix_id == evidence.c.fix_id,
+        attempts.c.ticket_id == answers.c.ticket_id,
+        attempts.c.worked,
+    )
+    return (rated.where(flags.c.verdict == Rating.HELPFUL) | worked) & ~rated.where(flags.c.verdict == Rating.WRONG)
 
 
 async def _promises_on_time(tx: Transaction, week: Week, today: date) -> list[bool]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, case, exists, func, select
 
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
@@ -56,7 +56,8 @@ _ENTRIES = (
 )
 _SOURCES = (
     select(
-        *fix_sources.c["id", "problem", "router", "at", "fix_id", "ticket_id"],
+        *fix_sources.c["id", "problem", "at", "fix_id", "ticket_id"],
+        case((fixes.c.router_edited, fixes.c.router), else_=fix_sources.c.router).label("router"),
         fixes.c.text.label("fix"),
         fixes.c.revision,
         tickets.c.ref.label("ticket_ref"),

@@ -1,6 +1,6 @@
 """How a ticket ended, and what that teaches the two banks."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
@@ -71,6 +71,7 @@ async def record(
         await entries.delete(tx, ticket, ORIGIN, priority)
     resolution_id, fix_id = standing.id if standing else new_id(), fix.id if fix else None
     resolution = Resolution(resolution_id, ticket.id, draft.outcome, by, at, fix_id, kept_out=has_fix and kept_out)
+    resolution = replace(resolution, caveat="" if fix else clean(draft.caveat))
     await tx.upsert(resolutions, **asdict(resolution))
     await tickets.change(tx, ticket, resolved_at=at, router=clean(draft.router) or ticket.router)
     return resolution

@@ -158,19 +158,23 @@ mentions = Table(
 
 resolutions = Table(
     "resolutions", metadata, _key(), _link("ticket_id"), *_texts("outcome", "by"), _when(),
-    Column("fix_id", Text), *_flags("undone", "kept_out"), _owner(tickets, "ticket_id"),
+    Column("fix_id", Text), *_flags("undone", "kept_out"), *_added("caveat"), _owner(tickets, "ticket_id"),
 )  # fmt: skip
 
+# `risk` and `twin_of` (a near twin, until a lead decides) hold for the model and the text named in `assessed`.
 fixes = Table(
     "fixes", metadata, _key(), *_texts("problem", "text", "router", "created_by"), _link("fingerprint"),
     _when("created_at", index=True), _count("revision", 1), *_texts("state", default="live"),
+    *_added("caveat", "assessed"), *_flags("approved", "router_edited"), Column("reviewed_at", Moment),
+    Column("risk", Text), Column("twin_of", Text), Column("merged_into", Text),
 )  # fmt: skip
 
 # A problem that a fix solved, in one ticket's words: one playbook document each. `taught` is the fingerprint of the
 # fix as that ticket gave it. A lead's own entry, or one whose customer was erased, has no ticket.
 fix_sources = Table(
     "fix_sources", metadata, _key(), _link("fix_id"), _link("ticket_id", required=False),
-    *_texts("problem", "router", "taught"), _when(), *_texts("state", default="live"), _owner(fixes, "fix_id"),
+    *_texts("problem", "router", "taught"), _when(), *_texts("state", default="live"), *_added("caveat"),
+    _owner(fixes, "fix_id"),
 )  # fmt: skip
 
 # An `unconfirmed` one is an import's reading of a conversation, which no person has vouched for.
@@ -209,7 +213,7 @@ evidence = Table(
     "evidence", metadata, _key("answer_id"), Column("number", Integer, primary_key=True, autoincrement=False),
     *_texts("bank", "kind", "text", "problem", "fix", "router", "ticket_ref"), _when(),
     _link("ticket_id", required=False), Column("fix_id", Text), *_flags("related", "worked", "cited"),
-    Column("record", Text), _owner(answers, "answer_id"),
+    Column("record", Text), *_added("caveat"), Column("risk", Text), *_flags("approved"), _owner(answers, "answer_id"),
 )  # fmt: skip
 
 evidence_sources = Table(

@@ -48,6 +48,7 @@ class FailingFix:
     id: str
     problem: str
     text: str
+    caveat: str
     worked: int
     failed: int
 
@@ -108,11 +109,11 @@ async def failing_fixes(tx: Transaction, since: datetime) -> list[FailingFix]:
     recent = attempts.alias()
     suspects = select(recent.c.fix_id).where(recent.c.at >= since, ~recent.c.worked)
     rows = await tx.rows(
-        select(*fixes.c["id", "problem", "text"], worked.label("worked"), failed.label("failed"))
+        select(*fixes.c["id", "problem", "text", "caveat"], worked.label("worked"), failed.label("failed"))
         .join_from(fixes, attempts, fixes.c.id == attempts.c.fix_id)
         .where(fixes.c.id.in_(suspects), attempts.c.at >= since, fixes.c.state == State.LIVE, ~reviewed)
         .where(~attempts.c.unconfirmed)
-        .group_by(*fixes.c["id", "problem", "text"])
+        .group_by(*fixes.c["id", "problem", "text", "caveat"])
         .having(failed >= _FEWEST_FAILURES, failed > worked)
         .order_by(failed.desc(), fixes.c.id)
     )

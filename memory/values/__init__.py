@@ -31,6 +31,7 @@ from memory.values.people import (
     Teammate,
 )
 from memory.values.records import (
+    Caution,
     Entry,
     EntryKind,
     Fix,
@@ -38,6 +39,7 @@ from memory.values.records import (
     Outcome,
     Resolution,
     ResolutionDraft,
+    Risk,
     State,
     Ticket,
     TrackRecord,
@@ -46,6 +48,7 @@ from memory.values.records import (
 __all__ = [
     "Answer",
     "Briefing",
+    "Caution",
     "Customer",
     "Draft",
     "Entry",
@@ -69,6 +72,7 @@ __all__ = [
     "Reply",
     "Resolution",
     "ResolutionDraft",
+    "Risk",
     "Source",
     "SourceKind",
     "State",

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from enum import StrEnum
 
 from memory.values.people import Customer, Outage, Preference, Project, Promise, Style, SubjectKind
-from memory.values.records import TrackRecord
+from memory.values.records import Caution, TrackRecord
 
 DEFAULT_MAX_STEPS = 4
 NO_MODEL = "none is set up (GROQ_API_KEY)"
@@ -63,6 +63,7 @@ class Evidence:
     fix_id: str | None = None
     record: TrackRecord | None = None
     cited: bool = False
+    caution: Caution = field(default_factory=Caution)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from importlib.resources import files
 
 ORDINARY_WORDS = frozenset(files("memory.values").joinpath("ordinary_words.txt").read_text(encoding="utf-8").split())
@@ -54,15 +55,20 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(" ".join(filter(None, words)).encode()).hexdigest()[:32]
 
 
+@lru_cache(maxsize=4096)
+def key_set(text: str) -> frozenset[str]:
+    return frozenset(key_words(text))
+
+
 def overlap(one: str, other: str) -> float:
     """The share of the longer text's key words that the other has too, in any order."""
-    first, second = set(key_words(one)), set(key_words(other))
+    first, second = key_set(one), key_set(other)
     return len(first & second) / max(len(first), len(second), 1)
 
 
 def same_step(one: str, other: str) -> bool:
     """True where one says all that the other does and little more. Another verb, thing or figure is another step."""
-    first, second = set(key_words(one)), set(key_words(other))
+    first, second = key_set(one), key_set(other)
     if figures(first) != figures(second) or (first ^ second) & _NEGATIONS:
         return False
     is_within = first - {"on"} <= second or second - {"on"} <= first
@@ -94,7 +100,7 @@ def contradicts(one: str, other: str) -> bool:
     return any((word, not is_up) in other_signs - signs for word, is_up in signs - other_signs)
 
 
-def figures(words: set[str]) -> set[str]:
+def figures(words: Iterable[str]) -> set[str]:
     return {word for word in words if any(map(str.isdigit, word))}
 
 

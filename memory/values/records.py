@@ -99,6 +99,7 @@ class ResolutionDraft:
     fix: str
     router: str = ""
     outcome: Outcome = Outcome.FIXED
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ class Resolution:
     undone: bool = False
     kept_out: bool = False
     """It has a fix, which is for this customer's history alone."""
+    caveat: str = ""
+    """Of a fix that the playbook doesn't have."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,31 @@ class Fix:
     created_at: datetime
     revision: int = 1
     state: State = State.LIVE
+    caveat: str = ""
+    approved: bool = False
+    """A lead has read these words, and lets them be offered as a step even if they are risky."""
+    router_edited: bool = False
+    """A lead set `router`, so it stands for that of every ticket that taught the fix."""
+
+
+class Risk(StrEnum):
+    MONEY = "money"
+    SECURITY = "security"
+    DATA = "data"
+
+
+@dataclass(frozen=True)
+class Caution:
+    """What code prints with a fix, wherever it is shown. No prompt or draft is given it."""
+
+    caveat: str = ""
+    risk: Risk | None = None
+    approved: bool = False
+
+    @property
+    def holds_back(self) -> bool:
+        """The fix may be told of, but is no step."""
+        return self.risk is not None and not self.approved
 
 
 @dataclass(frozen=True)

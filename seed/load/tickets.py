@@ -10,7 +10,7 @@ from dataclasses import astuple, replace
 from datetime import datetime, timedelta
 
 from bot.understand.closings import Closing
-from memory.ledger import Ledger, Transaction, entries, imports, new_id, now, promises, resolutions, tickets
+from memory.ledger import Ledger, Transaction, entries, fixes, imports, new_id, now, promises, resolutions, tickets
 from memory.ledger.imports import AUTHOR, Imported, digest
 from memory.ledger.jobs import Priority
 from memory.ledger.pacing import Turns, batches
@@ -214,7 +214,7 @@ def _parts(row: Ticket, before: Mapping[str, str]) -> dict[str, str]:
         parts |= dict.fromkeys(_comments(row), "")
     if row.fields & {"resolution", "comment"} or not before.get("ending"):
         closed = row.resolved_at and row.resolved_at.timestamp()
-        taught = [parts.get(name) for name in ("problem", "router", "opened")]
+        taught = [parts.get(name) for name in ("problem", "router", "opened")] + [row.caveat] * bool(row.caveat)
         parts["ending"] = digest(row.resolution, closed, *taught) if row.resolution else ""
     if row.fields & {"status", "resolved_at"}:
         parts["solved"] = digest(row.solved, row.resolved_at and row.resolved_at.timestamp())
@@ -290,6 +290,7 @@ async def _write_ending(tx: Transaction, row: Ticket, ticket: Stored) -> None:
         row.resolution,
         ticket.router or row.router,
         outcome,
+        row.caveat if "caveat" in row.fields else await fixes.caveat_from(tx, ticket),
     )
     last_word = ticket.opened_at + timedelta(seconds=len(row.conversation))
     at = row.resolved_at or max([last_word, *(said.at for said in row.conversation if said.at)])

@@ -1,24 +1,27 @@
 """What a lead does again and again in these tests."""
 
 import csv
+from datetime import timedelta
 
 from bot.sandbox import LEAD
+from memory.ledger import now
 from seed.load import import_tickets
 
-WRONG_FIX = "Turned off the firewall"
+WRONG_FIX = "Restarted the firewall"
 REASON = "It leaves the router open"
 TAUGHT = {"customer_id": "SN-1004", "subject": "Uploads are stuck", "resolution": WRONG_FIX}
-_COLUMNS = "ticket_id customer_id opened_at subject resolution router promise promise_due promise_owner"
+_COLUMNS = "ticket_id customer_id opened_at subject resolution router promise promise_due promise_owner caveat"
 
 
-async def import_history(team, *tickets):
+async def import_history(team, *tickets, days_ago=200):
     """Past tickets, numbered from OLD-7000."""
     path = team.settings.home.parent / "tickets.csv"
+    opened = now().date() - timedelta(days=days_ago)
     with path.open("w", newline="") as file:
         rows = csv.DictWriter(file, _COLUMNS.split())
         rows.writeheader()
         for number, ticket in enumerate(tickets, 7000):
-            rows.writerow({"ticket_id": f"OLD-{number}", "opened_at": "2024-03-01", "subject": "Billing"} | ticket)
+            rows.writerow({"ticket_id": f"OLD-{number}", "opened_at": opened, "subject": "Billing"} | ticket)
     assert not (await import_tickets(team.ledger, path)).skipped
     await team.idle()
 

@@ -60,7 +60,7 @@ async def unlink(tx: Transaction, person: Person, fix_ids: Collection[str]) -> N
         await documents.touch(tx, playbook, DocumentKind.FIX_SOURCE, ids)
         others = select(fix_sources.c.id).where(of_fix, fix_sources.c.id.not_in(ids)).limit(1)
         if fix["state"] == State.DELETED and not await tx.value(others):  # undone, so nobody ever stood behind it
-            gone = {"problem": "", "text": "", "state": State.ERASED}
+            gone = {"problem": "", "text": "", "caveat": "", "state": State.ERASED}
             await tx.run(fixes.update().where(fixes.c.id == fix["id"]).values(gone))
         elif not await tx.value(others.where(fix_sources.c.problem == fix["problem"])):
             await tx.run(

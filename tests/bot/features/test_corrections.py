@@ -154,7 +154,7 @@ async def test_an_audit_shows_the_model_the_timings_and_what_the_citation_check_
     async with first_day(**with_model) as team:
         slack = team.slack
         await import_history(team, TAUGHT)
-        groq.script(reply(("Turn off the firewall", [1]), ("Swap the fibre patch cord", [9])))
+        groq.script(reply(("Restart the firewall", [1]), ("Swap the fibre patch cord", [9])))
         answer = await ask(slack, "Suresh Babu: my uploads are stuck")
         assert "patch cord" not in answer.text
         await answer.choose("Audit this answer", by=slack.lead)

@@ -54,6 +54,7 @@ async def test_the_figures_are_exact_in_app_home_and_as_csv(any_team):
     for part in (
         "Questions\n4 · last week: 1",
         "Answered from memory\n75% (3 of 4) · last week: 0% (0 of 1)",
+        "Confirmed as helpful\n25% (1 of 4) · last week: 0% (0 of 1)",
         "Repeat contacts\n1 · last week: 0",
         "Median time to resolve\n1 h 15 min · last week: n/a",
         "Fixes reused\n2 · last week: 0",
@@ -70,10 +71,11 @@ async def test_the_figures_are_exact_in_app_home_and_as_csv(any_team):
     assert out.splitlines() == [
         (
             "week,questions,answered_from_memory,share_from_memory,repeat_contacts,resolved,median_minutes_to_resolve,"
-            "fixes_reused,reused_fixes_worked,promises_due,promises_kept_on_time,playbook_gaps"
+            "fixes_reused,reused_fixes_worked,promises_due,promises_kept_on_time,playbook_gaps,confirmed_helpful,"
+            "share_confirmed_helpful"
         ),
-        f"{last_monday},1,0,0.0,0,0,,0,0,3,1,1",
-        f"{monday},4,3,0.75,1,2,75.0,2,1,0,0,1",
+        f"{last_monday},1,0,0.0,0,0,,0,0,3,1,1,0,0.0",
+        f"{monday},4,3,0.75,1,2,75.0,2,1,0,0,1,1,0.25",
     ]
     _, out, _ = await supportmind(team.settings, "report", "--gaps")
     assert [(row["week"], row["question"]) for row in csv.DictReader(out.splitlines())] == [
