@@ -24,6 +24,7 @@ def cases(table):
             "the refund promised in July never came | Asha Nair: same as last time",
             "problem promise": "Asha Rao: billed twice, I told her that we would reverse it tomorrow",
             "question": "what plan is Asha Nair on?",
+            "fixed": "Asha Nair confirms it is all working now | Acme says exports are fine again, thanks all",
         }
     ),
 )
