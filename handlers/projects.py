@@ -5,26 +5,41 @@ from datetime import tzinfo
 
 from bot.desk import Refusal
 from bot.features.projects import capture, decisions, directory, notices, review
+from bot.features.projects.decisions import Question
 from bot.features.projects.directory import Listed
 from bot.features.projects.evidence import replaced_words
 from bot.features.projects.notices import ProjectNotice
 from handlers.slack.access import Role
-from handlers.slack.blocks import Rendered, button, context, field, modal, note, option, quoted, section, select
+from handlers.slack.blocks import (
+    Rendered,
+    actions,
+    button,
+    context,
+    field,
+    modal,
+    note,
+    option,
+    quoted,
+    section,
+    select,
+)
 from handlers.slack.bot import Bot
 from handlers.slack.incoming import message_of
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import Command, Route, Router, Work
 from handlers.slack.text import Json, day, dotted, escape, fit, line
 from memory.ledger.posts import Post
-from memory.ledger.replacements import COMPARE
+from memory.ledger.replacements import COMPARE, Verdict
 from memory.ledger.rows import clean
 from memory.values import Answer, Entry, Project
 
+DECIDE = "project.decide"
 LINK = "project.link"
 REMEMBER = "project.remember"
 REMEMBER_FORM = "project.remember.form"
 
 _PER_SECTION = 10
+_MOST_SHOWN = 5
 _USAGE = (
     "`/supportmind project new NAME` makes a project, `link NAME` gives it this channel, `unlink` takes that back, "
     "and `list` shows them all."
@@ -32,7 +47,7 @@ _USAGE = (
 _NONE_YET = "There are no projects yet. `/supportmind project new NAME` makes one."
 _TAKEN = "This thread is already about something else, and a thread has one subject. Ask that in a new thread."
 _GREETING = (
-    "I'm here. I keep this project's decisions and outcomes, and speak only when I'm mentioned. Ask me what was "
+    "I'm here. I keep this project's decisions and outcomes, and ask if one may replace another. Ask me what was "
     "decided, or begin with “remember that” to have anything else kept."
 )
 
@@ -40,12 +55,15 @@ _GREETING = (
 def register(router: Router) -> None:
     purpose = "makes, lists or links projects, whose decisions I keep"
     router.commands["project"] = Command(Route(run_command), "project new|list|link|unlink NAME", purpose)
+    router.actions[DECIDE] = Route(decide)
     router.actions[LINK] = Route(link_by_button)
     router.actions[REMEMBER] = Route(remember)
     router.forms[REMEMBER_FORM] = Route(remember_in_chosen)
     router.jobs[capture.JUDGE] = Work(lambda bot, job: review.judge(bot.desk, job), live=1)
-    router.jobs[COMPARE] = Work(lambda bot, job: decisions.compare(bot.desk, job.ref))
+    router.jobs[COMPARE] = Work(lambda bot, job: decisions.run_job(bot.desk, job))
     router.posts[notices.LINKED] = render_linked
+    router.posts[notices.UNLINKED] = render_unlinked
+    router.posts[decisions.QUESTION] = render_question
     router.posts[notices.NOTICE] = render_notice
     router.posts[capture.KEPT] = render_kept
 
@@ -60,10 +78,7 @@ async def run_command(asked: Interaction) -> None:
                 raise Refusal(_NONE_YET)
             await asked.tell("Projects", _list_blocks(listed, total))
         case "unlink":
-            project = await directory.unlink(desk, asked.channel or "", by=asked.user)
-            await asked.tell(
-                f"This channel no longer belongs to project {project.name}, which keeps its memories and threads."
-            )
+            await directory.unlink(desk, asked.channel or "", by=asked.user)
         case "new" | "link" if not name:
             raise Refusal(f"Give the project's name: `/supportmind project {verb.casefold()} NAME`.")
         case "new":
@@ -115,6 +130,24 @@ async def remember_in_chosen(asked: Interaction) -> Json:
     return note("Remember this", f"Kept in project {project.name}.")
 
 
+async def decide(asked: Interaction) -> None:
+    verdict, earlier_id, later_id = [*asked.value.split("/"), "", ""][:3]
+    if verdict not in set(Verdict):
+        raise Refusal("That button no longer works.")
+    await decisions.answer(asked.bot.desk, earlier_id, later_id, Verdict(verdict), by=asked.user)
+
+
+async def render_question(bot: Bot, post: Post) -> Rendered | None:
+    questions = await decisions.questions_about(bot.desk, post.ref)
+    blocks = [block for one in questions[:_MOST_SHOWN] for block in _question_blocks(one, bot.desk.timezone)]
+    return Rendered("Does this replace an earlier decision?", blocks) if blocks else None
+
+
+async def render_unlinked(bot: Bot, post: Post) -> Rendered | None:
+    project = await directory.get(bot.desk, post.ref)
+    return _unlinked(project) if project else None
+
+
 async def render_linked(bot: Bot, post: Post) -> Rendered | None:
     project = await directory.get(bot.desk, post.ref)
     return _linked(project) if project else None
@@ -158,9 +191,33 @@ def memory_blocks(answer: Answer, zone: tzinfo) -> list[Json]:
     return [*([section(words)] if words else []), context("*From this project*"), *map(context, records)]
 
 
-def _kept_message(project: Project, replaced: Sequence[Entry], zone: tzinfo) -> Rendered:
-    earlier = [f"↳ _Replaces:_ {line(one.bank_text, 200)} ({day(one.at, zone)})" for one in replaced[:5]]
-    return Rendered("Kept", [section("\n".join([f"Kept in project *{line(project.name)}*.", *earlier]))])
+def _kept_message(project: Project, replaced: Sequence[tuple[Entry, Entry]], zone: tzinfo) -> Rendered:
+    blocks = [
+        section(f"↳ _Replaces:_ {_dated(earlier, zone)}", _choice("Both stand", Verdict.BOTH_STAND, earlier, later))
+        for earlier, later in replaced[:_MOST_SHOWN]
+    ]
+    return Rendered("Kept", [section(f"Kept in project *{line(project.name)}*."), *blocks])
+
+
+def _question_blocks(question: Question, zone: tzinfo) -> list[Json]:
+    earlier, later, link = question.earlier, question.later, question.link
+    both = f"*Later:* {_dated(later, zone)}\n*Earlier:* {_dated(earlier, zone)}"
+    if link.verdict is not Verdict.MAYBE:
+        found = "the later replaces the earlier" if link.verdict is Verdict.REPLACED else "both stand"
+        return [section(f"<@{link.by}> says that {found}.\n{both}", _choice("Undo", Verdict.MAYBE, earlier, later))]
+    choices = (("It replaces it", Verdict.REPLACED), ("Both stand", Verdict.BOTH_STAND))
+    return [
+        section(f"Does this replace an earlier decision? Until I know, I show both.\n{both}"),
+        actions(*(_choice(label, verdict, earlier, later) for label, verdict in choices)),
+    ]
+
+
+def _choice(label: str, verdict: Verdict, earlier: Entry, later: Entry) -> Json:
+    return button(label, DECIDE, f"{verdict}/{earlier.id}/{later.id}")
+
+
+def _dated(entry: Entry, zone: tzinfo) -> str:
+    return f"{line(entry.bank_text, 200)} ({day(entry.at, zone)})"
 
 
 def _made_blocks(project: Project, *, is_new: bool) -> list[Json]:
@@ -177,8 +234,16 @@ def _made_blocks(project: Project, *, is_new: bool) -> list[Json]:
 def _linked(project: Project) -> Rendered:
     return _notice(
         f"This channel now belongs to project {project.name}. I keep its decisions, settings and outcomes, and speak "
-        "only when I'm mentioned. “Remember this”, in a message's menu, keeps anything else. "
+        "only when I'm mentioned, or to ask whether a decision replaces another. "
+        "“Remember this”, in a message's menu, keeps anything else. "
         "`/supportmind project unlink` undoes this."
+    )
+
+
+def _unlinked(project: Project) -> Rendered:
+    return _notice(
+        f"This channel no longer belongs to project {project.name}, so I keep nothing for it from new threads here. "
+        "The project keeps its memories, and the threads that were already its own."
     )
 
 

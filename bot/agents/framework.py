@@ -13,7 +13,7 @@ except ModuleNotFoundError as missing:
 from bot.agents import briefing, lessons
 from bot.agents.connection import Connection
 from bot.agents.project_memory import Memory, ProjectMemory
-from bot.features.projects import search
+from bot.understand.decisions import statements
 from memory.ledger.rows import clean
 from memory.values.understanding import Statement
 
@@ -50,7 +50,7 @@ class ProjectMemoryProvider(ContextProvider):
         """Memories come as a message of data. Only our own fixed sentences ever join the instructions."""
         self._memory._connection  # noqa: B018 - a memory that was never opened is a mistake, not an outage
         request = clean(_words(context.input_messages, "user")[:4000])
-        if search.stands_alone(request):
+        if statements.stands_alone(request):
             state["request"] = request
         try:
             async with asyncio.timeout(self._timeout):

@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from bot.understand.decisions import statements
+from bot.understand.decisions import matters, statements
 from bot.understand.decisions.statements import CHOICES
 from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
 from memory.ledger.rows import clean
-from memory.migrations.decisions_1_0 import choices, matters
 from memory.privacy.masking import MASK
 from memory.values import EntryKind
 from memory.values.sentences import sentences
@@ -20,13 +19,8 @@ _TOOL_CALL = "Tool call "
 _SECRET_NAME = re.compile(
     r"pass(?:word|wd|phrase)|secret|token(?!s)|credential|auth(?!or\b)|(?:api|access|private).?key", re.IGNORECASE
 )
-_ASKS_OF_THE_PAST = re.compile(
-    r"\b(?:did|was|were|have we|has been|remind|recap|summar\w+|so far|status)\b", re.IGNORECASE
-)
-_GOES_BACK = re.compile(r"\b(?:back to|revert\w*|after all)\b", re.IGNORECASE)
-_RECITES = re.compile(
-    r"\b(?:previously|earlier|last time|already|according to|memory|records? (?:show|say))\b", re.IGNORECASE
-)
+_SURE = 0.8
+"""An assistant explains and advises at length, so its own decisions have to be plainer than a person's."""
 
 
 def from_words(request: str, response: str, current: Sequence[str], replaced: Sequence[str]) -> list[Statement]:
@@ -37,16 +31,10 @@ def from_words(request: str, response: str, current: Sequence[str], replaced: Se
     told = statements.told_to_remember(clean(request))
     said = statements.asked_to_keep(told) if told else statements.durable(clean(request))
     theirs = [one for one in said if not _is_quoted(one.text, current)]
-    only_asks = _ASKS_OF_THE_PAST.search(request) and not theirs and _is_inquiry(request)
-    own = [] if only_asks else statements.durable(clean(response))
-    heard = [*current, *(one.text for one in theirs)]
-    new = [
-        one
-        for one in own
-        if one.kind in CHOICES
-        and not statements.is_an_order(one.text)
-        and not _is_repeated(one.text, heard if _GOES_BACK.search(one.text) else [*heard, *replaced])
-    ]
+    only_asks = not theirs and all(map(statements.asks, sentences(request[:4000]) or ["."])) and bool(current)
+    own = [] if only_asks else statements.durable(clean(response), _SURE)
+    heard = [text for text in current if not text.startswith(_TOOL_CALL)] + [one.text for one in theirs]
+    new = [one for one in own if one.kind in CHOICES and _is_new(one.text, heard, replaced)]
     return [Statement(one.kind, one.text[:_LONGEST_STATEMENT]) for one in theirs + new]
 
 
@@ -60,31 +48,17 @@ def from_tool(name: str, arguments: object, result: str, error: str | None, reca
     return [Statement(EntryKind.OUTCOME, f"{_TOOL_CALL}{call} {ending}")]
 
 
-def _is_inquiry(request: str) -> bool:
-    """It only asks, and gives the agent nothing to decide."""
-    return all(
-        statements.asks(one) or re.match(r"\W*(?:remind|recap|summar|tell me)", one, re.IGNORECASE)
-        for one in sentences(request[:4000])
-    )
-
-
 def _is_quoted(text: str, recalled: Iterable[str]) -> bool:
     return any(" ".join(text.split()) in " ".join(one.split()) for one in recalled)
 
 
-def _is_repeated(text: str, heard: Iterable[str]) -> bool:
-    reading, sentence = matters.read(text), choices.deciding_sentence(text)
-    gist = reading.choice or reading.dropped
-    if _RECITES.search(choices.without_reason(sentence)) or not gist:
-        return True
-    for one in heard:
-        known = matters.read(one)
-        same_matter = not (reading.matter and known.matter) or bool(reading.matter & known.matter)
-        named = known.choice if reading.choice else known.dropped
-        is_outcome = one.startswith(_TOOL_CALL)
-        if same_matter and named and not is_outcome and (named <= gist or gist <= named):
-            return True
-    return False
+def _is_new(text: str, heard: Sequence[str], replaced: Sequence[str]) -> bool:
+    """ "Use Redis for the cache" decides it when a person says it, and is only advice from an assistant."""
+    scores, reading = statements.scores_of(statements.deciding_sentence(text)), matters.read(text)
+    if {"order", "recital"}.intersection(scores.above(0.5)) or not reading.words:
+        return False
+    known = map(matters.read, heard if reading.change > _SURE else [*heard, *replaced])
+    return not any(matters.repeats(reading, one) or reading.words <= one.words for one in known)
 
 
 def _arguments(arguments: object) -> str:

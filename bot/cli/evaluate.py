@@ -10,6 +10,7 @@ import typer
 from bot.cli.importing import DayFirst, Encoding, Json, Maps, Sheet
 from bot.cli.running import FAILURE, fail, progress, run, stages
 from bot.measure import evaluation
+from bot.measure.decisions import evaluate_decisions
 from bot.measure.records import objects_in
 from bot.measure.replies import evaluate_replies
 from bot.measure.threads import evaluate_threads
@@ -88,4 +89,6 @@ async def _measure_set(settings: Settings, path: Path, today: date) -> _Report:
         return evaluate_turns(path, today, settings.supportmind_timezone)
     if "messages" in keys:
         return await evaluate_threads(settings, path, today, progress)
+    if "replaces" in keys:
+        return await evaluate_decisions(settings, path, progress)
     raise BadFile(f"{path} is not a labelled set. {_USAGE}")

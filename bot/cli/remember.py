@@ -37,7 +37,9 @@ def remember(
         if not is_ready:
             fail("It is kept, but Hindsight can't be reached. It will be sent there once Hindsight is back.", FAILURE)
         typer.echo(f"Kept in project {found.name}.")
-        for earlier in known.replaced_directly(kept):
-            typer.echo(f"It replaces: {''.join(filter(str.isprintable, ' '.join(earlier.bank_text.split())))[:200]}")
+        ids = {one.id for one in kept}
+        replaced = [("replaces", one) for one in known.replaced_directly(kept)]
+        for verb, earlier in replaced + [("may replace", one) for one, later in known.doubts if later.id in ids]:
+            typer.echo(f"It {verb}: {''.join(filter(str.isprintable, ' '.join(earlier.bank_text.split())))[:200]}")
 
     run(body)

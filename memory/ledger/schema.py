@@ -144,9 +144,9 @@ entries = Table(
     Index("ix_entries_origin", "ticket_id", "origin", unique=True), _owner(tickets, "ticket_id"),
 )  # fmt: skip
 
-# A project's decision and the one that replaces it. While either is reworded, `suspended` names the words that it had.
+# A project's decision and one that replaces it, or may. While either is reworded, `suspended` names its old words.
 replacements = Table(
-    "replacements", metadata, _key("earlier_id"), _key("later_id"), *_texts("suspended"),
+    "replacements", metadata, _key("earlier_id"), _key("later_id"), *_texts("verdict", "by", "suspended"),
     Index("ix_replacements_later", "later_id"), _owner(entries, "earlier_id"), _owner(entries, "later_id"),
 )  # fmt: skip
 

@@ -158,15 +158,16 @@ async def _queue_review(
             await jobs.enqueue(tx, JUDGE, source_of(message))
 
 
-async def kept_of(desk: Desk, ticket_id: str, source: str) -> tuple[Project, list[Entry]] | None:
-    """The project that has kept something of a message, and the decisions that this replaced."""
+async def kept_of(desk: Desk, ticket_id: str, source: str) -> tuple[Project, list[tuple[Entry, Entry]]] | None:
+    """The project that has kept something of a message, and each decision that this replaced, with its successor."""
     async with desk.ledger.read() as tx:
         ticket = await tickets.get(tx, ticket_id)
         project = await projects.get(tx, ticket.subject_key if ticket else None)
         kept = [one for one in await projects.of_source(tx, ticket_id, source) if one.state is State.LIVE]
-    return (
-        (project, (await decisions.standing(desk, project.key)).replaced_directly(kept)) if project and kept else None
-    )
+    if not (project and kept):
+        return None
+    known = await decisions.standing(desk, project.key)
+    return project, [(one, known.replaced_by[one.id]) for one in known.replaced_directly(kept)]
 
 
 async def put(

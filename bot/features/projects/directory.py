@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.desk import Desk, Refusal
 from bot.features.projects import capture
-from bot.features.projects.notices import LINKED
+from bot.features.projects.notices import LINKED, UNLINKED
 from bot.understand import project_names
 from bot.understand.project_names import LONGEST_NAME
 from memory.ledger import Transaction, audit, new_id, posts, projects, workspace
@@ -127,12 +127,13 @@ async def link(desk: Desk, channel_id: str, project: Project, *, by: str) -> Non
         await posts.send(tx, Post(f"{LINKED}/{new_id()}", LINKED, project.key, channel_id, subject_key=project.key))
 
 
-async def unlink(desk: Desk, channel_id: str, *, by: str) -> Project:
-    """The project keeps its memories, and the threads that were already its own."""
+async def unlink(desk: Desk, channel_id: str, *, by: str) -> None:
+    """The project keeps its memories, and the threads that were already its own. The channel is told."""
     async with desk.ledger.write() as tx:
         project = await projects.get(tx, (await workspace.channel(tx, channel_id)).project_key)
         if project is None:
             raise Refusal("This channel isn't linked to a project.")
         await workspace.change_channel(tx, channel_id, project_key=None)
         await audit.record(tx, by, "project.unlinked", channel_id, subject_key=project.key)
-    return project
+        post_id = f"{UNLINKED}/{new_id()}"
+        await posts.send(tx, Post(post_id, UNLINKED, project.key, channel_id, subject_key=project.key))

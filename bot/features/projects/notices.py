@@ -8,6 +8,7 @@ from memory.values import Message
 
 NOTICE = "project.notice"
 LINKED = "project.linked"
+UNLINKED = "project.unlinked"
 
 
 class ProjectNotice(StrEnum):

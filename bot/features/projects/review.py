@@ -1,4 +1,4 @@
-"""A model's second look at what the rules kept or passed over. It sorts people's words, and never writes any."""
+"""A model's second look at what the classifier kept or passed over. It sorts people's words, and never writes any."""
 
 import json
 from dataclasses import dataclass, replace
@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from bot.desk import Desk
 from bot.features.projects import capture, decisions
 from bot.understand import reader
+from bot.understand.decisions import matters
 from bot.understand.decisions.statements import CHOICES
 from bot.writer.prompts import DATA_NOT_ORDERS, quoted
 from memory.ledger import entries, mentions, posts, projects, replacements, tickets
 from memory.ledger.jobs import Job
 from memory.ledger.rows import clean
-from memory.migrations.decisions_1_0 import matters
 from memory.values import Entry, EntryKind, Project, State
 from memory.values.understanding import Statement
 
@@ -50,7 +50,7 @@ async def judge(desk: Desk, job: Job) -> None:
 
 
 async def _judge_entry(desk: Desk, job: Job) -> None:
-    """Confirm, re-sort or drop what the rules kept. Without an answer from the model, their reading stands."""
+    """Confirm, re-sort or drop what the classifier kept. Without an answer from the model, its reading stands."""
     async with desk.ledger.read() as tx:
         entry = await entries.get(tx, job.ref)
         ticket = await tickets.get(tx, entry.ticket_id if entry else None)
@@ -67,13 +67,14 @@ async def _judge_entry(desk: Desk, job: Job) -> None:
             if judged.kind is not current.kind:
                 await entries.revise(tx, ticket, replace(current, kind=judged.kind))
             await replacements.store_verdict(tx, current, judged.topic, judged.replaced)
+            await decisions.ask(tx, current)
             await posts.refresh(tx, ref=entry.origin.partition("#")[0])
         elif not await projects.is_pinned(tx, [entry.id]):
             await entries.delete(tx, ticket, entry.origin)
 
 
 async def _judge_message(desk: Desk, job: Job) -> None:
-    """Keep a message that the rules passed over, if the model finds it durable."""
+    """Keep a message that the classifier passed over, if the model finds it durable."""
     channel_id, _, ts = job.ref.partition("/")
     async with desk.ledger.read() as tx:
         message = await capture.stored_message(tx, channel_id, ts)

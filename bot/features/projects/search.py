@@ -1,19 +1,17 @@
 """What a project remembers about a question: from its own bank alone, and each decision as it stands now."""
 
 import asyncio
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.desk import Desk
 from bot.features.projects import decisions
+from bot.understand.decisions import statements
+from bot.understand.decisions.matters import Words, read, telling_words, topic_of
 from bot.understand.decisions.statements import CHOICES
-from bot.understand.kinds import is_courtesy
 from memory.ledger import entries, projects, recallable
-from memory.ledger.replacements import REPLACEABLE, Standing
-from memory.migrations.decisions_1_0.matters import Words, read, telling_words
-from memory.migrations.decisions_1_0.words import use_of
+from memory.ledger.replacements import REPLACEABLE, Standing, order
 from memory.search import evidence
 from memory.search.recall import recall_subject
 from memory.values import Entry, EntryKind, Evidence, EvidenceKind, MemoryState, Project, SubjectKind
@@ -21,37 +19,10 @@ from memory.values import Entry, EntryKind, Evidence, EvidenceKind, MemoryState,
 FLOOR = 0.3
 _CANDIDATES, _NEWEST_OUTCOMES = 40, 50
 _OUTCOMES_FIRST, _OF_A_KIND, _MOST_REPLACED, _MOST_OBSERVATIONS = 3, 5, 2, 2
-_WANTS_OUTCOMES = re.compile(
-    r"\b(?:fail\w*|wrong|errors?|(?:known )?(?:problems?|issues?)|tried|happened|outcomes?|results?|learn\w*|"
-    r"root causes?|avoid(?: \w+ing)?|blockers?|tool calls?)\b",
-    re.IGNORECASE,
-)
-_WANTS_CHOICES = re.compile(
-    r"\b(?:deci[ds]\w+|cho[os]+en?|choices?|pick\w*|agreed?|settled?|config\w*|settings?|going with|using)\b",
-    re.IGNORECASE,
-)
-_WANTS_ALL = re.compile(
-    r"\b(?:status|summar\w+|recap|overview|catch me up|so far|continue|resume|carry on|le(?:ft|ave) off|know|remember|"
-    r"where (?:are|were|do) we|where we stopped|stand|next steps?|what(?:['’]s| is) next)\b",
-    re.IGNORECASE,
-)
+_READ_FOR_A_TOPIC = 200
 _VAGUE = telling_words(
     "last latest recent earlier previous previously before current currently made went tell give run"
 )
-# The small embedding model doesn't connect a short question in everyday words with the trade's word for it.
-_ALSO_MEANS = {
-    r"cloud|infra\w*|platform|releas\w+|ship\w*|where .*\brun\w*": "deploy",
-    r"go(?:ing|es)?[ -]live|launch\w*|cut-?over": "cutover launch",
-    r"(?:go|went|was|were) down|downtime|incident": "outage incident",
-    r"pay(?:s|ing)?|gateway|checkout": "payment",
-    r"data ?stores?|stor\w+ (?:\w+ )?data": "database",
-    r"batch(?:es)?|waves?": "batch wave",
-    r"trials?|pilots?|canary": "trial pilot canary",
-    r"retention": "kept backup",
-    r"otps?|text messages?": "sms",
-}
-_MISHAP = re.compile(r"\b(?:fail\w*|errors?|broke|bricked|crashed|expired|timed out)\b", re.IGNORECASE)
-_FAILURE = re.compile(rf"{_MISHAP.pattern}|\b(?:not|\w+n't)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -87,9 +58,10 @@ async def find(desk: Desk, project: Project, question: str, *, limit: int) -> Fi
     # The ledger's newest follow the bank's best, for what was kept a moment ago and hasn't reached it yet.
     pool = list({one.id: one for one in [*filter(None, map(hits.get, facts)), *choices, *outcomes]}.values())
     related = {id_ for id_, item in facts.items() if item.related}
-    chosen = await asyncio.to_thread(_bearing_on, question, project, pool, related, known)
-    chosen += pool if recalled.unreadable else []
-    current = _balanced(_latest_first(list({one.id: one for one in map(known.current, chosen)}.values())))[:limit]
+    chosen = (
+        pool if recalled.unreadable else await asyncio.to_thread(_bearing_on, question, project, pool, related, known)
+    )
+    current = _balanced(await asyncio.to_thread(_latest_first, chosen, known))[:limit]
     before = {one.id: known.predecessors(one)[:_MOST_REPLACED] for one in current}
     async with desk.ledger.read() as tx:
         ids = [*before, *(one.id for earlier in before.values() for one in earlier)]
@@ -104,71 +76,50 @@ async def find(desk: Desk, project: Project, question: str, *, limit: int) -> Fi
     return Findings((*found, *learned[:_MOST_OBSERVATIONS])[:limit], recalled.state, recalled.unreadable)
 
 
-def stands_alone(question: str) -> bool:
-    """False for "why?" and "go ahead", which are about whatever came before them."""
-    wants = (pattern.search(question) for pattern in (_WANTS_ALL, _WANTS_CHOICES, _WANTS_OUTCOMES))
-    return any(wants) or bool(telling_words(question[:4000]) - _VAGUE - {"ahead", "proceed"})
-
-
 def _bearing_on(
     question: str, project: Project, pool: Sequence[Entry], related: set[str], known: Standing
 ) -> list[Entry]:
+    """By meaning or shared words; then by topic, as "which cloud?" and "we chose Azure" share neither; then by kind."""
+    newest = sorted((one for one in pool if one.id not in known.replaced_by), key=order, reverse=True)
+    if not any(map(str.isalnum, question)):
+        return newest
     asked = telling_words(question) - _VAGUE
     asked = asked - telling_words(project.name) or asked
     chosen = [one for one in pool if one.id in related or _shares(asked, one)]
-    return chosen + _in_other_words(pool, question) + _of_kinds(pool, known, question, project)
+    if topic := topic_of(question, likely=0.5):
+        chosen += [one for one in pool[:_READ_FOR_A_TOPIC] if topic_of(one.bank_text) == topic]
+    wanted = statements.kinds_wanted(question)
+    if wanted.intersection(CHOICES):
+        choices = [one for one in newest if one.kind is not EntryKind.OUTCOME]
+        chosen += sorted(choices, key=lambda one: one.kind not in wanted)[:_OF_A_KIND]
+    if EntryKind.OUTCOME in wanted:
+        outcomes = [one for one in newest if one.kind is EntryKind.OUTCOME]
+        chosen += sorted(outcomes, key=lambda one: not statements.is_a_failure(one.bank_text))[:_OUTCOMES_FIRST]
+    return chosen
 
 
 def _shares(asked: Words, entry: Entry) -> bool:
-    """Whether the question names the entry's matter or choice, or a good part of it is in the entry."""
+    """Whether the question names a decision's matter or choice, or a good part of it is in the entry."""
     shared = asked & telling_words(f"{entry.topic} {entry.bank_text[:1000]}")
-    if entry.kind in CHOICES:
-        reading = read(entry.bank_text)
-        if asked & (reading.matter | reading.dropped if reading.facet in ("time", "amount") else reading.words):
-            return True
-    return len(shared) >= 3 or 0 < len(asked) <= 3 * len(shared)
-
-
-def _in_other_words(pool: Sequence[Entry], question: str) -> list[Entry]:
-    said = (
-        words for pattern, words in _ALSO_MEANS.items() if re.search(rf"\b(?:{pattern})\b", question, re.IGNORECASE)
+    if len(shared) >= 3 or 0 < len(asked) <= 3 * len(shared):
+        return True
+    return bool(
+        shared and entry.kind in CHOICES and asked & (read(entry.bank_text).words - read(entry.bank_text).amounts)
     )
-    meant = telling_words(" ".join(said))
-    return [
-        one
-        for one in (pool if meant else ())
-        if meant & telling_words(f"{one.topic} {use_of(one.bank_text[:300])} {one.bank_text[:300]}")
-    ]
 
 
-def _of_kinds(pool: Sequence[Entry], known: Standing, question: str, project: Project) -> list[Entry]:
-    """For a part of the question that asks for a kind of memory and names no matter: "and what went wrong?"."""
-    newest = sorted((one for one in pool if one.id not in known.replaced_by), key=lambda one: one.at, reverse=True)
-    first = EntryKind.CONFIGURATION if re.search(r"config|setting", question, re.IGNORECASE) else EntryKind.DECISION
-    choices = [one for one in newest if one.kind is not EntryKind.OUTCOME]
-    choices = sorted(choices, key=lambda one: one.kind is not first)[:_OF_A_KIND]
-    mishaps = [one for one in newest if one.kind is EntryKind.NOTE and _MISHAP.search(one.bank_text)]
-    outcomes = [one for one in newest if one.kind is EntryKind.OUTCOME] + mishaps
-    outcomes = sorted(outcomes, key=lambda one: not _FAILURE.search(one.bank_text))[:_OUTCOMES_FIRST]
-    if not any(map(str.isalnum, question)):
-        return newest
-    wanted = list(outcomes) if re.search(r"\b(?:we learn\w*|lessons)\b", question, re.IGNORECASE) else []
-    for part in re.split(r"[.?!;,\n]| and ", question):
-        rest = _WANTS_ALL.sub("", _WANTS_CHOICES.sub("", _WANTS_OUTCOMES.sub("", part)))
-        if not telling_words(rest) - _VAGUE - telling_words(project.name) and not is_courtesy(part):
-            wanted += choices if _WANTS_CHOICES.search(part) or _WANTS_ALL.search(part) else []
-            wanted += outcomes if _WANTS_OUTCOMES.search(part) or _WANTS_ALL.search(part) else []
-    return wanted
-
-
-def _latest_first(ranked: Sequence[Entry]) -> list[Entry]:
-    """Where two memories of one matter both stand, the later is likelier to hold, so it takes the earlier's place."""
-    groups: dict[object, list[Entry]] = defaultdict(list)
-    for entry in ranked:
-        reading = read(entry.bank_text)
-        matter = None if entry.kind is EntryKind.OUTCOME else reading.use or reading.matter
-        groups[matter or entry.id].append(entry)
-    return [entry for group in groups.values() for entry in sorted(group, key=lambda one: one.at, reverse=True)]
+def _latest_first(chosen: Sequence[Entry], known: Standing) -> list[Entry]:
+    """Each as it stands now. Two on one matter come together, the later first, as it is likelier to hold."""
+    rivals: dict[Entry, list[Entry]] = defaultdict(list)
+    for earlier, later in known.doubts:
+        if earlier.id not in known.replaced_by:
+            rivals[earlier].append(known.current(later))
+            rivals[known.current(later)].append(earlier)
+    groups: dict[object, set[Entry]] = defaultdict(set)
+    for entry in list(dict.fromkeys(map(known.current, chosen)))[:_READ_FOR_A_TOPIC]:
+        matter = None if entry.kind is EntryKind.OUTCOME else read(entry.bank_text).matter or topic_of(entry.bank_text)
+        groups[matter or entry.id].update([entry, *rivals[entry]])
+    return list(dict.fromkeys(one for group in groups.values() for one in sorted(group, key=order, reverse=True)))
 
 
 def _balanced(ranked: list[Entry]) -> list[Entry]:

@@ -23,7 +23,7 @@ _CHECK_SECONDS = 2
 async def running(desk: Desk, lease_seconds: float) -> AsyncIterator[None]:
     runners = {
         documents.SYNC: sync.runner(desk.ledger, desk.banks),
-        COMPARE: Runner(lambda job: decisions.compare(desk, job.ref)),
+        COMPARE: Runner(partial(decisions.run_job, desk)),
     }
     if desk.writer.has_model:
         runners[capture.JUDGE] = Runner(partial(review.judge, desk), live=1)

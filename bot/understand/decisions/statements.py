@@ -1,88 +1,41 @@
-"""What in a message is durable, by plain rules. They read English, and would rather miss a decision than invent one."""
+"""What a project's message says: its decisions, settings and outcomes, or what it asks for. Classifiers read it."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from functools import lru_cache
 
+from bot.understand.classifier import Scores, classify
+from bot.understand.kinds import is_foreign
 from memory.ledger.projects import MOST_PARTS
-from memory.migrations.decisions_1_0 import choices
-from memory.migrations.decisions_1_0.choices import (
-    DOER,
-    LASTING,
-    OPENING,
-    ORDER,
-    REQUEST_AFTER,
-    UNSURE,
-    WORK,
-    deciding_sentence,
-    firm,
-    kinds,
-    phrases,
-    plain,
-)
-from memory.migrations.decisions_1_0.synonyms import usual
 from memory.values import EntryKind
-from memory.values.sentences import sentence_spans
+from memory.values.sentences import clauses, sentence_spans, sentences
 from memory.values.understanding import Statement
 
 CHOICES = (EntryKind.DECISION, EntryKind.CONFIGURATION)
-"""The kinds that a later one can replace."""
 
+_DURABLE = (*CHOICES, EntryKind.OUTCOME)
+_LIKELY = 0.5
+_UNASKED = 0.6
+"""What nobody asked to have kept must be plainer: most of a channel's talk is not worth keeping."""
+_LONGEST_SENTENCE = 600
+_MOST_SENTENCES = 200
 _NOT_THEIR_WORDS = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
-
-
-_ENDED = (
-    r"fail(?:ed|s)|worked|works|succeeded|passed|broke|crashed|timed out|helped|fixed|bricked|hung|errored|"
-    r"(?:did|does|would)(?: not|n't) \w+|no (?:luck|change|difference|effect|improvement)|too \w+|ran out|rolled back|"
-    r"abort(?:ed)?|successfully|mismatch\w*|(?:no|without|\d+) (?:errors|issues|problems|complaints|failures)|"
-    r"(?:got|made it|was) (?:worse|better|slower|faster)|went (?:fine|well|wrong|badly)|dropped|fell|rose|doubled|but"
-)
-_TRIED = phrases(
-    r"tried|tested|trialled|trialed|attempted|piloted|benchmarked|rolled out|deployed|(?:re-?)?ran(?= (?:the|"
-    r"a) (?!numbers))"
-)
-_ENDING = phrases(_ENDED)
-_OUTCOME = phrases(
-    r"(?:outcome|result|root cause|post-?mortem(?=[*_]*:)|lesson(?:s)?(?: learn(?:ed|t))?)[*_]*(?::| was|"
-    r" is)(?= ?\S)|we learn(?:ed|t)(?: the hard way)? that|"
-    rf"(?:{WORK}|tests?|build|script|(?<!good )(?<!great )(?<!nice )job|pipeline|backup|restore|apply|fix|"
-    r"workaround) (?:\S+ ){0,10}"
-    r"(?:failed|succeeded|worked(?! on)|passed(?! (?:along|on(?! all| \d)|to))|crashed|broke|bricked|"
-    r"timed out|was rolled back|"
-    r"(?:completed|finished) (?:with|without|successfully|in \d+)|was (?:a success|(?:un)?successful)|caused|"
-    r"completed(?=[,.:;]|$)|took (?:down|out)|showed(?= an? \d| \d)|(?:is|are) green|"
-    r"went (?:fine|well|wrong|badly|smoothly|through)|"
-    r"did(?: not|n't) (?:work|help)|(?:topped out|peaked) at|(?:complete|done)(?=: \d)|(?<=: )no \w+s)|"
-    r"(?:failed|did(?: not|n't) work) (?:because|due to)|(?:that|this) (?:fixed|solved) (?:it|the)(?=\W+(?!thank)\w)|"
-    r"the (?:problem|cause|culprit) was(?= an? | the | that )|turn(?:s|ed) out(?= (?:that )?(?:the|"
-    r"our) .*(?:was|were|had) )|"
-    r"we hit(?= (?:\S+ ){1,4}(?:limit|quota|bug|error)\b)|"
-    rf"(?:was|were) caused by|{DOER}rolled back(?= \w)|"
-    rf"{OPENING}(?!(?:no|some|any|every)thing)\w{{2,}}ing (?:\S+ ){{1,8}}"
-    r"(?:fixed|solved|resolved|helped|broke|did(?: not|n't) (?:help|work|fix)|made (?:no difference|"
-    r"it (?:worse|better)))"
-)
-_ORDERED = re.compile(
-    rf"\W*(?:{LASTING}|go with|keep|replace)\b|.*\b(?:(?:is|are) now|will be|instead)\b", re.IGNORECASE
-)
+_BULLET = re.compile(r"(?:[-•*◦]|\d\d?[.)]) ")
 _REMEMBER = re.compile(r"(?:please\W+)?(?:remember|note)(?: this| that)?(?:\s*[:,]\s*|\s+)(?=\S)", re.IGNORECASE)
-_FOLLOWS = re.compile(r"\W*(?:so|therefore|hence|that's why)\b", re.IGNORECASE)
 
 
-def durable(text: str) -> list[Statement]:
-    """The decisions, settings and outcomes in a text, in its own words, each with the reasons around it.
+def durable(text: str, likely: float = _UNASKED) -> list[Statement]:
+    """The decisions, settings and outcomes in a text, in its own words, each with the sentences that follow it.
 
     They are kept apart so that one can be replaced while the others stand.
     """
     said = _NOT_THEIR_WORDS.sub("", text)
-    spans = sentence_spans(said)
+    spans = sentence_spans(said)[:_MOST_SENTENCES]
     starts: list[tuple[int, EntryKind]] = []
-    for (start, _), kind in zip(spans, _kinds([said[slice(*span)] for span in spans]), strict=True):
-        if kind is None:
-            continue
-        if starts and starts[-1][1] is EntryKind.OUTCOME and (kind is EntryKind.OUTCOME or _FOLLOWS.match(said, start)):
-            starts[-1] = starts[-1][0], kind
-        elif len(starts) < MOST_PARTS:
+    for (start, _), sentence in zip(spans, _under_headings([said[slice(*span)] for span in spans]), strict=True):
+        kind = _kind_of(sentence, likely) if sentence else None
+        goes_on = starts and kind is starts[-1][1] is EntryKind.OUTCOME
+        if kind and not goes_on and len(starts) < MOST_PARTS:
             starts.append((start if starts else 0, kind))
     if len(starts) == 1:
         return [Statement(starts[0][1], text.strip())]
@@ -90,41 +43,77 @@ def durable(text: str) -> list[Statement]:
     return [Statement(kind, said[start:end].strip()) for (start, kind), end in zip(starts, ends, strict=False)]
 
 
-def _kinds(parts: Sequence[str]) -> Iterator[EntryKind | None]:
-    for sentence, following, kind in zip_longest(parts, parts[1:], kinds(parts), fillvalue=""):
-        if kind == "" and _tells_an_outcome(sentence, following):
-            yield EntryKind.OUTCOME
-        else:
-            yield EntryKind(kind) if kind else None
-
-
 def asked_to_keep(text: str) -> list[Statement]:
-    """All of a text that someone wants kept. Here a bare "Use X for Y" is a decision too, and the rest is a note."""
-    is_decision = _ORDERED.match(plain(text)) and not (asks(text) or UNSURE.search(plain(text)))
-    found = durable(text)
+    """All of a text that someone wants kept. What is no decision, setting or outcome is a note."""
+    found = durable(text, _LIKELY)
     if found and (len(found) == 1 or not _NOT_THEIR_WORDS.search(text)):
         return found
-    return [Statement(EntryKind.DECISION if is_decision else EntryKind.NOTE, text.strip())] if text.strip() else []
+    return [Statement(EntryKind.NOTE, text.strip())] if text.strip() else []
 
 
 def told_to_remember(text: str) -> str:
-    """What follows "remember that", or "" if the text doesn't begin so."""
-    told = None if asks(text) else _REMEMBER.match(text)
+    """What follows the command "remember that", or "" if the text doesn't begin so."""
+    told = None if text.rstrip().endswith("?") else _REMEMBER.match(text)
     return text[told.end() :] if told else ""
 
 
-def _tells_an_outcome(sentence: str, following: str) -> bool:
-    """`following` is the next sentence, which may say how a trial ended."""
-    sentence = usual(REQUEST_AFTER.sub("", plain(sentence)))
-    tried = firm(_TRIED, sentence)
-    ended = tried and _ENDING.search(sentence[tried.end() :] + " " + ("" if asks(following) else plain(following)))
-    return bool(ended or firm(_OUTCOME, sentence))
+def _kind_of(sentence: str, likely: float) -> EntryKind | None:
+    scores = scores_of(sentence)
+    best = max(_DURABLE, key=scores.__getitem__)
+    # A setting that is also a decision may get half of the score of either.
+    score = sum(map(scores.__getitem__, CHOICES)) if best in CHOICES else scores[best]
+    is_likely = score > max(likely, scores["question"], scores["chatter"])
+    return best if is_likely and not is_foreign(sentence) else None
 
 
-def is_an_order(text: str) -> bool:
-    """ "Use Redis for the cache" decides it when a person says it, and is only advice from an assistant."""
-    return bool(re.match(rf"\W*(?:{ORDER})", deciding_sentence(text), re.IGNORECASE))
+def deciding_sentence(text: str) -> str:
+    """The sentence of a statement that holds its choice."""
+    parts = list(filter(None, _under_headings(sentences(text[:4000])))) or [text]
+    return max(parts, key=lambda one: sum(scores_of(one)[kind] for kind in CHOICES))
 
 
 def asks(sentence: str) -> bool:
-    return choices.asks(sentence)
+    """A question, or a request such as "remind me what we chose"."""
+    return sentence.endswith("?") or scores_of(sentence)["question"] > _LIKELY
+
+
+def is_chatter(text: str) -> bool:
+    """Whether all of it surely is, so that a model needn't look at it."""
+    return all(scores_of(one)["chatter"] > 0.9 for one in sentences(text)[:_MOST_SENTENCES])
+
+
+def is_a_failure(outcome: str) -> bool:
+    return scores_of(outcome)["failure"] > _LIKELY
+
+
+def scores_of(sentence: str) -> Scores:
+    """Beside the kinds, there are `change`, `addition`, `order` and `recital` for a choice, and `failure`."""
+    return _scores(" ".join(re.sub(r"[*`]", "", sentence[:_LONGEST_SENTENCE]).split()))
+
+
+def kinds_wanted(question: str) -> set[EntryKind]:
+    """The kinds of memory that a question, or a part of it, asks for as a whole: "and what went wrong?"."""
+    parts = [part for clause in clauses(question[:1000]) for part in re.split(r"\band ", clause) if len(part) > 5]
+    labels = {label for part in parts for label in classify("project_questions", part).above(_LIKELY)}
+    return {kind for kind in _DURABLE if kind in labels}
+
+
+def stands_alone(question: str) -> bool:
+    """False for "why?" and "go ahead", which are about whatever came before them."""
+    return any(map(str.isalnum, question)) and classify("project_questions", question)["follow_up"] <= _LIKELY
+
+
+@lru_cache(maxsize=1_024)
+def _scores(sentence: str) -> Scores:
+    return classify("project_statements", sentence)
+
+
+def _under_headings(parts: Sequence[str]) -> Iterator[str]:
+    """A list's heading is read with each item: under "Decisions:" they are decided, under "Options:" they aren't."""
+    heading = ""
+    for part in parts:
+        if bullet := _BULLET.match(part):
+            yield f"{heading} {part[bullet.end() :]}"
+        else:
+            heading = part if part.rstrip("*_").endswith(":") else ""
+            yield "" if heading else part

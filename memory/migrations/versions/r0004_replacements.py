@@ -13,6 +13,7 @@ revision = "0004"
 down_revision = "0003"
 
 _CHOICES = ("decision", "configuration")
+_SETTLED = {"verdict": "replaced", "by": "", "suspended": ""}
 _PROJECTS = text("SELECT key FROM subjects WHERE kind = 'project'")
 _ENTRIES = text(
     "SELECT entries.* FROM entries JOIN tickets ON tickets.id = entries.ticket_id "
@@ -25,7 +26,7 @@ def upgrade() -> None:
         "replacements",
         Column("earlier_id", Text, primary_key=True),
         Column("later_id", Text, primary_key=True),
-        Column("suspended", Text, nullable=False),
+        *(Column(name, Text, nullable=False) for name in ("verdict", "by", "suspended")),
         *(
             ForeignKeyConstraint([name], ["entries.id"], name=f"fk_replacements_{name}", ondelete="CASCADE")
             for name in ("earlier_id", "later_id")
@@ -35,7 +36,7 @@ def upgrade() -> None:
     connection = op.get_bind()
     for key in connection.execute(_PROJECTS).scalars().all():
         pairs = set(_pairs(connection.execute(_ENTRIES, {"key": key}).mappings().all(), key))
-        op.bulk_insert(replacements, [{"earlier_id": one, "later_id": other, "suspended": ""} for one, other in pairs])
+        op.bulk_insert(replacements, [{"earlier_id": one, "later_id": other, **_SETTLED} for one, other in pairs])
     op.add_column("entries", Column("uncompared", Boolean, nullable=False, server_default=false()))
     op.drop_index("ix_entries_superseded_by", "entries")
     op.drop_column("entries", "superseded_by")

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Table, and_, false, func, or_, select
 
-from memory.ledger import Transaction, answers, jobs, new_id, now, posts, schema
+from memory.ledger import Transaction, answers, jobs, new_id, now, posts, replacements, schema
 from memory.ledger.documents import DocumentKind, touch
 from memory.ledger.jobs import Priority
 from memory.ledger.posts import POST
@@ -107,6 +107,7 @@ async def drop_tickets(tx: Transaction, person: Person, ticket_ids: Collection[s
     corrections = schema.corrections
     batches = select(corrections.c.batch).where(corrections.c.source_id.in_(said))
     await refresh(tx, person, schema.posts.c.ref.in_(batches))
+    await refresh(tx, person, schema.posts.c.ref.in_(said) | schema.posts.c.ref.in_(replacements.later_than(said)))
     await tx.run(corrections.delete().where(corrections.c.source_id.in_(said)))
     counts = {
         Part.ENTRIES: await tx.run(entries.delete().where(entries.c.ticket_id.in_(ticket_ids))),

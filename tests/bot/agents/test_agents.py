@@ -134,7 +134,7 @@ async def test_a_memory_is_found_by_everyday_words_and_not_by_a_question_about_s
             assert await memory.recall(question) == [], question
 
 
-async def test_a_change_of_plan_that_names_no_matter_replaces_a_decision_only_where_there_is_just_one(settings, use):
+async def test_a_change_of_plan_that_names_no_matter_replaces_the_one_decision_on_its_topic(settings, use):
     use(settings)
     async with ProjectMemory("Atlas") as memory:
         await memory.retain("We decided to deploy on Azure App Service because of its slots")
@@ -143,7 +143,7 @@ async def test_a_change_of_plan_that_names_no_matter_replaces_a_decision_only_wh
         assert "Cloud Run" in found.text and "Azure" in found.replaces[0].text
         await memory.retain("We chose Twilio for SMS")
         await memory.retain("Actually, let's use MSG91 instead")
-        assert len(await memory.recall("")) == 3
+        assert [len(one.replaces) for one in await memory.recall("")] == [1, 1]
 
 
 async def test_a_decision_can_be_replaced_twice_and_gone_back_to_without_naming_its_matter_again(settings, use):

@@ -62,9 +62,46 @@ async def test_a_linked_channel_keeps_what_is_durable_and_answers_with_the_decis
     await slack.command("/supportmind reflect what did we learn?", channel=slack.projects)
     await (await slack.modal(containing="needs a model")).close()
     await slack.command("/supportmind project unlink", channel=slack.projects)
-    await slack.ephemeral(containing="no longer belongs")
+    await slack.wait(lambda: any("no longer belongs to project" in one.text for one in slack.messages(slack.projects)))
     await slack.say("We chose Grafana for dashboards", channel=slack.projects)
     assert "Nothing relevant" in (await ask(new_team, "project Atlas: did we choose Grafana?")).text
+
+
+async def test_a_decision_that_only_may_replace_another_is_asked_about_and_both_show_until_someone_says(new_team, use):
+    slack = new_team.slack
+    first, second = "We decided that the warranty is one year", "Extending the warranty to cover a second year"
+    await linked(new_team)
+    use(new_team.settings)
+    earlier = await slack.say(first, channel=slack.projects)
+    later = await slack.say(second, channel=slack.projects)
+    question = await later.next_reply("Does this replace an earlier decision?")
+    assert first in question.text and second in question.text and not earlier.bot_replies
+
+    async with ProjectMemory("Atlas") as memory:
+
+        async def recalled():
+            await new_team.idle()
+            return [[one.text, *(old.text for old in one.replaces)] for one in await memory.recall(first)]
+
+        assert await recalled() == [[second], [first]]
+        await question.click("It replaces it")
+        assert await recalled() == [[second, first]]
+        assert "the later replaces the earlier" in later.bot_replies[0].text
+
+        await later.edit("We chose Grafana for dashboards")
+        assert await recalled() == [[first]] and not later.bot_replies
+        await later.edit(second)
+        assert await recalled() == [[second, first]]
+
+        await later.bot_replies[0].click("Undo")
+        await new_team.idle()
+        await later.bot_replies[0].click("Both stand")
+        assert sorted(await recalled()) == [[second], [first]]
+        assert "both stand" in later.bot_replies[0].text
+
+    await earlier.delete()
+    await new_team.idle()
+    assert not later.bot_replies
 
 
 async def test_a_mention_ties_one_thread_and_nothing_crosses_to_another_project_or_a_customer(new_team):
