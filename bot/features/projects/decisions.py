@@ -108,7 +108,9 @@ async def _compare(desk: Desk, project_key: str) -> bool:
         is_ready = closeness is not None
         async with desk.ledger.read() as tx:
             known = await replacements.standing(tx, project_key)
-        links = await asyncio.to_thread(_Comparison(others, known, closeness).links_of, batch)
+        links = await asyncio.to_thread(
+            _Comparison(others, known, closeness).links_of, batch, {one.id for one in waiting}
+        )
         await _store(desk, links, {one.id: one for one in [*others, *batch]}, done=batch if is_ready else [])
     return is_ready
 
@@ -156,10 +158,9 @@ class _Comparison:
         self._replaced_by = {id_: later.id for id_, later in known.replaced_by.items()}
         self._closeness = closeness
 
-    def links_of(self, oldest_first: Sequence[Entry]) -> list[Link]:
-        """One that was reworded, restored or kept late may also be replaced by what came after it."""
+    def links_of(self, oldest_first: Sequence[Entry], waiting: set[str]) -> list[Link]:
+        """One that was reworded, restored or kept late may also be replaced by a later one that isn't `waiting`."""
         links: list[Link] = []
-        waiting = {one.id for one in oldest_first}
         for entry in oldest_first:
             links += self._links_to(entry, entry)
             after = [one for one in self._entries if order(one) > order(entry) and one.id not in waiting]
