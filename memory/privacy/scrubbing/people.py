@@ -44,6 +44,7 @@ _ACTS = re.compile(
     re.IGNORECASE,
 )
 _MAY_ACT = re.compile(r"['’]s\b| (?:[a-z]{3,}ed|says|has|had|is|was|will|can|from|at|and|did|sent|set|ran|took)\b")
+_COUNTED = re.compile(r"(?:\d|\b(?:an?|the)) \Z", re.IGNORECASE)
 _IN_A_MENU = re.compile(r"(?:[>→|]|Settings|Tools) ?\Z")
 _HOME_FOLDER = re.compile(r"(?:[/\\]home|[/\\]Users)[/\\]([^\W\d_][\w.-]{1,30})(?=[/\\])", re.IGNORECASE)
 _LONGEST_NAME = 4
@@ -166,6 +167,8 @@ def _is_person(run: list[_Word], previous: _Word | None, is_english: bool) -> bo
 
 def _is_uncapitalised_name(run: list[_Word], is_english: bool, is_introduced: bool, is_dealt_with: bool) -> bool:
     first, folded = run[0], fold(run[0].match[0])
+    if _COUNTED.search(before(first.match, 8)):  # "7 mnths left", "the popup"
+        return False
     if first.look is _Look.UNKNOWN:
         return (
             is_english

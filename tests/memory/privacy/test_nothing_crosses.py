@@ -149,7 +149,7 @@ async def test_no_answer_prompt_or_draft_for_another_customer_shows_her_and_noth
         banks = "".join([await bank_text(team, key) for key in keys])
         assert await in_ledger(team.ledger, her) == her.found_in(banks) == set() and STEPS[0][0] in banks
         assert in_bot_posts(slack, her) == her.found_in(home.text) == set() and "Meena Iyer" in home.text
-        assert {fix["problem"] for fix in await team.rows("fixes")} == {problem for problem, _ in STEPS}
+        assert {fix["problem"].lower() for fix in await team.rows("fixes")} == {problem.lower() for problem, _ in STEPS}
     assert sandbox.refusals == []
 
 

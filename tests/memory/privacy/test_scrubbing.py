@@ -51,7 +51,7 @@ Joined SwiftNet_5G and used imap.gmail.com:993, see https://support.mozilla.org/
 Right-click the folder and choose Mark Folder Read, then Page Down
 Asked Alexa to forget the network; Mikrotik Winbox showed it, and Okta, Datadog and Zapier synced
 Die Zeitzone des Projekts stand noch auf UTC. Wir haben sie auf Europe/Berlin umgestellt.
-Gave a flat 10% off, 2 poles down the road, on Windows 11 Mail View
+With 7 mnths left, gave a flat 10% off, 2 poles down the road, on Windows 11 Mail View
 Deleted prefs.js and set mail.server.default.check_new_mail on ticket T-77 for Rs 299
 """.strip().split("\n")
 
