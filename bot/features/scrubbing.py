@@ -20,10 +20,10 @@ _RETRY_SECONDS = 900.0
 async def for_playbook(desk: Desk, draft: ResolutionDraft, owner: str | None) -> ResolutionDraft:
     """The draft as other customers' threads would show it. It may call the model, so hold no transaction."""
     async with desk.ledger.read() as tx:
-        texts = await scrub_all(tx, [draft.problem, draft.fix, draft.router], owner)
+        texts = await scrub_all(tx, [draft.problem, draft.fix, draft.router, draft.caveat], owner)
     findings = await _findings(desk, texts) or []
-    problem, fix, router = (asking.masked(text, findings) for text in texts)
-    return replace(draft, problem=problem, fix=fix, router=router)
+    problem, fix, router, caveat = (asking.masked(text, findings) for text in texts)
+    return replace(draft, problem=problem, fix=fix, router=router, caveat=caveat)
 
 
 async def scrub_with_model(desk: Desk, job: Job) -> float | None:
@@ -32,7 +32,7 @@ async def scrub_with_model(desk: Desk, job: Job) -> float | None:
         fix, problem = await fixes.taught_by(tx, job.ref)
     if fix is None or not desk.writer.has_model:
         return None
-    findings = await _findings(desk, [problem, fix.text])
+    findings = await _findings(desk, [problem, fix.text, fix.caveat])
     if findings is None:
         return _RETRY_SECONDS if now() < datetime.fromisoformat(job.payload["until"]) else None
 
