@@ -217,16 +217,19 @@ def _owner_line(promise: Promise, owners: Mapping[str, Teammate]) -> str:
 
 
 def promise_form(customer: Customer, promise: Promise | None, owner: str, metadata: str) -> Json:
+    text, due = (promise.text, promise.due) if promise else ("", None)
+    blocks = [section(bold_name(customer)), *promise_fields(text, due, owner)]
+    return modal("Edit promise" if promise else "Add a promise", blocks, form=PROMISE_FORM, metadata=metadata)
+
+
+def promise_fields(text: str, due: date | None, owner: str) -> list[Json]:
     named = bool(owner) and not is_user_id(owner)
     hint = f"Imported as “{owner[:80]}”. Choose someone to be reminded." if named else "Reminded once, on the due date."
-    text = promise.text if promise else ""
-    blocks = [
-        section(bold_name(customer)),
+    return [
         field("text", "What was promised", short_text_box(text)),
-        field("due", "Due date", date_box(promise.due if promise else None), optional=True),
+        field("due", "Due date", date_box(due), optional=True),
         field("owner", "Owner", user_box("" if named else owner), optional=True, hint=hint),
     ]
-    return modal("Edit promise" if promise else "Add a promise", blocks, form=PROMISE_FORM, metadata=metadata)
 
 
 def reminder_message(

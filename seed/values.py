@@ -90,7 +90,8 @@ class Ticket:
     """A ticket with its whole conversation. A Slack thread has `channel` and `thread_ts` in place of a `ticket_id`.
 
     `fields` are those that the source has, blank or not. `contact_id` is the help desk's own number for the requester,
-    which is no account ID. `closing` is the loader's to fill in.
+    which is no account ID. The loader fills in `closing`, and `confirmed`, which is false for a fix that it has read
+    out of the conversation.
     """
 
     where: str
@@ -111,6 +112,7 @@ class Ticket:
     conversation: tuple[Comment, ...] = ()
     resolution: str = ""
     closing: Closing = Closing.NOTHING_SAID
+    confirmed: bool = True
     status: str = ""
     """`open`, `pending` or `solved`; empty where the source doesn't say, or in words that aren't known."""
     assignee: str = ""

@@ -84,7 +84,7 @@ async def held(tx: Transaction, promise_id: str) -> Promise:
 async def add(desk: Desk, customer_key: str, text: str, *, due: date | None, owner: str, by: str) -> Promise:
     async with desk.ledger.write() as tx:
         customer = await listed_customer(tx, customer_key)
-        return await make(tx, Promise(new_id(), customer.key, _require_text(text), now(), due, owner), by=by)
+        return await make(tx, Promise(new_id(), customer.key, require_text(text), now(), due, owner), by=by)
 
 
 async def make(tx: Transaction, promise: Promise, *, by: str, origin: str | None = None) -> Promise:
@@ -97,7 +97,7 @@ async def edit(desk: Desk, promise_id: str, text: str, *, due: date | None, owne
     """An `owner` of None leaves it as it is. A new due date or owner is reminded anew."""
     async with desk.ledger.write() as tx:
         promise = await held(tx, promise_id)
-        wanted = replace(promise, text=_require_text(text), due=due, owner=promise.owner if owner is None else owner)
+        wanted = replace(promise, text=require_text(text), due=due, owner=promise.owner if owner is None else owner)
         return await _change(tx, promise, wanted, "edited", by)
 
 
@@ -162,7 +162,7 @@ async def refresh_offer(tx: Transaction, origin: str) -> None:
         await posts.refresh(tx, ref=origin.split("/")[1])
 
 
-def _require_text(text: str) -> str:
+def require_text(text: str) -> str:
     if not text.strip():
         raise Refusal("Say what was promised.", field="text")
     return text

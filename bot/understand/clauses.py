@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from bot.understand.classifier import classify
 from bot.understand.kinds import kind_scores
@@ -12,14 +12,19 @@ from memory.values.sentences import sentence_spans
 from memory.values.understanding import Kind, Result
 
 MOST_CLAUSES = 60
-_LIKELY = 0.35
+LIKELY = 0.35
+_POSSIBLE = 0.05
+"""A step that is only possible counts where the good news comes right after it."""
 _LONGEST_PARTED = 16
+_HEAD = 2
 # "And" before a last word joins two things ("cache and cookies"), not two clauses.
 _BREAK = re.compile(
-    r"(?:[,;]| [-–—=]| -?>| =>| →)\s+(?:(?:and|but|so|then) )*| (?:but|yet) |"
-    r" (?:and|so|then|&) (?:then )?(?=\S+[^\s,;] \w)",
+    r"(?:[,;]| [-–—=]| -+>| =>| →)\s+(?:(?:and|but|so|then) )*| (?:but|yet) |"
+    r" (?:and|so|then|&) (?:then )?(?=\S*[^\s,;] \w)",
     re.IGNORECASE,
 )
+_EMOJI = re.compile(r":[a-z_+-]+:")
+_OPPOSITES = {Result.FAILED: (Kind.FIXED, Result.WORKED), Result.WORKED: (Kind.FAILED, Result.FAILED)}
 _RESULTS = {
     "works": Result.WORKED,
     "fails": Result.FAILED,
@@ -27,6 +32,8 @@ _RESULTS = {
     "passed_on": Result.PASSED_ON,
     "waiting": Result.AWAITED,
 }
+# The classifier is overconfident of the labels that have few examples, so these give way to a step.
+_RARE = ("aside", "admin", "check", "passed_on", "waiting")
 # The classifier of whole messages knows these three as well, from other examples. The two together err less.
 _SECOND_OPINIONS = {"works": Kind.FIXED, "fails": Kind.FAILED, "promise": Kind.PROMISE}
 
@@ -69,8 +76,21 @@ class Clause:
 
 def clauses_of(text: str) -> list[Clause]:
     """At most `MOST_CLAUSES`, from the start."""
-    spans = [(number, span) for number, edges in enumerate(sentence_spans(text)) for span in _spans(text, *edges)]
-    return [_read(text[start:end], start, number) for number, (start, end) in spans[:MOST_CLAUSES]]
+    said: list[Clause] = []
+    for number, (start, end) in enumerate(sentence_spans(text)):
+        spans = list(islice(_spans(text, start, end), MOST_CLAUSES - len(said)))
+        found = [_read(text[first:last], first, number) for first, last in spans]
+        said += _without_invitation(text[start:end], found)
+    last = next((one for one in reversed(said) if one.result), None)
+    if last and last.result is Result.WORKED and any(one.role is Role.CHECK for one in said[: said.index(last)][-1:]):
+        is_a_finding = kind_scores(text)[Kind.FIXED] < 0.5  # "Checked the line, it's fine" cures nothing.
+        said[said.index(last)] = replace(last, result=None) if is_a_finding else last
+    elif last and last.result in _OPPOSITES and last.role is None and len(said) > 1:
+        # "It came back" can be either news, and the rest of the message tells which.
+        kind, opposite = _OPPOSITES[last.result]
+        if last.sure < 0.85 < kind_scores(text)[kind]:
+            said[said.index(last)] = replace(last, result=opposite)
+    return said
 
 
 def joined(text: str, kept: Sequence[Clause], said: Sequence[Clause]) -> str:
@@ -108,21 +128,39 @@ def _spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     return ((first, last) for first, last in zip(edges[::2], edges[1::2], strict=True) if first < last)
 
 
+def _without_invitation(sentence: str, said: list[Clause]) -> list[Clause]:
+    """ "Click the link and rate us" is no advice, though its first clause alone would be."""
+    if not {Role.ADVICE, Role.ASIDE} <= {one.role for one in said}:
+        return said
+    whole = classify("steps", sentence)
+    is_aside = whole[Role.ASIDE] > 0.5 > whole[Role.ADVICE]
+    return [replace(one, role=Role.ASIDE) if is_aside and one.role is Role.ADVICE else one for one in said]
+
+
 def _read(text: str, start: int, sentence: int) -> Clause:
-    words = text.rstrip(".!,; ") or text
+    words = _EMOJI.sub("", text).strip(".!,; ") or text
     scores, kinds = dict(classify("steps", words).of), kind_scores(words)
     for label, kind in _SECOND_OPINIONS.items():
         scores[label] = 0.7 * scores[label] + 0.3 * kinds[kind]
-    # The classifier is overconfident of its rare labels, so a near tie goes to the step.
-    role = max(Role, key=lambda one: scores[one] + (0.15 if one is Role.DONE and scores[one] > 0.5 else 0))
+    if max(scores.values()) < 0.9 and len(first := words.split()) > _HEAD:
+        # Unfamiliar nouns drown the verb, which the first words alone still show.
+        head = classify("steps", " ".join(first[:_HEAD]))
+        for step in (Role.DONE, Role.ADVICE):
+            scores[step] = max(scores[step], (scores[step] + 2 * head[step]) / 3)
+    for rare in _RARE:
+        scores[rare] *= 1 - max(scores[Role.DONE], scores[Role.ADVICE], scores[Role.CAUSE]) / 2
+    role = max(Role, key=scores.__getitem__)
     result = max(_RESULTS, key=scores.__getitem__)
     has_role, has_result = (
-        scores[role] > _LIKELY,
-        scores[result] > (0.5 if result == "works" else _LIKELY) and not words.endswith("?"),
+        scores[role] > LIKELY,
+        scores[result] > 0.5 and not words.endswith("?"),
     )
     # Only a step and its outcome share a clause. Of any other two, the likelier stands.
     if has_role and has_result and not (role is Role.DONE and result in ("works", "fails") and scores[result] > 0.5):
         has_role = scores[role] > scores[result]
         has_result = not has_role
+    if not (has_role or has_result or words.endswith("?")):
+        role = max((Role.DONE, Role.ADVICE, Role.CAUSE), key=scores.__getitem__)
+        has_role = scores[role] > _POSSIBLE
     sure = scores[role] if has_role else scores[result] if has_result else 0
     return Clause(text, start, sentence, role if has_role else None, _RESULTS[result] if has_result else None, sure)

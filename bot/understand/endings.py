@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from bot.understand.clauses import LIKELY
 from bot.understand.steps import RULES_OUT, as_a_fix, is_a_fix
 from memory.values import Outcome
 from memory.values.phrasing import covers, key_words
@@ -33,8 +34,10 @@ class Story:
             self.open, self.cure, self.is_cured, self.ruled_out = {}, {}, False, position
         last = next((one for one in reversed(results) if one in (Result.WORKED, Result.FAILED)), None)
         worked = last is Result.WORKED
-        if remedy:
+        if remedy and not self._is_outweighed(remedy, is_news=worked or self.is_cured):
             self.open[position] = remedy
+        else:
+            remedy = None
         if remedy or results:
             self.is_awaited = Result.AWAITED in results
         if remedy and self.is_cured:
@@ -43,9 +46,13 @@ class Story:
             self.cure = _last_remedy(self.open, credited=remedy is not None)
         self.is_cured = self.is_cured or worked
 
+    def parts(self) -> dict[int, Remedy]:
+        """The remedies that make up the likeliest fix."""
+        return self.cure if self.is_cured else _last_remedy(self.open, credited=False)
+
     def fix(self, *, confirmed: bool = False) -> str:
         """Empty when unsure. With `confirmed`, something outside the conversation says that it was cured."""
-        parts = self.cure if self.is_cured else _last_remedy(self.open, credited=False)
+        parts = self.parts()
         is_done = any(one.standing is Standing.DONE and one.sure > _SURE for one in parts.values())
         if not (self.is_cured or confirmed or (is_done and not self.is_awaited)):
             return ""
@@ -53,6 +60,13 @@ class Story:
         for part in parts.values():
             text += (" " if text.endswith(".") else "; ") + part.text if text else part.text
         return text
+
+    def _is_outweighed(self, remedy: Remedy, *, is_news: bool) -> bool:
+        """Words that only look like a step never take the place of a clear one, least of all amid good news."""
+        surest = max((one.sure for one in self.open.values()), default=LIKELY if self.is_cured else 0)
+        return remedy.sure < min(surest, _VERY_SURE if is_news else LIKELY) and not (
+            remedy.continues and remedy.sure > _SURE
+        )
 
     def _afterwards(self, position: int, remedy: Remedy, *, worked: bool) -> None:
         """Once it works, a message may still say what did it. Other steps are aftercare."""
@@ -79,7 +93,8 @@ def story_of(thread: Sequence[Understanding]) -> Story:
         if position < first and not (Kind.FIXED in one.kinds and Result.WORKED in one.results):
             continue
         # Where only the message as a whole says that it failed, there is no telling which of its steps did.
-        remedy = None if Result.FAILED in results and Result.FAILED not in one.results else one.remedy
+        has_failed = Result.FAILED in results and Result.FAILED not in one.results
+        remedy = None if has_failed or (Kind.CHATTER in one.kinds and one.sure > 0.9) else one.remedy
         if remedy and remedy.continues and position > first and _is_a_finding(thread[position - 1]):
             story.add(position - 1, Remedy(thread[position - 1].problem, Standing.EXPLAINED), ())
         story.add(position, remedy, results)
@@ -88,12 +103,13 @@ def story_of(thread: Sequence[Understanding]) -> Story:
 
 def ending_of(thread: Sequence[Understanding], *, confirmed: bool = False) -> Ending:
     """Its text is empty where the thread doesn't surely say what was done."""
+    story = story_of(thread)
     for one in reversed(problem_and_replies(thread)[1]):
         if Result.WORKED in results_of(one):
             break
-        if one.ending:
+        if one.ending and (one.results or not story.is_cured):  # A bare "closing" after good news is no other end.
             return one.ending
-    return Ending(Outcome.FIXED, story_of(thread).fix(confirmed=confirmed))
+    return Ending(Outcome.FIXED, story.fix(confirmed=confirmed))
 
 
 def candidates(thread: Sequence[Understanding]) -> dict[int, str]:
@@ -111,7 +127,11 @@ def results_of(read: Understanding) -> tuple[Result, ...]:
     results, is_sure = read.results, read.sure >= _SURE
     if read.kinds & {Kind.FAILED, Kind.NEXT}:
         is_unopposed = not (read.remedy or results) and read.sure >= _SURE / 2
-        return (*results, Result.FAILED) if read.sure >= _VERY_SURE or is_unopposed else results or (Result.AWAITED,)
+        return (
+            (*results, Result.FAILED)
+            if read.sure >= _VERY_SURE or is_unopposed
+            else results or (Result.AWAITED,) * is_sure
+        )
     if Kind.FIXED in read.kinds and (is_sure or not (read.remedy or results)):
         return (*results, Result.WORKED)
     return (*results, Result.PASSED_ON) if read.ending else results
@@ -142,7 +162,13 @@ def _last_remedy(remedies: dict[int, Remedy], *, credited: bool) -> dict[int, Re
     for position, earlier in reversed(remedies.items()):
         if chosen:
             later = chosen[min(chosen)]
-            if len(chosen) == _MOST_PARTS or not _goes_with(earlier, later, credited=credited):
+            is_one_job = not credited and position + 1 in chosen and _leads_to(earlier, later)
+            was_given_up = earlier.text.casefold().startswith("tried") and not later.continues
+            if (
+                len(chosen) == _MOST_PARTS
+                or was_given_up
+                or not (is_one_job or _goes_with(earlier, later, credited=credited))
+            ):
                 break
             if covers(later.text, earlier.text, share=1):
                 continue
@@ -152,7 +178,13 @@ def _last_remedy(remedies: dict[int, Remedy], *, credited: bool) -> dict[int, Re
 
 def _goes_with(earlier: Remedy, later: Remedy, *, credited: bool) -> bool:
     shares_words = bool(set(key_words(earlier.text)) & set(key_words(later.text)))
-    if later.continues or Standing.EXPLAINED in (earlier.standing, later.standing):
-        return later.continues or shares_words or credited or earlier.standing is Standing.EXPLAINED
-    are_both_done = earlier.standing is later.standing is Standing.DONE
-    return not credited if are_both_done else shares_words
+    if later.continues or later.sure < _VERY_SURE:
+        return True
+    if Standing.EXPLAINED in (earlier.standing, later.standing):
+        return shares_words or credited or earlier.standing is Standing.EXPLAINED
+    return shares_words and not (credited and earlier.standing is Standing.DONE)
+
+
+def _leads_to(earlier: Remedy, later: Remedy) -> bool:
+    """A step in the very next message carries out the advice, or finishes the job."""
+    return later.standing is Standing.DONE and earlier.sure > _SURE and earlier.standing is not Standing.EXPLAINED

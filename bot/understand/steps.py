@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from bot.understand.clauses import Clause, Role, clauses_of, joined, step_alone
+from bot.understand.clauses import LIKELY, Clause, Role, clauses_of, joined, step_alone
 from bot.understand.closings import Closing, closing
 from bot.understand.kinds import prose_of
 from memory.values.phrasing import key_words
@@ -62,7 +62,7 @@ def is_a_fix(text: str) -> bool:
     said = clauses_of(text)
     ends_in_failure = any(one.result is Result.FAILED and one.sure > 0.9 for one in said[-1:])
     is_empty = all(one.sure > 0.6 and (one.role is None or one.is_beside_the_case) for one in said)
-    return _says_something(text) and not is_empty and not ends_in_failure
+    return _closing(text) is Closing.FIX and not is_empty and not ends_in_failure
 
 
 def as_a_fix(text: str) -> str:
@@ -76,7 +76,7 @@ def as_a_fix(text: str) -> str:
 
 def actions_in(fix: str) -> list[str]:
     """The clauses of a fix that say what to do, without the cause, what failed and how it turned out."""
-    return [one.text for one in _standing(clauses_of(fix)) if one.is_step]
+    return [one.text for one in _standing(clauses_of(fix)) if one.is_step and one.sure > LIKELY]
 
 
 def _own_words(text: str) -> str:
@@ -88,7 +88,7 @@ def _tried(said: Sequence[Clause], *, opens: bool) -> Iterator[str]:
     """An opening also tells what led to the problem ("changed his password and now..."), so there it takes more."""
     for at, one in enumerate(said):
         has_failed = any(later.result is Result.FAILED for later in said[at : at + 2])
-        is_step = one.role is Role.DONE and (has_failed or not opens or (at > 0 and one.sure > 0.9))
+        is_step = one.role is Role.DONE and one.sure > (LIKELY if has_failed or not opens else 0.9 if at else 1)
         if is_step and _names_a_step(one) and len(one.text) <= _LONGEST_STEP:
             yield step_alone(one).text.strip(" .!")
 
@@ -98,10 +98,13 @@ def _remedy(text: str, said: Sequence[Clause]) -> Remedy | None:
     core = [one for one in standing if (one.is_step and _names_a_step(one)) or one.role is Role.CAUSE]
     # What is done after it works is aftercare, such as a credit for the trouble.
     cured = next((one.end for one in standing if one.result is Result.WORKED), len(text))
-    if any(one.is_step and one.start < cured for one in core):
+    if any(one.is_step and one.start < cured and one.sure > LIKELY for one in core):
         core = [one for one in core if one.start < cured or one.role is Role.CAUSE or one.result]
     if not core:
         return None
+    # In a long mail, some sentence or other will look a little like a step.
+    surest = max(core, key=lambda one: one.sure)
+    core = [one for one in core if one.sentence == surest.sentence or one.sure >= surest.sure - 0.3]
     kept = [one for one in standing if one in core or _belongs(one, core, said)]
     words = joined(text, kept, said)
     roles = {one.role for one in core}
@@ -132,11 +135,11 @@ def _belongs(one: Clause, core: Sequence[Clause], said: Sequence[Clause]) -> boo
 
 
 def _names_a_step(one: Clause) -> bool:
-    return _says_something(one.text) and not _NUMBERED.search(one.text) and not _ALL.search(one.text)
+    return _closing(one.text) is not Closing.NOTHING_SAID and not (_NUMBERED.search(one.text) or _ALL.search(one.text))
 
 
-def _says_something(text: str) -> bool:
-    return closing(_NOT_WORDS.sub(" ", text)) is Closing.FIX
+def _closing(text: str) -> Closing:
+    return closing(_NOT_WORDS.sub(" ", text))
 
 
 def _numbers_in(text: str, said: Sequence[Clause]) -> Iterator[StepNumbers]:

@@ -59,7 +59,12 @@ async def read(tx: Transaction, thread: Ticket) -> Ticket | PassedOver:
     if ending.outcome is not Outcome.FIXED or not ending.text:
         return thread
     return replace(
-        thread, problem=title_of(problem), resolution=ending.text, closing=Closing.FIX, resolved_at=posts[cured].at
+        thread,
+        problem=title_of(problem),
+        resolution=ending.text,
+        closing=Closing.FIX,
+        confirmed=False,
+        resolved_at=posts[cured].at,
     )
 
 

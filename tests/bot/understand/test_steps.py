@@ -81,6 +81,7 @@ def test_what_a_person_gives_as_the_fix_is_trusted(text):
         (["swapped the sim", "works now", "spoke too soon, down again"], ""),
         (["pushed the update", "waiting for him to test"], ""),
         (["can you try a new cable?"], ""),
+        (["can you try a new cable?", "checked the line, it's fine"], ""),
         (["can you try a new cable?", "that did it"], "a new cable"),
         (["restart didn't help, then cleared the batch and it works. will call him tomorrow"], "cleared the batch"),
         (["its key had expired", "renewed it", "all good", "also waived the fee"], "its key had expired; renewed it"),
