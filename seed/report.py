@@ -79,7 +79,7 @@ class Report:
             keep = ", and --keep-columns keeps them as fields" if self.kind == "customers" else ""
             lines.append(f"Columns not read: {', '.join(self.unread_columns[:12])}{more}. --map can name them{keep}.")
         lines.append(("Dry run, nothing stored. " if self.dry_run else "") + self.summary() + ".")
-        if self.kind not in ("customers", "contacts"):
+        if self.kind not in ("customers", "contacts", "articles"):
             lines.append(f"Matched a known customer: {self.matched:,} ({self._share(self.matched):.0%})")
             lines.append(f"With a usable fix: {self.with_fix:,} ({self._share(self.with_fix):.0%})")
             if self.customers_created:

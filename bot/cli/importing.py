@@ -17,6 +17,7 @@ from memory.ledger import Ledger, documents, fixes, now
 from seed import load
 from seed.faults import BadFile
 from seed.report import Report
+from seed.sources.articles import ArticleFiles
 from seed.sources.rows import Reading
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, XLSX, JSON or JSON lines.", metavar="FILE", readable=False)]
@@ -38,9 +39,9 @@ Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet to read.",
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(
-        help="Bring in customers, contacts, tickets or a Slack export. Safe to repeat.", no_args_is_help=True
+        help="Bring in customers, contacts, tickets, articles or a Slack export. Safe to repeat.", no_args_is_help=True
     )
-    for command in (customers, contacts, tickets, slack):
+    for command in (customers, contacts, tickets, articles, slack):
         group.command()(command)
     app.add_typer(group, name="import")
     app.command()(seed)
@@ -110,6 +111,30 @@ def tickets(
         return load.import_tickets(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
     run(partial(_import, start, file, to_json, scrub_with_model=scrub_with_model))
+
+
+def articles(
+    path: Annotated[
+        Path, typer.Argument(help="A file, or a folder of Markdown, HTML and text.", metavar="PATH", readable=False)
+    ],
+    dry_run: DryRun = False,
+    to_json: Json = False,
+    encoding: Encoding = None,
+    base_url: Annotated[
+        str, typer.Option(help="Where the folder is on the web, for files that give no link.", metavar="URL")
+    ] = "",
+    prefix: Annotated[str, typer.Option(help="A name for this folder, to keep two of them apart.")] = "",
+    prune: Annotated[bool, typer.Option("--prune", help="Remove the articles whose files are gone.")] = False,
+) -> None:
+    """Add and replace runbooks, by section. Returns when they can be recalled."""
+    if prune and path.is_file():
+        fail("--prune needs the whole folder: with one file it would remove every other article.")
+
+    def start(_: Settings, ledger: Ledger) -> Awaitable[Report]:
+        files = ArticleFiles(path, base_url=base_url, prefix=prefix, encoding=encoding)
+        return load.import_articles(ledger, files, prune=prune, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
+
+    run(partial(_import, start, path, to_json))
 
 
 def slack(

@@ -24,6 +24,8 @@ from memory.values import EntryKind, SubjectKind
 log = logging.getLogger(__name__)
 
 RESOLVED, CONFIRMED = "ticket resolved", "confirmed fix"
+VERBATIM = (SubjectKind.PLAYBOOK, SubjectKind.ARTICLES)
+"""Their banks hold texts as they were written, and no model learns from them."""
 
 # Small batches, and few of them at once, leave Hindsight room for live threads during an import.
 _BATCH, _BATCHES_IN_FLIGHT = 16, 2
@@ -115,7 +117,7 @@ class _Turn:
             started = False
             for lane in lanes if kind else []:
                 if sum(send.priority is lane for send in running) < _BATCHES_IN_FLIGHT:
-                    started |= await self._send_next(lane, kind is SubjectKind.PLAYBOOK)
+                    started |= await self._send_next(lane, kind)
             if not started and not [send for send in running if kind is None or send.priority <= self._lane]:
                 return await self._hand_back()
             await asyncio.sleep(min(_POLL_SECONDS + elapsed / 20, 1))
@@ -143,7 +145,7 @@ class _Turn:
         if progress is Progress.RUNNING or (progress is Progress.UNKNOWN and now() - send.at < _IN_TRANSIT):
             return False
         empty = []
-        as_text = kind is SubjectKind.PLAYBOOK or send.raw or self._learns_later(send.priority)
+        as_text = kind in VERBATIM or send.raw or self._learns_later(send.priority)
         if progress is Progress.COMPLETE and not as_text and await self._banks.learning() == "facts":
             async with self._ledger.read() as tx:
                 sent = await documents.sent_in(tx, self._key, send.operation_id)
@@ -162,17 +164,18 @@ class _Turn:
         found = await documents.unsent(tx, self._key, lane, limit=_BATCH, refused_before=now() - _REST_AFTER_REFUSAL)
         return [one for one in found if not one.raw] or found[:1]
 
-    async def _send_next(self, lane: Priority, playbook: bool) -> bool:
+    async def _send_next(self, lane: Priority, kind: SubjectKind | None) -> bool:
         """Send or delete the next few documents. False if there were none."""
+        playbook, learns = kind is SubjectKind.PLAYBOOK, kind not in VERBATIM
         async with self._ledger.read() as tx:
             if not (batch := await self._unsent(tx, lane)):
                 return False
             live = {document.id for document in await self._documents(tx, batch, playbook)}
         later = self._learns_later(lane)
         if live and later is not self._set_up_for_later:
-            await self._banks.set_up(self._key, learns=not playbook, later=later)
+            await self._banks.set_up(self._key, learns=learns, later=later)
             self._set_up_for_later = later
-        if not playbook and any(one.wanted > 1 for one in batch):
+        if learns and any(one.wanted > 1 for one in batch):
             await self._banks.delete_mental_models(self._key)  # They keep the words that they were built from.
         for one in batch:
             # Hindsight doesn't look at unchanged text again, so what goes again as raw text has to leave first.

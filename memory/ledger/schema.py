@@ -136,6 +136,10 @@ tickets = Table(
     _owner(subjects, "subject_key"),
 )  # fmt: skip
 
+ARTICLE_PREFIX = "article:"
+IS_ARTICLE = tickets.c.ref_key.startswith(ARTICLE_PREFIX)
+"""A runbook is kept as a ticket, but is no case."""
+
 # A `corrected` entry is a lead's, and no edit or import changes it. A `pinned` one was kept in a project by request,
 # and an `uncompared` one has yet to be compared with that project's decisions.
 entries = Table(
@@ -213,7 +217,8 @@ evidence = Table(
     "evidence", metadata, _key("answer_id"), Column("number", Integer, primary_key=True, autoincrement=False),
     *_texts("bank", "kind", "text", "problem", "fix", "router", "ticket_ref"), _when(),
     _link("ticket_id", required=False), Column("fix_id", Text), *_flags("related", "worked", "cited"),
-    Column("record", Text), *_added("caveat"), Column("risk", Text), *_flags("approved"), _owner(answers, "answer_id"),
+    Column("record", Text), *_added("caveat", "url"), Column("risk", Text), *_flags("approved"),
+    _owner(answers, "answer_id"),
 )  # fmt: skip
 
 evidence_sources = Table(

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, and_, select
 from memory.ledger.database import Transaction
 from memory.ledger.pacing import batches
 from memory.ledger.rows import as_value
-from memory.ledger.schema import HAS_URL, tickets
+from memory.ledger.schema import HAS_URL, IS_ARTICLE, tickets
 from memory.values import Ticket
 from memory.values.identifiers import id_key
 
@@ -39,7 +39,9 @@ async def find_all(
         id_key(one.ref): one for some in batches(keys, 2000) for one in await _where(tx, tickets.c.ref_key.in_(some))
     }
     by_url = {
-        one.url: one for some in batches(urls, 2000) for one in await _where(tx, and_(HAS_URL, tickets.c.url.in_(some)))
+        one.url: one
+        for some in batches(urls, 2000)
+        for one in await _where(tx, and_(HAS_URL, ~IS_ARTICLE, tickets.c.url.in_(some)))
     }
     by_digits = await ending_in(tx, paged - by_key.keys())
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, inspect, select
 
 from memory.ledger import Ledger, Transaction, jobs, now
-from memory.ledger.schema import documents, fixes, metadata, subjects, tickets
+from memory.ledger.schema import IS_ARTICLE, documents, fixes, metadata, subjects, tickets
 from memory.values import State, SubjectKind, SubjectState
 
 
@@ -35,7 +35,7 @@ async def contents(tx: Transaction) -> Contents:
     count = select(func.count())
     return Contents(
         await tx.value(count.where(subjects.c.kind == SubjectKind.CUSTOMER, subjects.c.state == SubjectState.LIVE)),
-        await tx.value(count.select_from(tickets)),
+        await tx.value(count.select_from(tickets).where(~IS_ARTICLE)),
         await tx.value(count.where(fixes.c.state == State.LIVE)),
     )
 

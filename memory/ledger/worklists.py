@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, RowMapping, Select, case, exists, func, or_, select, true
 
+from memory.ledger import articles
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
 from memory.ledger.schema import answers, attempts, corrections, entries, fixes, promises, subjects, tickets
@@ -137,10 +138,13 @@ async def answer_ids(tx: Transaction, wanted: AnswerFilter, *, offset: int, limi
 async def labels(tx: Transaction, keys: Collection[str | None]) -> dict[str, str]:
     """What to call each of these customers or projects."""
     rows = await tx.rows(select(subjects).where(subjects.c.key.in_([key for key in keys if key])))
-    return {
-        row["key"]: f"Project {row['name']}" if row["kind"] == SubjectKind.PROJECT else as_value(Customer, row).label
-        for row in rows
-    }
+    return {row["key"]: _label(row) for row in rows}
+
+
+def _label(row: RowMapping) -> str:
+    if row["kind"] == SubjectKind.ARTICLES:
+        return articles.LABEL
+    return f"Project {row['name']}" if row["kind"] == SubjectKind.PROJECT else as_value(Customer, row).label
 
 
 def _open_promises(owner: str | None, due_before: date | None) -> ColumnElement[bool]:

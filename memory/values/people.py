@@ -13,6 +13,7 @@ class SubjectKind(StrEnum):
     CONTACT = "contact"
     PLAYBOOK = "playbook"
     PROJECT = "project"
+    ARTICLES = "articles"
 
 
 class SubjectState(StrEnum):

@@ -10,14 +10,17 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from memory.ledger import Ledger, audit, fields, imports, new_id, workspace
+from memory.ledger.articles import ids as article_ids
 from memory.ledger.pacing import Turns
 from memory.values.identifiers import id_alias
 from seed import demo
 from seed.faults import BadFile
+from seed.load.articles import load_articles, remove_articles
 from seed.load.contacts import load_contacts
 from seed.load.customers import load_customers
 from seed.load.tickets import load_tickets
 from seed.report import Progress, Report
+from seed.sources.articles import ArticleFiles
 from seed.sources.rows import ContactRows, CustomerRows, Reading, TicketRows
 from seed.sources.slack import SlackExport
 from seed.values import Customer
@@ -99,6 +102,29 @@ async def import_slack(
                 known = await workspace.team(tx)
             await Turns.at(ledger).each([one for one in export.authors if one.id not in known], workspace.meet)
         await load_tickets(ledger, export, report, progress)
+    return report
+
+
+async def import_articles(
+    ledger: Ledger,
+    files: ArticleFiles,
+    *,
+    prune: bool = False,
+    dry_run: bool = False,
+    by: str = imports.AUTHOR,
+    progress: Progress = _unwatched,
+) -> Report:
+    """Add and replace articles. `prune` removes those under the same prefix that are not among the files."""
+    report = Report("articles", dry_run, notes=list(files.notes))
+    async with _audited(ledger, report, by):
+        await load_articles(ledger, files, report, progress)
+        if prune:
+            async with ledger.read() as tx:
+                gone = set(await article_ids(tx, files.prefix)) - files.ids
+            await remove_articles(ledger, () if dry_run else gone)
+            report.notes.append(
+                f"Articles {'to remove' if dry_run else 'removed'}, whose files are gone: {len(gone):,}."
+            )
     return report
 
 

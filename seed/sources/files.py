@@ -66,34 +66,21 @@ class Record:
 Row = tuple[str, Sequence[object]]
 
 
-class File:
-    """Knows the format from the content, not the name."""
+class TextFile:
+    """A file that is there and can be read, and its encoding."""
 
-    def __init__(self, path: Path, layout: Layout, *, encoding: str | None = None, sheet: str | None = None) -> None:
-        self.path, self.layout, self.sheet = path, layout, sheet
-        self.header: Sequence[str] = ()
+    def __init__(self, path: Path, *, encoding: str | None = None) -> None:
+        self.path = path
         self.notes: dict[str, None] = {}
         if not path.is_file():
             raise BadFile("It is not a file." if path.exists() else "There is no such file.")
         try:
             with path.open("rb") as raw:
-                start = raw.read(16)
+                self.start = raw.read(16)
         except OSError as error:
             raise BadFile(f"It can't be read: {error.strerror}.") from error
-        if other := next((name for mark, name in _OTHER_FORMATS.items() if start.startswith(mark)), None):
-            raise BadFile(f"It is {other}. Give it as plain CSV, XLSX or JSON.")
-        self.is_workbook = start.startswith(_WORKBOOK_STARTS)
+        self.is_workbook = self.start.startswith(_WORKBOOK_STARTS)
         self.encoding = "" if self.is_workbook else self._encoding(encoding)
-
-    def is_json(self) -> bool:
-        """Raises BadFile for text that can be neither JSON nor CSV."""
-        with self.open() as text:
-            start = text.read(_SAMPLE).lstrip()
-        if not start:
-            raise BadFile("The file is empty.")
-        if re.match(r"<(\?xml|!doctype|html|helpdesk)", start, re.IGNORECASE):
-            raise BadFile("This is XML or a web page. Export it as CSV, XLSX or JSON.")
-        return bool(re.match(r"\{|\[\s*[\[\]{]", start)) or self.path.suffix.lower() in {".json", ".jsonl", ".ndjson"}
 
     def _encoding(self, named: str | None) -> str:
         if named:
@@ -117,6 +104,27 @@ class File:
 
     def open(self) -> TextIO:
         return self.path.open(encoding=self.encoding, errors="surrogateescape", newline="")
+
+
+class File(TextFile):
+    """Knows the format from the content, not the name."""
+
+    def __init__(self, path: Path, layout: Layout, *, encoding: str | None = None, sheet: str | None = None) -> None:
+        super().__init__(path, encoding=encoding)
+        self.layout, self.sheet = layout, sheet
+        self.header: Sequence[str] = ()
+        if other := next((name for mark, name in _OTHER_FORMATS.items() if self.start.startswith(mark)), None):
+            raise BadFile(f"It is {other}. Give it as plain CSV, XLSX or JSON.")
+
+    def is_json(self) -> bool:
+        """Raises BadFile for text that can be neither JSON nor CSV."""
+        with self.open() as text:
+            start = text.read(_SAMPLE).lstrip()
+        if not start:
+            raise BadFile("The file is empty.")
+        if re.match(r"<(\?xml|!doctype|html|helpdesk)", start, re.IGNORECASE):
+            raise BadFile("This is XML or a web page. Export it as CSV, XLSX or JSON.")
+        return bool(re.match(r"\{|\[\s*[\[\]{]", start)) or self.path.suffix.lower() in {".json", ".jsonl", ".ndjson"}
 
     def lines(self) -> Iterator[str]:
         with self.open() as text:
