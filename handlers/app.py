@@ -16,6 +16,7 @@ from handlers import (
     doubts,
     drafts,
     erasure,
+    fields,
     handovers,
     help,  # noqa: A004
     home,
@@ -39,7 +40,7 @@ from memory.jobs.worker import Runner
 
 MODULES = (
     *(posting, team, threads, notices, answers, resolutions, verdicts, drafts, suggestions),
-    *(briefs, promises, home, reviews, corrections, doubts, memories, customers, outages, channels, handovers),
+    *(briefs, promises, home, reviews, corrections, doubts, memories, customers, fields, outages, channels, handovers),
     *(projects, erasure, help),
 )
 """`/supportmind help` lists the commands in this order."""

@@ -8,10 +8,11 @@ from handlers.cautions import caution_blocks, with_caution
 from handlers.customers import bold_name
 from handlers.promises import promise_line
 from handlers.slack.blocks import actions, context, quoted, section
-from handlers.slack.text import Json, day, dotted, line, link
+from handlers.slack.text import Json, day, dotted, escape, line, link
 from handlers.verdicts import track_record, verdict_buttons
 from memory.values import Answer, Briefing, Evidence, EvidenceKind, Fact, Form, MemoryState, Step, SubjectKind
 from memory.values.answers import NO_MODEL_NOTICE
+from memory.values.helpdesk import TicketState
 from memory.values.phrasing import covers
 
 AT_RISK_CONTACTS = 3
@@ -76,7 +77,11 @@ def _subject_line(answer: Answer) -> str:
         status = f"account *{line(customer.status, 40)}*" + (
             f" as of {day(customer.status_on)}" if customer.status_on else ""
         )
-    return dotted(bold_name(customer), line(customer.plan, 50), line(customer.router, 50), status)
+    own = dict(customer.fields)
+    chosen = dotted(*(f"{line(name, 40)}: {line(own[name], 60)}" for name in briefing.card_fields if name in own))
+    return (
+        f"{dotted(bold_name(customer), line(customer.plan, 50), line(customer.router, 50), status)}\n{chosen}".strip()
+    )
 
 
 def _promises(briefing: Briefing) -> str:
@@ -109,11 +114,12 @@ def _history(answer: Answer, zone: tzinfo) -> str:
     for item in sorted(_shown(answer, facts, MOST_SHOWN) + _shown(answer, learned, 1), key=lambda item: item.number):
         kind = "observation" if item in learned else "*related*" if item.related else ""
         gist = _headline(item.problem) if item.problem else line(item.text, 160)
+        number = _number(state) if (state := briefing.state_of(item)) and state.url else ""
         if _is_quoted(item, answer):
             gist = gist if item.problem else ""
         elif item.fix:
             gist += f" → {line(item.fix, 100 if item.related else 60)}"
-        lines.append(_memory_line(item, answer, dotted(day(item.at, zone), kind, gist)))
+        lines.append(_memory_line(item, answer, dotted(day(item.at, zone), number, kind, gist)))
     return "\n".join(["*This customer's history*", *lines]) if lines else ""
 
 
@@ -164,10 +170,14 @@ def _is_quoted(item: Evidence, answer: Answer) -> bool:
 
 
 def _fact(fact: Fact, briefing: Briefing) -> str:
-    source = " ".join(filter(None, [line(fact.source, 80), day(fact.when) if fact.when else ""]))
+    source = " ".join(filter(None, [link(escape(fact.url), fact.source), day(fact.when) if fact.when else ""]))
     parts = [f"*{line(fact.label, 60)}:*" if fact.label else "", line(fact.text, 260), source and f"_({source})_"]
     cautions = (item.caution for item in briefing.evidence if item.number in fact.cites)
     return with_caution(" ".join(filter(None, [*parts, _numbers(fact.cites)])), *cautions)
+
+
+def _number(ticket: TicketState) -> str:
+    return link(escape(ticket.url), ticket.ref)
 
 
 def _numbers(cites: Iterable[int]) -> str:
@@ -176,7 +186,7 @@ def _numbers(cites: Iterable[int]) -> str:
 
 def _warnings(briefing: Briefing, zone: tzinfo, *, is_card: bool) -> Iterator[str]:
     if briefing.memory is MemoryState.OFF:
-        detail = ": this answer has only the name, plan and router" if briefing.customer else ""
+        detail = ": this answer has only the name, plan and product" if briefing.customer else ""
         yield f"*Memory is off* in this thread{detail}."
     if briefing.memory is MemoryState.UNREACHABLE:
         yield "⚠️ *Memory is unreachable*, so I couldn't search it. What is said here will be remembered once it's back."
@@ -188,6 +198,11 @@ def _warnings(briefing: Briefing, zone: tzinfo, *, is_card: bool) -> Iterator[st
 
 
 def _cautions(briefing: Briefing) -> Iterator[str]:
+    if own := briefing.own_ticket:
+        yield "🎫 " + dotted(f"This is ticket {_number(own)}", line(own.in_words, 80))
+    related = [(item, briefing.state_of(item)) for item in briefing.history if item.related and item.problem]
+    for item, state in [(item, state) for item, state in related if state and state.is_open][:MOST_SHOWN]:
+        yield "🎫 " + dotted(f"*Already open:* {_number(state)}", _headline(item.problem), line(state.in_words, 80))
     if briefing.contacts >= AT_RISK_CONTACTS:
         yield f"🚩 *Customer at risk:* contact number {briefing.contacts} about this problem in 90 days."
     if briefing.preferences:

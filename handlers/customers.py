@@ -5,6 +5,7 @@ from functools import partial
 
 from bot.features import customers
 from bot.features.customers import MoveOffer
+from bot.features.fields import product_label
 from handlers.slack.access import Role
 from handlers.slack.blocks import Rendered, actions, button, context, field, modal, note, option, section, text_box
 from handlers.slack.bot import Bot
@@ -39,9 +40,9 @@ _FIELDS = {
     "account_id": "Account ID",
     "phone": "Phone",
     "email": "E-mail",
+    "domain": "E-mail domain, for a company",
     "city": "City",
     "plan": "Plan",
-    "router": "Router",
 }
 
 
@@ -85,13 +86,15 @@ async def open_form(asked: Interaction, *, form: str) -> None:
     ticket_id, _, typed = asked.value.partition("/")
     fields = [
         field(name, label, text_box(typed if name == "name" else "", limit=200), optional=name not in _REQUIRED)
-        for name, label in _FIELDS.items()
+        for name, label in (_FIELDS | {"router": await product_label(asked.bot.desk)}).items()
     ]
     await asked.show(modal("Add a customer", fields, form=form, submit="Add", metadata=ticket_id))
 
 
 async def add(asked: Interaction, *, moves_thread: bool) -> None:
-    details = Customer(key="", status_on=None, fields=(), **{name: asked.form.get(name, "") for name in _FIELDS})
+    details = Customer(
+        key="", status_on=None, fields=(), **{name: asked.form.get(name, "") for name in (*_FIELDS, "router")}
+    )
     await customers.add_customer(asked.bot.desk, asked.metadata, details, by=asked.user, moves_thread=moves_thread)
 
 
@@ -222,5 +225,5 @@ def bold_name(customer: Customer) -> str:
 
 
 def _details(customer: Customer) -> str:
-    rest = dotted(*(line(one, 80) for one in (customer.email, customer.plan, customer.router)))
+    rest = dotted(*(line(one, 80) for one in (customer.email, customer.domain, customer.plan, customer.router)))
     return f"{line(customer_label(customer))}\n{rest}".strip()

@@ -19,6 +19,7 @@ from bot.features import home
 from bot.features.home import Overview
 from handlers import channels, corrections, customers, doubts, figures, handovers, memories, outages, reviews
 from handlers.corrections.views import ADD_FIX
+from handlers.fields import CHOOSE_FIELDS
 from handlers.slack.access import Role
 from handlers.slack.blocks import (
     MOST_VIEW_BLOCKS,
@@ -81,7 +82,8 @@ def answer_filters(place: Place, overview: Overview) -> Json:
 async def shortcuts_section(page: Page) -> list[Json]:
     playbook_key = page.bot.desk.ledger.installation.playbook_key
     browse = button("Browse the playbook", memories.BROWSE, f"{playbook_key}//0")
-    buttons = actions(browse, button("Add a fix", ADD_FIX), button("Merge two records", customers.MERGE))
+    merge = button("Merge two records", customers.MERGE)
+    buttons = actions(browse, button("Add a fix", ADD_FIX), merge, button("Customer fields", CHOOSE_FIELDS))
     return [header("Playbook and customers"), buttons]
 
 

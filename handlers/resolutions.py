@@ -5,6 +5,7 @@ from zlib import crc32
 
 from bot.desk import Refusal
 from bot.features import cautions, resolutions
+from bot.features.fields import product_label
 from bot.features.resolutions import Form, NewPromise
 from handlers.cautions import CAVEAT_HINT, with_caution
 from handlers.slack.blocks import (
@@ -68,7 +69,7 @@ async def form_or_resolution(bot: Bot, ticket_id: str, fix: str = "") -> Json:
     if resolved := await resolutions.standing(bot.desk, ticket_id):
         return modal(TITLE, [context("This thread is already resolved."), *resolution_message(resolved).blocks])
     form = await (resolutions.form_with(bot.desk, ticket_id, fix) if fix else resolutions.form(bot.desk, ticket_id))
-    return resolve_form(form)
+    return resolve_form(form, await product_label(bot.desk))
 
 
 async def choose_candidate(asked: Interaction) -> None:
@@ -135,10 +136,11 @@ def _draft(asked: Interaction) -> ResolutionDraft:
 
 async def _redraw(asked: Interaction, draft: ResolutionDraft) -> None:
     """Slack keeps what is in the other fields."""
-    await asked.replace(resolve_form(await resolutions.filled(asked.bot.desk, asked.metadata, draft)))
+    form = await resolutions.filled(asked.bot.desk, asked.metadata, draft)
+    await asked.replace(resolve_form(form, await product_label(asked.bot.desk)))
 
 
-def resolve_form(form: Form) -> Json:
+def resolve_form(form: Form, product: str) -> Json:
     ticket, draft = form.ticket, form.draft
     source = "Summarised by the model" if form.model else "Quoted"
     blocks = [
@@ -159,7 +161,7 @@ def resolve_form(form: Form) -> Json:
         )
     outcome = select("Outcome", "value", [option(label, one) for one, label in OUTCOMES.items()], draft.outcome)
     blocks += [
-        field("router", "Router", text_box(draft.router, limit=100), optional=True),
+        field("router", product, text_box(draft.router, limit=100), optional=True),
         field("outcome", "Outcome", outcome, hint="Only “Fixed” teaches the playbook."),
     ]
     if ticket.subject_key:

@@ -75,7 +75,7 @@ def track_record(record: TrackRecord | None) -> str:
         return "not tried yet"
     if not record.tried_on_router:
         return _worked_of(record.worked, record.tried)
-    here = f"{_worked_of(record.worked_on_router, record.tried_on_router)} on this router"
+    here = f"{_worked_of(record.worked_on_router, record.tried_on_router)} on this {line(record.product, 30)}"
     return here if record.tried == record.tried_on_router else f"{here}, {record.worked} of {record.tried} in all"
 
 

@@ -36,7 +36,9 @@ def ask(
         str | None, typer.Option(help="An account ID; without it, TEXT says who it is.", metavar="ID")
     ] = None,
     project: Annotated[str | None, typer.Option(help="Ask a project's memory instead.", metavar="NAME")] = None,
-    no_memory: Annotated[bool, typer.Option("--no-memory", help="Give the answer only name, plan and router.")] = False,
+    no_memory: Annotated[
+        bool, typer.Option("--no-memory", help="Give the answer only name, plan and product.")
+    ] = False,
     to_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON.")] = False,
     batch: Annotated[
         Path | None,

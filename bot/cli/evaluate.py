@@ -10,6 +10,7 @@ import typer
 from bot.cli.importing import DayFirst, Encoding, Json, Maps, Sheet
 from bot.cli.running import FAILURE, fail, progress, run, stages
 from bot.measure import evaluation
+from bot.measure.company import evaluate_company
 from bot.measure.decisions import evaluate_decisions
 from bot.measure.records import objects_in
 from bot.measure.replies import evaluate_replies
@@ -37,7 +38,9 @@ def evaluate(
     tickets: Annotated[
         Path | None,
         typer.Argument(
-            help="Any file that `import tickets` reads; or, alone, a labelled set.", metavar="TICKETS", readable=False
+            help="Any file that `import tickets` reads; or, alone, a labelled set or a company's folder.",
+            metavar="TICKETS",
+            readable=False,
         ),
     ] = None,
     questions: Annotated[
@@ -83,10 +86,14 @@ def evaluate(
 
 
 async def _measure_set(settings: Settings, path: Path, today: date) -> _Report:
-    """Its first record's keys say which kind of set a file is."""
+    """A folder is a company. A file's first record's keys say which kind of set it is."""
+    if path.is_dir():
+        return await evaluate_company(settings, path, today, progress)
     keys = next((set(map(keyword, record)) for _, record in objects_in(path) if isinstance(record, dict)), set())
     if "kinds" in keys:
         return evaluate_turns(path, today, settings.supportmind_timezone)
+    if "must" in keys:
+        return await evaluate_company(settings, path.parent, today, progress, path)
     if "messages" in keys:
         return await evaluate_threads(settings, path, today, progress)
     if "replaces" in keys:

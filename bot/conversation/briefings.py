@@ -1,21 +1,26 @@
 """What an answer about a customer may stand on: recall from both banks, and the facts of record from the ledger."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial, reduce
 
 from bot.conversation.questions import Question
 from bot.desk import Desk
 from bot.writer.choosing import choose
 from bot.writer.words import repeats
-from memory.ledger import attempts, now, outages, preferences, promises
+from memory.ledger import attempts, fields, now, open_tickets, outages, preferences, promises, tickets
 from memory.ledger.repeats import REPEAT_WINDOW
-from memory.search import recollections
+from memory.search import past_tickets, recollections
 from memory.search.logs import without_noise
 from memory.search.recall import recall
 from memory.values import Briefing, Customer, Evidence, EvidenceKind, MemoryState, Recollection
+from memory.values.helpdesk import TicketState
 
 MOST_TRIED = 6
+_OPEN_THREAD = timedelta(days=7)
+"""A thread that is older and unresolved has more likely been forgotten than is being worked on."""
 
 
 async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
@@ -33,7 +38,8 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
         return (await _from_ledger(desk, question, briefing))[0]
     found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
     playbook = [item for item in found.playbook if item.fix_id not in failed]
-    history = [replace(item, worked=False) if item.fix_id in failed else item for item in found.history]
+    history, briefing = await _as_cases(desk, question, found.history, briefing)
+    history = [replace(item, worked=False) if item.fix_id in failed else item for item in history]
     maybe = [item for item in found.maybe if item.fix_id not in failed and not briefing.outage]
     numbered = [replace(item, number=number) for number, item in enumerate(history + playbook + maybe, 1)]
     sure = len(history) + len(playbook)
@@ -68,6 +74,24 @@ async def _recall(desk: Desk, question: Question) -> Recollection:
     return found if chosen is None else recollections.narrowed(found, chosen)
 
 
+async def _as_cases(
+    desk: Desk, question: Question, recalled: Sequence[Evidence], briefing: Briefing
+) -> tuple[list[Evidence], Briefing]:
+    """One item for each case, and the briefing with how each stands. This thread's own case is no earlier contact."""
+    if not recalled:
+        return [], briefing
+    async with desk.ledger.read() as tx:
+        known = await past_tickets.tickets_of(tx, recalled)
+        states = await open_tickets.states(tx, known.values())
+    history = [
+        replace(item, related=False) if question.same_as and item.ticket_id == question.same_as else item
+        for item in past_tickets.as_cases(recalled, known)
+    ]
+    stale = {one.id for one in known.values() if one.channel and now() - one.opened_at > _OPEN_THREAD}
+    told = [one for id_, one in states.items() if id_ not in stale and one != TicketState(one.ref)]
+    return history, replace(briefing, tickets=tuple(told))
+
+
 async def _from_ledger(
     desk: Desk, question: Question, briefing: Briefing
 ) -> tuple[Briefing, dict[str, tuple[str, str]]]:
@@ -84,8 +108,18 @@ async def _from_ledger(
         kept = await preferences.of_customer(tx, customer.key)
         owed = await promises.open_for(tx, customer.key)
         outage = await outages.affecting(tx, customer)
+        on_card = (await fields.get(tx)).on_card if customer.fields else ()
+        own = await open_tickets.states(
+            tx, (await tickets.many(tx, [question.same_as] if question.same_as else [])).values()
+        )
     return replace(
-        briefing, promises=tuple(owed), preferences=tuple(kept), style=preferences.style_for(kept), outage=outage
+        briefing,
+        promises=tuple(owed),
+        preferences=tuple(kept),
+        style=preferences.style_for(kept),
+        outage=outage,
+        card_fields=on_card,
+        own_ticket=own.get(question.same_as or ""),
     ), failed
 
 

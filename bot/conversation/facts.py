@@ -4,15 +4,19 @@ from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
+from bot.conversation import accounts
+from bot.conversation.accounts import MISSING, RECORD
 from bot.conversation.questions import Question
 from bot.desk import Desk
-from memory.ledger import Transaction, tickets
+from bot.understand.fields import OWN_ASKS
+from memory.ledger import Transaction, fields, open_tickets, tickets
 from memory.search import past_tickets
 from memory.values import Briefing, Customer, Evidence, EvidenceKind, Fact, MemoryState
+from memory.values.helpdesk import TicketState
 from memory.values.understanding import Ask
 
-MOST_TICKETS = 4
-_RECORD = "customer record"
+MOST_TICKETS, MOST_OPEN = 4, 10
+_NO_ENDING = "No ending is recorded."
 _THREAD = "this thread"
 _RESULTS = {True: "worked", False: "didn't help", None: "no result yet"}
 
@@ -37,16 +41,19 @@ class Lookup:
         found = [one for one in self.history if one.related and one.kind is EvidenceKind.FACT]
         return sorted(found, key=lambda one: one.at, reverse=True)
 
-    def ticket(self, label: str, item: Evidence) -> Fact:
+    async def ticket(self, label: str, item: Evidence, *, with_ending: bool = True) -> Fact:
         known = next((one for one in self.history if one.sources and one.ticket_id == item.ticket_id), None)
         if known is None:
             numbers = [one.number for one in (*self.history, *self.briefing.playbook, *self.briefing.maybe)]
             known = replace(item, number=max(numbers, default=0) + 1)
             self.history.append(known)
+        stored = await tickets.many(self.tx, [item.ticket_id or ""])
+        state = next(iter((await open_tickets.states(self.tx, stored.values())).values()), TicketState(""))
         problem = " ".join(item.problem.partition("\n")[0].split())[:160]
-        ending = f"Fixed: {item.fix}" if item.worked else item.fix or "No ending is recorded."
-        day = item.at.astimezone(self.zone).date()
-        return Fact(label, f"{problem} → {ending}", f"ticket {item.ticket_ref},", day, (known.number,))
+        standing = state.in_words[:1].upper() + state.in_words[1:]
+        ending = standing if state.is_open or not with_ending else _ending(item) or standing or _NO_ENDING
+        text, day = " → ".join(filter(None, [problem, ending])), item.at.astimezone(self.zone).date()
+        return Fact(label, text, f"ticket {item.ticket_ref},", day, (known.number,), state.url)
 
 
 async def answer(
@@ -72,19 +79,27 @@ def is_of_record(asks: Collection[Ask]) -> bool:
 def _field(label: str, *names: str) -> Callable[[Lookup], Awaitable[Sequence[Fact]]]:
     async def look(lookup: Lookup) -> list[Fact]:
         value = ", ".join(filter(None, (getattr(lookup.customer, name) for name in names)))
-        return [Fact(label, value or "Not on record.", _RECORD)]
+        return [Fact(label, value or MISSING, RECORD)]
 
     return look
 
 
-async def _other_field(_: Lookup) -> list[Fact]:
-    return [Fact("", "Their record has no such field.", _RECORD)]
+def _reached_at(label: str, name: str) -> Callable[[Lookup], Awaitable[Sequence[Fact]]]:
+    return lambda lookup: accounts.reached_at(lookup.tx, lookup.question, lookup.customer, label, name)
+
+
+async def _own_fields(lookup: Lookup) -> list[Fact]:
+    return await accounts.fields_asked(lookup.tx, lookup.question, lookup.customer)
+
+
+async def _product(lookup: Lookup) -> Sequence[Fact]:
+    return await _field((await fields.get(lookup.tx)).product, "router")(lookup)
 
 
 async def _status(lookup: Lookup) -> list[Fact]:
     customer = lookup.customer
-    source = f"{_RECORD}, as of" if customer.status and customer.status_on else _RECORD
-    return [Fact("Account status", customer.status or "Not on record.", source, customer.status_on)]
+    source = f"{RECORD}, as of" if customer.status and customer.status_on else RECORD
+    return [Fact("Account status", customer.status or MISSING, source, customer.status_on)]
 
 
 async def _promises(lookup: Lookup) -> list[Fact]:
@@ -104,45 +119,81 @@ async def _promises(lookup: Lookup) -> list[Fact]:
         for one in lookup.question.case.promised
         if one.text.casefold() not in texts
     ]
-    return found or [Fact("Promised", "Nothing is open.", _RECORD)]
+    return found or [Fact("Promised", "Nothing is open.", RECORD)]
 
 
 async def _preferences(lookup: Lookup) -> list[Fact]:
     liked = "; ".join(one.text for one in lookup.briefing.preferences)
-    return [Fact("Preferences", liked or "None on record.", _RECORD)]
+    return [Fact("Preferences", liked or "None on record.", RECORD)]
 
 
 async def _last_contact(lookup: Lookup) -> list[Fact]:
-    found = [lookup.ticket("Last contact", one) for one in await lookup.past(1)]
+    found = [await lookup.ticket("Last contact", one) for one in await lookup.past(1)]
     return found or [Fact("Last contact", "This is their first on record.")]
 
 
 async def _last_ticket(lookup: Lookup) -> list[Fact]:
     """Under a problem, "last time" is the last time that they had it. A ticket about something else says so."""
     if related := lookup.related():
-        return [lookup.ticket("Last time", related[0])]
+        return [await lookup.ticket("Last time", related[0])]
     label = "Last ticket, about something else" if lookup.question.case.problem else "Last ticket"
-    return [lookup.ticket(label, one) for one in await lookup.past(1)] or [Fact("Last ticket", "They have none.")]
+    return [await lookup.ticket(label, one) for one in await lookup.past(1)] or [Fact("Last ticket", "They have none.")]
 
 
 async def _history(lookup: Lookup) -> list[Fact]:
     if related := lookup.related():
-        return [lookup.ticket("Before", one) for one in related[:MOST_TICKETS]]
-    past = [lookup.ticket("Earlier ticket", one) for one in await lookup.past(MOST_TICKETS)]
+        return [await lookup.ticket("Before", one) for one in related[:MOST_TICKETS]]
+    past = [await lookup.ticket("Earlier ticket", one) for one in await lookup.past(MOST_TICKETS)]
     if past and lookup.question.case.problem:
         return [Fact("Before", "None of their earlier tickets looks like this problem."), *past]
     return past or [Fact("Before", "They have no earlier ticket.")]
 
 
+async def _open(lookup: Lookup) -> list[Fact]:
+    key, here = lookup.customer.key, lookup.question.ticket_id
+    ids = [one.id for one in await open_tickets.of_customer(lookup.tx, key) if one.id != here]
+    items = await past_tickets.by_id(lookup.tx, key, ids[:MOST_OPEN], but=here)
+    found = [await lookup.ticket("Open", one) for one in items]
+    if more := len(ids[MOST_OPEN:]):
+        found.append(Fact("", f"And {more:,} more."))
+    but_for = " but this thread" if here and lookup.question.case.problem else ""
+    return found or [Fact("Open", f"Nothing{but_for}.", RECORD)]
+
+
 async def _named_tickets(lookup: Lookup) -> list[Fact]:
-    named = await tickets.numbered(lookup.tx, lookup.question.numbers, lookup.customer.key)
-    own = [one.id for one in named if one.subject_key == lookup.customer.key][:MOST_TICKETS]
-    found = [lookup.ticket("Ticket", one) for one in await past_tickets.by_id(lookup.tx, lookup.customer.key, own)]
-    others = [one.ref for one in named if one.subject_key != lookup.customer.key]
+    question, key = lookup.question, lookup.customer.key
+    by_link = (await tickets.many(lookup.tx, question.named_tickets)).values()
+    named = list(dict.fromkeys([*by_link, *await tickets.numbered(lookup.tx, question.numbers, key)]))
+    own = [one.id for one in named if one.subject_key == key][:MOST_TICKETS]
+    own = own or ([question.same_as] if question.same_as and not question.numbers else [])
+    items = await past_tickets.by_id(lookup.tx, key, own, but=question.ticket_id)
+    found = (
+        await _in_full(lookup, items[0]) if len(items) == 1 else [await lookup.ticket("Ticket", one) for one in items]
+    )
+    others = [one.ref for one in named if one.subject_key != key]
     found += [Fact(f"Ticket {ref}", "It isn't this customer's. Ask about it in a new thread.") for ref in others]
-    if not (found or lookup.question.numbers):
+    if not (found or question.numbers):
         return await _last_ticket(lookup)
     return found or [Fact("Ticket", "I have no ticket of that number.")]
+
+
+async def _in_full(lookup: Lookup, item: Evidence) -> list[Fact]:
+    """A ticket that has a description gets a line for that, and one for how it ended or what was last said."""
+    description = item.problem.partition("\n")[2]
+    head = await lookup.ticket("Ticket", item, with_ending=not description)
+    latest = "" if item.fix else item.text.removeprefix(item.problem).strip().rpartition("\n")[2]
+    lines = {"Problem": description, "Latest": latest, "Ending": _ending(item) if description else ""}
+    return [head, *(Fact(label, _both_ends(text), cites=head.cites) for label, text in lines.items() if text)]
+
+
+def _ending(item: Evidence) -> str:
+    return f"Fixed: {item.fix}" if item.worked else item.fix
+
+
+def _both_ends(text: str) -> str:
+    """How a matter stands is usually said last."""
+    text = " ".join(text.split())
+    return text if len(text) <= 260 else f"{text[:130].rpartition(' ')[0]} … {text[-125:].partition(' ')[2]}"
 
 
 async def _tried(lookup: Lookup) -> list[Fact]:
@@ -185,12 +236,13 @@ _ANSWERS: dict[Ask, Callable[[Lookup], Awaitable[Sequence[Fact]]]] = {
     Ask.SUMMARY: _summary,
     Ask.ACCOUNT_ID: _field("Account ID", "account_id"),
     Ask.PLAN: _field("Plan", "plan"),
-    Ask.PHONE: _field("Phone", "phone"),
-    Ask.EMAIL: _field("E-mail", "email"),
+    Ask.PHONE: _reached_at("Phone", "phone"),
+    Ask.EMAIL: _reached_at("E-mail", "email"),
     Ask.ADDRESS: _field("Place", "area", "city"),
-    Ask.PRODUCT: _field("Router", "router"),
+    Ask.PRODUCT: _product,
     Ask.STATUS: _status,
-    **dict.fromkeys((Ask.OWNER, Ask.RENEWAL, Ask.SEATS, Ask.FIELD), _other_field),
+    **dict.fromkeys(OWN_ASKS, _own_fields),
+    Ask.OPEN: _open,
     Ask.PROMISES: _promises,
     Ask.PREFERENCES: _preferences,
     Ask.TICKET: _named_tickets,

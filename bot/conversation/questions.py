@@ -9,7 +9,7 @@ from bot.desk import Desk
 from bot.features.attempts import Tried
 from bot.understand.reader import Context, read_thread
 from bot.understand.stored import Said, messages_of, said_on
-from memory.ledger import Transaction, answers, customers, entries, mentions, workspace
+from memory.ledger import Transaction, answers, customers, entries, mentions, open_tickets, tickets, workspace
 from memory.ledger.rows import clean
 from memory.search import past_tickets
 from memory.values import Customer, Line, Message, Project, Ticket
@@ -22,7 +22,8 @@ _PROJECT_LINES = 12
 class Question:
     """`text` and `thread` hold no secret and no other customer. `queries` are what memory is searched for.
 
-    `candidates` are who may be meant, where there is no `customer`. `numbers` may name tickets.
+    `candidates` are who may be meant, where there is no `customer`. `numbers` may name tickets, and
+    `named_tickets` are the IDs of those that are surely named. `same_as` is the help desk's ticket for this very case.
     """
 
     text: str
@@ -36,6 +37,9 @@ class Question:
     wants_steps: bool = True
     asks: frozenset[Ask] = frozenset()
     numbers: tuple[str, ...] = ()
+    named_tickets: tuple[str, ...] = ()
+    same_as: str | None = None
+    fields: tuple[str, ...] = ()
     only_adds: bool = False
     foreign: bool = False
     topic: Topic | None = None
@@ -54,7 +58,9 @@ async def typed(desk: Desk, text: str, subject: Customer | Project | None, *, me
         if customer := await customers.get(tx, read.subject):
             text, _ = await mentions.mask_others(tx, text, customer.key)
         case = Case(read.problem if read.brings_a_problem else "", tried=tuple(Tried(one, False) for one in read.tried))
-        return await _of_reading(tx, Question(text, (), customer, case=case, memory_on=memory_on), read, read)
+        own = open_tickets.case_among((await tickets.many(tx, read.who.tickets)).values(), read.subject)
+        question = Question(text, (), customer, case=case, same_as=own.id if own else None, memory_on=memory_on)
+        return await _of_reading(tx, question, read, read)
 
 
 async def about_customer(desk: Desk, ticket: Ticket, ts: str | None) -> Question:
@@ -70,7 +76,7 @@ async def about_customer(desk: Desk, ticket: Ticket, ts: str | None) -> Question
         given = next((one for one in said if one.entry.origin == ts), None)
         asked = given or (None if case.has_card else await _last_asked(tx, said)) or opening
         thread = await entries.as_lines(tx, [one.entry for one in said if one is not asked])
-        question = replace(question, text=asked.entry.bank_text, thread=thread, case=case)
+        question = replace(question, text=asked.entry.bank_text, thread=thread, case=case, same_as=ticket.same_as)
         question = await _of_reading(tx, question, asked.understanding, opening.understanding)
     if given is None and case.problem:
         return replace(question, wants_steps=True, asks=frozenset() if case.has_card else question.asks)
@@ -106,6 +112,8 @@ async def _of_reading(tx: Transaction, question: Question, read: Understanding, 
         wants_steps=not only_asks or (Ask.HOW_TO in read.asks and not question.case.has_card),
         asks=read.asks,
         numbers=read.numbers,
+        named_tickets=read.who.tickets,
+        fields=read.fields,
         only_adds=read.kinds == {Kind.DETAIL},
         foreign=read.foreign,
         topic=read.topic or opening.topic,

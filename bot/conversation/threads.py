@@ -14,12 +14,23 @@ from bot.understand import identity
 from bot.understand.reader import Context
 from bot.understand.second_reading import SecondReader
 from bot.understand.stored import read_stored
-from memory.ledger import Transaction, answers, customers, entries, messages, posts, projects, tickets, workspace
+from memory.ledger import (
+    Transaction,
+    answers,
+    customers,
+    entries,
+    messages,
+    open_tickets,
+    posts,
+    projects,
+    tickets,
+    workspace,
+)
 from memory.ledger.messages import Stored
 from memory.ledger.workspace import Channel, Mode
 from memory.values import EntryKind, Message, Ticket
 from memory.values.records import time_of
-from memory.values.understanding import Aside, Understanding, Who
+from memory.values.understanding import Aside, Kind, Understanding, Who
 
 _MESSAGES_THAT_NAME = 5
 
@@ -65,6 +76,11 @@ async def _understand(desk: Desk, channel_id: str, thread_ts: str) -> dict[Messa
                 who = await identity.after_edit(tx, entry.text, message, read[message].who, subject)
                 read[message] = replace(read[message], who=who)
         return read
+
+
+def _is_about_the_case(read: Understanding, message: Message) -> bool:
+    """Further down a thread, a question about a ticket may be about any of the customer's."""
+    return message.ts == message.thread_ts or Kind.QUESTION not in read.kinds
 
 
 @dataclass
@@ -179,6 +195,10 @@ class _Turn:
             ticket = await tickets.open_thread(tx, *place, by=opener, at=time_of(message.thread_ts), subject_key=key)
         elif customer:
             ticket = await tickets.link(tx, ticket, customer.key, by=message.author)
+        if named := [
+            id_ for one in said if _is_about_the_case(self.read[one], one) for id_ in self.read[one].who.tickets
+        ]:
+            ticket = await open_tickets.join(tx, ticket, named)
         for one in said:
             if one.mentions_bot or not one.from_app or one.ts == one.thread_ts:
                 await self._put(ticket, one)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cache
 
-from bot.understand import notes, project_names, steps, topics
+from bot.understand import fields, notes, project_names, steps, topics
 from bot.understand.decisions import statements
 from bot.understand.identity import identify, without_name
 from bot.understand.kinds import Meaning, ending_in, meaning_of
@@ -17,10 +17,12 @@ from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
 from memory.values.understanding import Ask, Ending, Kind, Understanding
 
-VERSION = 4
+VERSION = 5
 """Raise it when the reader changes. Stored messages are then read again when their thread is next needed."""
 
 _MOST_NUMBERS = 10
+_OF_A_TICKET = frozenset([Ask.STATUS, Ask.OWNER, Ask.OPEN, Ask.LAST_TICKET, Ask.LAST_CONTACT, Ask.OTHER])
+"""Beside a ticket's number, "who has it?" and "what's the status?" ask about that ticket."""
 _NUMBER = re.compile(r"(?<![\w-])(?=[\w-]{0,30}\d)\w(?:[\w-]*\w)?")
 _ABOUT_LAST_TIME = frozenset(key_words("same thing like last time before previous ticket back says exactly what"))
 _ABOUT_WHAT_CAME_BEFORE = frozenset(key_words("why how when who what really yes no not go ahead proceed tell more"))
@@ -107,6 +109,9 @@ async def _for_customer(
 ) -> Understanding:
     text, _ = await mentions.mask_others(tx, message.text, about.subject)
     problem = await without_name(tx, text, customer)
+    meaning, asked = fields.asked_for(problem, meaning, customer) if customer else (meaning, ())
+    if about.who.tickets and meaning.kinds == {Kind.QUESTION} and meaning.asks & _OF_A_TICKET:
+        meaning = replace(meaning, asks=meaning.asks - _OF_A_TICKET | {Ask.TICKET})
     kinds, outcome = meaning.kinds, None if opens or meaning.foreign else ending_in(text)
     telling = set(key_words(problem)) - (_ABOUT_LAST_TIME if Ask.LAST_TICKET in meaning.asks else set())
     told = steps.steps_in(text, opens=opens)
@@ -116,6 +121,7 @@ async def _for_customer(
         sure=meaning.sure,
         aside=meaning.aside,
         asks=meaning.asks,
+        fields=asked,
         foreign=meaning.foreign,
         numbers=tuple(dict.fromkeys(map(identifiers.id_key, _NUMBER.findall(ends_of(text)))))[:_MOST_NUMBERS],
         problem=problem,

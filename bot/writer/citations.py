@@ -226,6 +226,8 @@ class _Grounds:
         self._context += [without_orders(promise.text) for promise in briefing.promises]
         if who := briefing.customer:
             self._context += [who.account_id, who.name, who.plan, who.router]
+            self._context += [without_orders(f"{name} {value}") for name, value in who.fields]
+            self._context += [f"{one.ref} {one.in_words}" for one in briefing.tickets if one.is_open]
         if briefing.project:
             self._context.append(briefing.project.name)
         if briefing.outage:

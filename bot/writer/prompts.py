@@ -130,7 +130,9 @@ def records(briefing: Briefing, scale: float) -> dict[str, Any]:
     return {
         "today": briefing.today.isoformat(),
         "customer": who
-        and {"name": quoted(who.name, 80), "plan": quoted(who.plan, 80), "router": quoted(who.router, 80)},
+        and {"name": quoted(who.name, 80), "plan": quoted(who.plan, 80), "product": quoted(who.router, 80)},
+        "customer_fields": who
+        and {quoted(name, 60): quoted(without_orders(value), 80 * scale) for name, value in who.fields[: few(15)]},
         "project": briefing.project and quoted(briefing.project.name, 80),
         "preferences": [quoted(without_orders(liking.text), 200 * scale) for liking in briefing.preferences[: few(5)]],
         "open_promises": [
@@ -168,5 +170,7 @@ def _evidence(item: Evidence, briefing: Briefing, scale: float) -> dict[str, Any
             without_orders(item.text), room * 2
         )
     if item.router:
-        record["router"] = quoted(item.router, 60)
+        record["product"] = quoted(item.router, 60)
+    if (state := briefing.state_of(item)) and state.is_open:
+        record["ticket"] = quoted(f"{state.ref} is still {state.in_words}", 120)
     return record

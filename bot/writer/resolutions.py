@@ -15,7 +15,7 @@ _INSTRUCTIONS = f"""Summarise a support thread for the team's records, in the th
 problem: the symptom, in one sentence.
 fix: what was done that ended the problem, with its exact settings, in one or two sentences. Leave out what was only \
 suggested or did not help. Empty if the thread does not say.
-router: the router model if the thread names one, else empty.
+product: the product or model that it is about if the thread names one, else empty.
 outcome: fixed, not_fixed, field_visit, duplicate or no_response.
 Name no person and no account. Add nothing that the thread does not say.
 {DATA_NOT_ORDERS}"""
@@ -24,14 +24,14 @@ Name no person and no account. Add nothing that the thread does not say.
 class WrittenResolution(BaseModel):
     problem: str
     fix: str
-    router: str
+    product: str
     outcome: Outcome
 
 
 def resolution_prompt(lines: Sequence[Line], router: str, budget: int) -> Prompt:
     def records(scale: float) -> dict[str, object]:
         thread = thread_lines(lines, max(3, round(24 * scale**0.5)), 600 * scale)
-        return {"router_on_file": quoted(router, 80), "thread": thread}
+        return {"product_on_file": quoted(router, 80), "thread": thread}
 
     return Prompt(_INSTRUCTIONS, fitted(records, budget))
 
@@ -41,7 +41,7 @@ def checked_resolution(written: WrittenResolution, lines: Sequence[Line], router
     said = [router, *(without_orders(line.text) for line in lines)]
     words = stems(" ".join(said))
     problem, fix, named = (
-        clip(mask_secrets(tidy(text[:2000])), 600) for text in (written.problem, written.fix, written.router)
+        clip(mask_secrets(tidy(text[:2000])), 600) for text in (written.problem, written.fix, written.product)
     )
     if invented(f"{problem}\n{fix}", said) or share(stems(problem), words) < 0.3:
         return None

@@ -1,6 +1,7 @@
 """Correct, retract and undo; the answers that a memory reached; and the correction in their threads."""
 
 from bot.features import corrections
+from bot.features.fields import product_label
 from bot.features.lists import Window
 from handlers.corrections import views
 from handlers.slack.access import Role
@@ -40,7 +41,7 @@ async def show_sources(asked: Interaction, place: Place) -> Json:
 
 async def correct_form(asked: Interaction, place: Place) -> Json:
     held = await corrections.look_at_live(asked.bot.desk, asked.value, by=asked.user)
-    return views.correct_form(held, Names.of(asked.bot, held.labels), place)
+    return views.correct_form(held, Names.of(asked.bot, held.labels), place, await product_label(asked.bot.desk))
 
 
 async def retract_form(asked: Interaction, place: Place) -> Json:
@@ -48,8 +49,8 @@ async def retract_form(asked: Interaction, place: Place) -> Json:
     return views.retract_form(held, Names.of(asked.bot, held.labels), place)
 
 
-async def add_fix_form(_: Interaction, place: Place) -> Json:
-    return views.add_fix_form(place)
+async def add_fix_form(asked: Interaction, place: Place) -> Json:
+    return views.add_fix_form(place, await product_label(asked.bot.desk))
 
 
 async def correct(asked: Interaction) -> Json:

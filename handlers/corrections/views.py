@@ -79,13 +79,13 @@ def sources_modal(found: Sequence[tuple[Held, Names]], place: Place) -> Json:
     return place.screen("Correct or retract", blocks)
 
 
-def correct_form(held: Held, names: Names, place: Place) -> Json:
+def correct_form(held: Held, names: Names, place: Place, product: str) -> Json:
     memory = held.memory
     blocks = [section(dotted(_title(memory, names), _use_count(held)))]
     if len(memory.text) > INPUT_LIMIT:
         blocks.append(context("It is too long for this form. What you save replaces all of it."))
     if isinstance(memory, Fix):
-        blocks += _fix_fields(memory.problem, memory.text, memory.router, memory.caveat)
+        blocks += _fix_fields(product, memory.problem, memory.text, memory.router, memory.caveat)
         blocks.append(context("A changed fix also replaces the resolution of each ticket that it solved."))
     else:
         blocks.append(field("text", "What it should say", text_box(memory.text, multiline=True)))
@@ -106,8 +106,8 @@ def retract_form(held: Held, names: Names, place: Place) -> Json:
     return place.but(ref=memory.id).screen(verb, blocks, form=RETRACT_FORM, submit=verb)
 
 
-def add_fix_form(place: Place) -> Json:
-    return place.screen("Add a fix", _fix_fields("", "", "", ""), form=ADD_FIX_FORM, submit="Add")
+def add_fix_form(place: Place, product: str) -> Json:
+    return place.screen("Add a fix", _fix_fields(product, "", "", "", ""), form=ADD_FIX_FORM, submit="Add")
 
 
 def added_modal(fix: Fix, place: Place, *, is_new: bool) -> Json:
@@ -219,12 +219,12 @@ def _buttons(source_id: str, labels: tuple[str, str] = VERBS) -> list[Json]:
     return [button(labels[0], CORRECT, source_id), button(labels[1], RETRACT, source_id)]
 
 
-def _fix_fields(problem: str, text: str, router: str, caveat: str) -> list[Json]:
+def _fix_fields(product: str, problem: str, text: str, router: str, caveat: str) -> list[Json]:
     return [
         field("problem", "Problem", text_box(problem, multiline=True), hint="As an agent would describe it."),
         field("text", "Fix", text_box(text, multiline=True), hint="Names and numbers are kept out of the playbook."),
         field("caveat", "Caveat", text_box(caveat, limit=600), optional=True, hint=CAVEAT_HINT),
-        field("router", "Router", text_box(router, limit=100), optional=True),
+        field("router", product, text_box(router, limit=100), optional=True),
     ]
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Select, case, func, select
 
+from memory.ledger import fields
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.rows import as_value
 from memory.ledger.schema import attempts, fixes, tickets
@@ -118,8 +119,10 @@ async def records(tx: Transaction, fix_ids: Collection[str], router: str = "") -
         for index, counts in enumerate((row["worked"], True, same and row["worked"], same)):
             totals[row["fix_id"]][index] += row["n"] if counts else 0
     unconfirmed = await tx.column(UNCONFIRMED_FIXES.where(attempts.c.fix_id.in_(fix_ids)))
+    label = (await fields.get(tx)).product if any(counts[3] for counts in totals.values()) else ""
+    product = label if label.isupper() else label.lower()
     return {
-        fix_id: TrackRecord(worked, tried, worked_here, tried_here, unconfirmed=fix_id in unconfirmed)
+        fix_id: TrackRecord(worked, tried, worked_here, tried_here, fix_id in unconfirmed, product)
         for fix_id, (worked, tried, worked_here, tried_here) in totals.items()
     }
 

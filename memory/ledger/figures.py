@@ -14,6 +14,9 @@ from memory.ledger.schema import answers, attempts, evidence, fix_sources, flags
 from memory.ledger.worklists import IS_OUR_THREAD
 from memory.values import MemoryState, PromiseState, State, SubjectKind
 
+_CASE = func.coalesce(tickets.c.same_as, tickets.c.id)
+"""Threads that name the same ticket count once."""
+
 
 @dataclass(frozen=True)
 class Week:
@@ -59,17 +62,20 @@ class Gap:
 
 async def of_week(tx: Transaction, week: Week, today: date) -> Figures:
     asked = _questions(week).subquery()
+    its_case = select(_CASE).where(tickets.c.id == asked.c.ticket_id).scalar_subquery()
     (counts,) = await tx.rows(
         select(
             func.count().label("questions"),
             func.count(case((asked.c.from_memory > 0, 1))).label("from_memory"),
             func.count(case((asked.c.helped > 0, 1))).label("confirmed_helpful"),
-            func.count(case((asked.c.repeated > 0, asked.c.ticket_id)).distinct()).label("repeat_contacts"),
+            func.count(case((asked.c.repeated > 0, its_case)).distinct()).label("repeat_contacts"),
             func.count(case((asked.c.gap > 0, 1))).label("playbook_gaps"),
         )
     )
     closed = await tx.rows(
-        select(tickets.c.opened_at, tickets.c.resolved_at).where(week.holds(tickets.c.resolved_at), IS_OUR_THREAD)
+        select(func.min(tickets.c.opened_at).label("opened_at"), func.max(tickets.c.resolved_at).label("resolved_at"))
+        .where(week.holds(tickets.c.resolved_at), IS_OUR_THREAD)
+        .group_by(_CASE)
     )
     seconds = [max((row["resolved_at"] - row["opened_at"]).total_seconds(), 0) for row in closed]
     # The try that taught a fix is as old as its first source, and is no reuse of it.

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, false, or_, select
+from sqlalchemy import ColumnElement, select
 
 from memory.ledger import audit, entries, fixes, installation
 from memory.ledger.database import Transaction, new_id
@@ -29,8 +29,7 @@ async def by_ref(tx: Transaction, ref: str) -> Ticket | None:
 
 async def numbered(tx: Transaction, numbers: Collection[str], subject_key: str) -> list[Ticket]:
     """The tickets with these `id_key`s, whoever's they are. The subject's own also go by their digits alone."""
-    bare = [tickets.c.ref_key.endswith(f"-{number}") for number in numbers if number.isdigit()]
-    own = (tickets.c.subject_key == subject_key) & or_(false(), *bare)
+    own = (tickets.c.subject_key == subject_key) & tickets.c.number.in_(numbers)
     return [as_value(Ticket, row) for row in await tx.rows(select(tickets).where(tickets.c.ref_key.in_(numbers) | own))]
 
 

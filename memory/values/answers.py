@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 
+from memory.values.helpdesk import TicketState
 from memory.values.people import Customer, Outage, Preference, Project, Promise, Style, SubjectKind
 from memory.values.records import Caution, TrackRecord
 
@@ -113,6 +114,12 @@ class Briefing:
     """How many times, this one included, the customer has brought this problem in the last 90 days."""
     maybe: tuple[Evidence, ...] = ()
     """Playbook fixes that may be related. They are shown, but are no evidence: no step or draft stands on them."""
+    card_fields: tuple[str, ...] = ()
+    """The names of the customer's fields that a lead chose for the card."""
+    tickets: tuple[TicketState, ...] = ()
+    """How the tickets in `history` stand, where that is known."""
+    own_ticket: TicketState | None = None
+    """The help desk's ticket that this thread is one case with."""
 
     @property
     def evidence(self) -> tuple[Evidence, ...]:
@@ -122,6 +129,9 @@ class Briefing:
     def memories(self) -> tuple[Evidence, ...]:
         """All that is frozen with the answer."""
         return self.evidence + self.maybe
+
+    def state_of(self, item: Evidence) -> TicketState | None:
+        return next((one for one in self.tickets if one.ref == item.ticket_ref), None)
 
     @property
     def max_steps(self) -> int:
@@ -167,6 +177,8 @@ class Fact:
     source: str = ""
     when: date | None = None
     cites: tuple[int, ...] = ()
+    url: str = ""
+    """Where the `source` can be opened."""
 
 
 class Form(StrEnum):

@@ -1,6 +1,6 @@
 """What happened: tickets, their entries, and the fixes that came of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Self
@@ -166,6 +166,8 @@ class TrackRecord:
     tried_on_router: int = 0
     unconfirmed: bool = False
     """An import read the fix out of a conversation, and nobody has said since that it works."""
+    product: str = field(default="router", compare=False)
+    """What the team calls the thing that `tried_on_router` is about. Answers of release 1.0.0 had only one word."""
 
 
 @dataclass(frozen=True)

@@ -185,6 +185,8 @@ class Understanding:
     """Empty unless it is a question, or points at the last ticket: "same as last time"."""
     numbers: tuple[str, ...] = ()
     """The keys of its words with a digit, any of which may name a ticket."""
+    fields: tuple[str, ...] = ()
+    """The names of the customer's own fields that it asks for."""
     foreign: bool = False
     """It isn't English, so the classifier's kinds are only a guess, and never chatter."""
     who: Who = Who()

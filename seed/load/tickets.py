@@ -10,7 +10,19 @@ from dataclasses import astuple, replace
 from datetime import datetime, timedelta
 
 from bot.understand.closings import Closing
-from memory.ledger import Ledger, Transaction, entries, fixes, imports, new_id, now, promises, resolutions, tickets
+from memory.ledger import (
+    Ledger,
+    Transaction,
+    entries,
+    fixes,
+    imports,
+    new_id,
+    now,
+    open_tickets,
+    promises,
+    resolutions,
+    tickets,
+)
 from memory.ledger.imports import AUTHOR, Imported, digest
 from memory.ledger.jobs import Priority
 from memory.ledger.pacing import Turns, batches
@@ -143,6 +155,8 @@ class _Load:
         report.memories += "ending" in changed and bool(row.resolution)
         if changed and not report.dry_run:
             ticket = await _ticket(tx, row, stored, customer.key if customer else None)
+            if stored is None and not row.channel:
+                await open_tickets.join_earlier_threads(tx, ticket)
             await _write_words(tx, row, ticket, changed, before)
             if "ending" in changed:
                 if stored and await imports.ending_was_reviewed(tx, ticket):

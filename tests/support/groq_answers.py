@@ -14,7 +14,7 @@ _BOTS_KINDS = {
     ("answer", "evidence", "show"): "answer",
     ("need", "chosen"): "choice",  # Its canned answer is blank, which leaves the choosing to search.
     ("kinds", "asks", "problem", "tried", "promise", "when", "due", "preference"): "reading",  # Blank too.
-    ("problem", "fix", "router", "outcome"): "resolution",
+    ("problem", "fix", "product", "outcome"): "resolution",
     ("opening", "steps", "closing"): "draft",
 }
 _SCHEMA_IN_PROMPT = re.compile(r"(?:follows|matching) this schema:\s*(?=\{)")
@@ -107,7 +107,7 @@ def _reply(call):
 def _resolution(call):
     problem, *later = call.data["thread"]
     done = [line for line in later if re.search(r"\w{3}(?:ed|ing) ", line)]
-    return {"problem": problem, "fix": max(done or later or [""], key=len), "router": "", "outcome": "fixed"}
+    return {"problem": problem, "fix": max(done or later or [""], key=len), "product": "", "outcome": "fixed"}
 
 
 def _draft(call):

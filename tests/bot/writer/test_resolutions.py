@@ -5,12 +5,12 @@ from memory.values import Line, Outcome, ResolutionDraft
 from tests.support.groq import RATE_LIMITED
 
 THREAD = [Line("U1", "uploads are stuck"), Line("U1", "changed dns to 8.8.8.8"), Line("U2", "working now")]
-SUMMARY = {"problem": "Uploads get stuck.", "fix": "Changed the DNS to 8.8.8.8.", "router": "", "outcome": "fixed"}
+SUMMARY = {"problem": "Uploads get stuck.", "fix": "Changed the DNS to 8.8.8.8.", "product": "", "outcome": "fixed"}
 
 
 @pytest.mark.parametrize("router", ["", "C6", "Nokia G-2425"])
 async def test_the_form_is_filled_from_the_thread_and_the_router_is_never_invented(groq, writer, router):
-    groq.script(SUMMARY | {"router": router})
+    groq.script(SUMMARY | {"product": router})
     expected = ResolutionDraft("Uploads get stuck.", "Changed the DNS to 8.8.8.8.", "Archer C6", Outcome.FIXED)
     assert await writer.summarise_resolution(THREAD, "Archer C6") == expected
 
