@@ -8,6 +8,7 @@ from bot.features.reviews import Audit, Since
 from handlers.card import answer_blocks, memory_blocks
 from handlers.cautions import with_caution
 from handlers.corrections.views import IMPACT, change_buttons, change_line
+from handlers.resolutions import RESOLVE
 from handlers.slack.access import Role
 from handlers.slack.blocks import (
     DIVIDER,
@@ -88,7 +89,11 @@ async def answers_section(page: Page, *, shadow: bool = False) -> list[Json]:
     )
     rows: list[Json] = []
     for answer in answers:
-        rows += [answer_row(answer, names), *([*answer_blocks(answer, names.zone), DIVIDER] if shadow else [])]
+        rows.append(answer_row(answer, names))
+        if shadow:
+            ticket_id = None if answer.briefing.project else answer.ticket_id
+            resolve = [actions(button("Resolve", RESOLVE, ticket_id))] if ticket_id else []
+            rows += [*answer_blocks(answer, names.zone), *resolve, DIVIDER]
     title = "What I would have answered" if shadow else "Recent answers"
     return listed(title, rows, empty="None.", above=page.filters)
 

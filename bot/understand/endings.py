@@ -186,5 +186,6 @@ def _goes_with(earlier: Remedy, later: Remedy, *, credited: bool) -> bool:
 
 
 def _leads_to(earlier: Remedy, later: Remedy) -> bool:
-    """A step in the very next message carries out the advice, or finishes the job."""
-    return later.standing is Standing.DONE and earlier.sure > _SURE and earlier.standing is not Standing.EXPLAINED
+    """A step in the very next message finishes the job, or in a word or two carries out the advice."""
+    follows = earlier.standing is Standing.DONE or len(key_words(later.text)) <= 2
+    return later.standing is Standing.DONE and earlier.sure > _SURE and follows

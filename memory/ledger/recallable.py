@@ -93,14 +93,14 @@ async def newest_tickets(tx: Transaction, subject_key: str, *, limit: int, but: 
 
 
 async def solved_by(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, str]:
-    """For those of these tickets that were solved by a fix which still stands, its ID."""
+    """For those of these tickets that were solved by a fix which still stands, its ID: blank if it was kept out."""
     solved = (
         select(resolutions.c.ticket_id, resolutions.c.fix_id)
-        .join(fixes, fixes.c.id == resolutions.c.fix_id)
+        .outerjoin(fixes, fixes.c.id == resolutions.c.fix_id)
         .where(resolutions.c.ticket_id.in_(ticket_ids), ~resolutions.c.undone)
-        .where(resolutions.c.outcome == Outcome.FIXED, fixes.c.state == State.LIVE)
+        .where(resolutions.c.outcome == Outcome.FIXED, resolutions.c.kept_out | (fixes.c.state == State.LIVE))
     )
-    return {row["ticket_id"]: row["fix_id"] for row in await tx.rows(solved)} if ticket_ids else {}
+    return {row["ticket_id"]: row["fix_id"] or "" for row in await tx.rows(solved)} if ticket_ids else {}
 
 
 async def sources_by_id(tx: Transaction, ids: Collection[str]) -> dict[str, LiveSource]:

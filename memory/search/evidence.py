@@ -48,7 +48,8 @@ async def check_sources(tx: Transaction, memories: Sequence[Recalled]) -> list[t
 def of_ticket(entries: Sequence[LiveEntry], *, matched: Collection[str], fix_id: str | None) -> Evidence:
     """A ticket's problem, a few of its messages and its ending, from its entries, oldest first.
 
-    `matched` are the IDs of those that are about the question, and `fix_id` is the fix that solved it.
+    `matched` are the IDs of those that are about the question, and `fix_id` is the fix that solved it, or
+    blank for one that was kept out of the playbook.
     """
     ending = next((entry for entry in entries if entry.kind is EntryKind.RESOLUTION), None)
     said = [entry for entry in entries if entry is not ending]
@@ -67,11 +68,11 @@ def of_ticket(entries: Sequence[LiveEntry], *, matched: Collection[str], fix_id:
         related=bool(matched),
         problem=lines[0] if lines else "",
         fix=fix,
-        worked=bool(fix and fix_id),
+        worked=bool(fix) and fix_id is not None,
         router=entries[0].router,
         ticket_id=entries[0].ticket_id,
         ticket_ref=entries[0].ticket_ref,
-        fix_id=fix_id if fix else None,
+        fix_id=fix_id if fix and fix_id else None,
     )
 
 

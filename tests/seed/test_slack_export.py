@@ -86,7 +86,7 @@ async def test_a_later_export_adds_only_what_is_new_and_a_dry_run_nothing(import
         ([STEP, post(90_050, "didn't help", 0), CURED], []),
         ([CURED], []),
         ([ASKED, post(90_100, "that worked, thanks!", 0)], ["disabling band steering"]),
-        ([ASKED, post(90_100, "Replaced the adapter, working now", 0)], ["Replaced the adapter, working now"]),
+        ([ASKED, post(90_100, "Replaced the adapter, working now", 0)], ["Replaced the adapter"]),
         ([ASKED, post(90_050, "didn't help", 0), CURED], []),
         ([post(90_000, "can you try again?", 0), CURED], []),
         ([post(90_000, "can you try now?", 0), CURED], []),

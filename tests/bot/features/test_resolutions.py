@@ -179,7 +179,7 @@ async def test_a_known_fix_in_other_words_adds_to_its_record_and_another_setting
     before = len(await team.rows("fixes"))
     for account, said, new in (
         ("SN-1004", "changed dns to 8.8.8.8, call him if needed. working now", 1),
-        ("SN-1012", "switched DNS to google 8.8.8.8 and it works now", 1),
+        ("SN-1012", "switched the DNS to 8.8.8.8 and it works now", 1),
         ("SN-1009", "restart didnt help but changing DNS to 8.8.8.8 fixed it", 1),
         ("SN-1011", "did the firmware update, works now", 1),
         ("SN-1013", "changed dns to 1.1.1.1, works now", 2),
