@@ -25,10 +25,6 @@ _OF_A_TICKET = frozenset([Ask.STATUS, Ask.OWNER, Ask.OPEN, Ask.LAST_TICKET, Ask.
 """Beside a ticket's number, "who has it?" and "what's the status?" ask about that ticket."""
 _NUMBER = re.compile(r"(?<![\w-])(?=[\w-]{0,30}\d)\w(?:[\w-]*\w)?")
 _ABOUT_LAST_TIME = frozenset(key_words("same thing like last time before previous ticket back says exactly what"))
-_ABOUT_WHAT_CAME_BEFORE = frozenset(key_words("why how when who what really yes no not go ahead proceed tell more"))
-_REQUEST = re.compile(
-    r"\W*(?:please )?(?:(?:tell|remind|show|give) (?:me|us)|summari[sz]e|recap|list)\b", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -140,17 +136,13 @@ async def _for_customer(
 async def _for_project(tx: Transaction, message: Message, about: Understanding, *, pinned: bool) -> Understanding:
     text = await own_words(tx, message)
     meaning = meaning_of(text, opens=False)
-    is_chatter = Kind.CHATTER in meaning.kinds or len(text) < 12
-    found = {Kind.CHATTER: is_chatter, Kind.QUESTION: _asks_a_project(text)}
+    asks = any(map(statements.asks, sentences(text[:4000])))
+    found = {Kind.CHATTER: statements.is_chatter(text) and not meaning.foreign, Kind.QUESTION: asks}
     read = replace(
         about,
         kinds=frozenset(kind for kind, holds in found.items() if holds),
         aside=meaning.aside if text else None,
         problem=(await mentions.mask_others(tx, text, about.subject))[0],
-        stands_alone=bool(set(key_words(text[:4000])) - _ABOUT_WHAT_CAME_BEFORE),
+        stands_alone=statements.stands_alone(text),
     )
     return with_statements(read, text, message, pinned=pinned)
-
-
-def _asks_a_project(text: str) -> bool:
-    return any(statements.asks(one) or _REQUEST.match(one) for one in sentences(text))
