@@ -50,6 +50,7 @@ class Thread:
     has_ticket: bool = False
     subject: str | None = None
     project: str | None = None
+    has_problem: bool = False
     has_answered: bool = False
     resolved: bool = False
     quiet: bool = False
@@ -166,8 +167,7 @@ def _in_a_ticket(thread: Thread, message: Message, read: Understanding) -> Moves
         return [answer]
     if read.kinds & {Kind.CHATTER, Kind.FIXED} or not read.has_substance:
         return [Notice.UNREAD] if message.has_files and thread.has_answered else []
-    reports_a_step = read.tried or read.remedy or read.results or read.ending
-    is_news = Kind.PROBLEM in read.kinds or (read.kinds == {Kind.DETAIL} and not reports_a_step)
+    is_news = Kind.PROBLEM in read.kinds or (read.brings_a_problem and not thread.has_problem)
     return [Move.ANSWER_IF_EVIDENCE] if is_news and not thread.resolved else []
 
 

@@ -105,9 +105,12 @@ async def _of_reading(tx: Transaction, question: Question, read: Understanding, 
     searched = [read] if read.stands_alone and not (only_asks and is_about_the_case) else []
     if is_about_the_case or not searched:
         searched.append(opening)
+    queries = [await _query(tx, question, one) for one in searched]
+    if question.case.details and read.kinds & {Kind.NEXT, Kind.FAILED}:  # What has come out since may lead elsewhere.
+        queries.append(f"{queries[-1]}. {'. '.join(question.case.details[-2:])}")
     return replace(
         question,
-        queries=tuple(dict.fromkeys([await _query(tx, question, one) for one in searched])),
+        queries=tuple(dict.fromkeys(queries)),
         candidates=() if question.customer else await _candidates(tx, [read, opening]),
         wants_steps=not only_asks or (Ask.HOW_TO in read.asks and not question.case.has_card),
         asks=read.asks,

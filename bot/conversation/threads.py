@@ -138,6 +138,7 @@ class _Turn:
             has_ticket=ticket is not None,
             subject=subject,
             project=project.key if project else None,
+            has_problem=any(self.read[one].brings_a_problem for one in said[:-1]),
             has_answered=ticket is not None and bool(subject or await answers.ids_on(tx, ticket.id)),
             resolved=ticket is not None and ticket.resolved_at is not None,
             quiet=is_quiet,

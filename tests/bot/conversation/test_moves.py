@@ -77,7 +77,7 @@ async def test_what_the_bot_does_with_a_new_message(main_move, text, names_custo
         ("that didn’t work", Move.ANSWER, Move.REMEMBER),
         ("not working now", Move.ANSWER, Move.REMEMBER),
         ("is it working now?", Move.ANSWER, Move.REMEMBER),
-        ("the LOS light is red as well", IF_EVIDENCE, Move.REMEMBER),
+        ("the LOS light is red as well", Move.REMEMBER, Move.REMEMBER),
         ("changed DNS to 8.8.8.8", Move.REMEMBER, Move.REMEMBER),
         ("I'll tell you once it is fixed", Move.REMEMBER, Move.REMEMBER),
         ("Working now", Move.OFFER_RESOLVE, Move.REMEMBER),
@@ -115,7 +115,7 @@ async def test_what_the_bot_does_with_a_new_message(main_move, text, names_custo
 )
 async def test_what_the_bot_does_with_a_reply(main_move, text, alone, waiting):
     moves = [
-        await main_move(Thread(has_ticket=True, has_answered=True, waiting=w), message(text, "2"))
+        await main_move(Thread(has_ticket=True, has_problem=True, has_answered=True, waiting=w), message(text, "2"))
         for w in (False, True)
     ]
     assert moves == [alone, waiting]
