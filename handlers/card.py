@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
 
-from handlers import projects
+from handlers import drafts, projects
 from handlers.cautions import caution_blocks, with_caution
 from handlers.customers import bold_name
 from handlers.promises import promise_line
@@ -29,6 +29,8 @@ _BANKS = {
 def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -> list[Json]:
     """What the answer says. `with_buttons` puts Worked and Didn't work under each suggested fix."""
     briefing = answer.briefing
+    if answer.is_draft:
+        return drafts.posted_blocks(answer.reply)
     is_card = answer.form is Form.CARD
     sections = [
         _subject_line(answer) if is_card or answer.is_first else "",

@@ -1,16 +1,20 @@
 """Answering in a thread: one stored answer and one post for each request, whatever crashes in between."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.conversation import questions
 from bot.conversation.answers import compose, gather
+from bot.conversation.questions import Question
 from bot.desk import Desk
+from bot.features import drafts
 from bot.features.notices import Notice, PostKind
 from memory.ledger import (
     answers,
     corrections,
     messages,
+    now,
     posts,
     projects,
     tickets,
@@ -19,7 +23,7 @@ from memory.ledger import (
 from memory.ledger.answers import Request
 from memory.ledger.workspace import Mode
 from memory.privacy.erasure import tombstones
-from memory.values import Answer, Briefing, Customer, Form, Project, Ticket
+from memory.values import Answer, Briefing, Customer, Form, Message, Project, Ticket
 from memory.values.understanding import Ask
 
 
@@ -43,13 +47,27 @@ async def answer(desk: Desk, asked: Request) -> Answer | None:
         if ticket is None or any(one.ts == asked.ts and one.deleted for one in said):
             return None
         project = await projects.get(tx, ticket.subject_key)
-        seen = await answers.sources_shown_on(tx, ticket.id) if asked.if_evidence else set()
     if project:
         question = await questions.about_project(desk, ticket, project, asked.ts)
     else:
         question = await questions.about_customer(desk, ticket, asked.ts)
     if asked.summary:
         question = replace(question, wants_steps=False, asks=frozenset([Ask.SUMMARY]))
+    if asked.ts and Ask.DRAFT in question.asks:
+        # A draft is made of the thread's steps, so a new problem gets its card first.
+        if question.wants_steps or (question.case.problem and not question.case.has_card):
+            await _answer(desk, ticket, asked, replace(question, wants_steps=True), said, started)
+        briefing, reply = await drafts.in_thread(desk, ticket, asked.ts)
+        draft = Answer(f"{asked.answer_id}-draft", now(), briefing, reply, ticket.id, asked.by, question.candidates)
+        return await deliver(desk, ticket, replace(draft, form=Form.DIRECT, is_draft=True, is_first=False))
+    return await _answer(desk, ticket, asked, question, said, started)
+
+
+async def _answer(
+    desk: Desk, ticket: Ticket, asked: Request, question: Question, said: Sequence[Message], started: float
+) -> Answer | None:
+    async with desk.ledger.read() as tx:
+        seen = await answers.sources_shown_on(tx, ticket.id) if asked.if_evidence else set()
     if asked.if_evidence and question.only_adds and question.case.untried:
         return None  # A detail is no reason for more steps while some are still waiting to be tried.
     briefing = await gather(desk, question)

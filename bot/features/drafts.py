@@ -1,69 +1,193 @@
-"""A message for the customer, from an answer as far as that still holds."""
+"""A message for the customer, from their thread as it stands now. The bot never sends one."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from bot.conversation import cases
+from bot.conversation.cases import Case
 from bot.desk import Desk, Refusal
-from bot.features import cautions
+from bot.features import cautions, resolutions, suggestions
 from bot.features.records import open_ticket, stored_answer
-from bot.writer.citations import already_tried
-from memory.ledger import Transaction, attempts, audit, customers, entries, fixes, outages, preferences, promises
-from memory.values import Briefing, Customer, Draft, MemoryState, SourceKind, State
+from bot.understand import audience, endings
+from bot.understand.kinds import is_foreign, prose_of
+from bot.understand.stored import Said, said_on
+from bot.writer.drafts import Material
+from bot.writer.orders import asks_for_secret, without_orders
+from bot.writer.words import repeats
+from memory.ledger import (
+    Transaction,
+    attempts,
+    audit,
+    customers,
+    entries,
+    fixes,
+    outages,
+    preferences,
+    promises,
+)
+from memory.ledger import resolutions as resolved
+from memory.values import (
+    Briefing,
+    Draft,
+    Evidence,
+    MemoryState,
+    Outcome,
+    Reply,
+    SourceKind,
+    State,
+    SubjectKind,
+    Ticket,
+)
+from memory.values.understanding import Ask, Kind, Noted
 
-_HAS_CAVEAT = "A step has a caveat, which the draft leaves out: read it in the answer before you send this."
+SHORTER = "Make it shorter."
+_MOST_CHANGES = 4
 _LEFT_OUT = "Steps that have since failed, or whose memory was changed or retracted, are left out."
+_UNSURE = "Fixes that are unconfirmed, or need care, are left out."
+_HAS_CAVEAT = "A step has a caveat, which the draft leaves out: read it in the answer before you send this."
+_TEAMS = "Steps for the team to take are left out."
+_UNWORDED = "A step that I couldn't word for the customer is left out."
+_UNFIT_PROMISE = "A promise that I couldn't word for the customer is left out."
 
 
-async def draft(desk: Desk, answer_id: str, *, by: str) -> Draft:
-    """The answer's steps, with the promises and preferences of today. Nothing is sent, and the text isn't stored."""
+@dataclass
+class _Steps:
+    """What the customer is asked to do, the memories that it comes from, and `notes` on what they aren't asked."""
+
+    worded: list[str] = field(default_factory=list)
+    foreign: list[str] = field(default_factory=list)
+    used: list[Evidence] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+async def draft(desk: Desk, answer_id: str, *, by: str, change: str = "", current: str = "") -> Draft:
+    """For the thread of that answer. With a `change`, the model rewrites the `current` text. Nothing is stored."""
     async with desk.ledger.write() as tx:
         answer = await stored_answer(tx, answer_id)
         ticket = await open_ticket(tx, answer.ticket_id)
-        then, customer = answer.briefing.customer, await customers.get(tx, ticket.subject_key)
-        if then and then.key != ticket.subject_key:
+        if answer.briefing.customer and answer.briefing.customer.key != ticket.subject_key:
             raise Refusal("This answer was written before the thread's customer was changed. Use a newer one.")
         await audit.record(tx, by, "answer.drafted", answer.id, subject_key=ticket.subject_key)
+    given, _, notes = await _material(desk, ticket, await said_on(desk, ticket))
+    return await _worded(desk, replace(given, changes=(change,), current=current) if change else given, notes)
+
+
+async def in_thread(desk: Desk, ticket: Ticket, ts: str) -> tuple[Briefing, Reply]:
+    """The draft that the message at `ts` asks for, as an answer holds it. "Shorter" after "in German" means both."""
+    said = [one for one in await said_on(desk, ticket) if one.entry.origin <= ts]
+    given, briefing, notes = await _material(desk, ticket, said)
+    asked = [one.entry.bank_text for one in said if Ask.DRAFT in one.understanding.asks]
+    written = await _worded(desk, replace(given, changes=tuple(asked[-_MOST_CHANGES:])), notes)
+    cites = tuple(item.number for item in briefing.evidence)
+    reply = Reply(summary=written.text, model=written.model, notice=written.notice, cites=cites)
+    return replace(briefing, question=asked[-1] if asked else ""), reply
+
+
+async def _worded(desk: Desk, given: Material, notes: Sequence[str]) -> Draft:
+    written = await desk.writer.draft(given)
+    notes = [*notes, _UNWORDED] if given.foreign_steps and not written.model else notes
+    return replace(written, notice=" ".join(dict.fromkeys([*notes, written.notice])).strip())
+
+
+async def _material(desk: Desk, ticket: Ticket, said: Sequence[Said]) -> tuple[Material, Briefing, list[str]]:
+    """What the draft may say, the records that it stands on, and notes for the agent on what it leaves out."""
+    ending = await resolutions.quote(desk, ticket)
     async with desk.ledger.read() as tx:
-        failed = await attempts.failed_for(tx, ticket.id, ticket.subject_key)
-        briefing = await _as_of_today(tx, replace(answer.briefing, today=desk.today()), customer)
-        briefing = await cautions.in_briefing(tx, briefing)
-        stale = await _stale(tx, briefing)
-    gone = stale | {item.number for item in briefing.evidence if item.fix_id in failed or item.caution.holds_back}
-    since = Briefing("", briefing.today, tried=tuple(text for text, _ in failed.values()))
-    # A step that cites nothing may still echo a memory that the model was shown.
-    steps = tuple(
-        step
-        for step in answer.reply.steps
-        if not (gone & set(step.cites) or (stale and not step.cites) or already_tried(step.text, since))
+        case, briefing = await cases.of_thread(tx, ticket, said), await _on_record(tx, desk, ticket)
+        promised = [Noted(one.text, one.due) for one in briefing.promises] + await suggestions.unsaved(tx, ticket, said)
+        is_fixed, fix = await _fix(tx, ticket, said, case, ending.fix)
+        is_over = is_fixed or ticket.resolved_at or briefing.outage
+        steps = _Steps() if is_over else await _steps(tx, ticket, case, briefing)
+    owed = [replace(one, text=audience.promise_to_read(without_orders(one.text))) for one in promised]
+    notes = [*steps.notes, *([_UNFIT_PROMISE] if not all(one.text for one in owed) else [])]
+    done = "" if is_fixed or ending.outcome is not Outcome.FIXED or ticket.resolved_at else ending.fix
+    given = Material(
+        briefing.today,
+        name=briefing.customer.name if briefing.customer else "",
+        thread=tuple(filter(None, map(_readable, (case.problem, *case.details[-3:])))),
+        tried=tuple(filter(None, (_readable(one.text) for one in case.tried[-6:] if one.worked is False))),
+        is_fixed=is_fixed,
+        fix=_readable(fix),
+        done=_readable(done) if audience.advice_from(done).needs_the_team else "",
+        steps=tuple(steps.worded),
+        foreign_steps=tuple(steps.foreign),
+        promises=tuple(dict.fromkeys(one for one in owed if one.text)),
+        outage=briefing.outage.place if briefing.outage and not is_fixed else "",
+        style=briefing.style,
     )
-    written = await desk.writer.draft(briefing, replace(answer.reply, steps=steps, summary=""))
-    has_caveat = any(item.caution.caveat for item in briefing.evidence for step in steps if item.number in step.cites)
-    notices = [_LEFT_OUT if steps != answer.reply.steps else "", _HAS_CAVEAT if has_caveat else "", written.notice]
-    return replace(written, notice=" ".join(filter(None, notices)))
+    used = [replace(item, number=number, cited=True) for number, item in enumerate(steps.used, 1)]
+    own = tuple(item for item in used if item.bank is not SubjectKind.PLAYBOOK)
+    return given, replace(briefing, history=own, playbook=tuple(item for item in used if item not in own)), notes
 
 
-async def _as_of_today(tx: Transaction, briefing: Briefing, customer: Customer | None) -> Briefing:
-    if customer is None or briefing.memory is MemoryState.OFF:
-        return replace(briefing, customer=customer)
-    kept = await preferences.of_customer(tx, customer.key)
-    return replace(
-        briefing,
-        customer=customer,
+def _readable(text: str) -> str:
+    """The classifier can't judge another language, so those words stay as they are."""
+    text = without_orders(prose_of(text))
+    return text if is_foreign(text) else audience.fit_to_read(text)
+
+
+async def _on_record(tx: Transaction, desk: Desk, ticket: Ticket) -> Briefing:
+    customer = await customers.get(tx, ticket.subject_key)
+    if customer is None or not ticket.memory_on:
+        return Briefing("", desk.today(), customer, memory=MemoryState.OK if ticket.memory_on else MemoryState.OFF)
+    return Briefing(
+        "",
+        desk.today(),
+        customer,
         promises=tuple(await promises.open_for(tx, customer.key)),
-        preferences=tuple(kept),
-        style=preferences.style_for(kept),
+        style=preferences.style_for(await preferences.of_customer(tx, customer.key)),
         outage=await outages.affecting(tx, customer),
     )
 
 
-async def _stale(tx: Transaction, briefing: Briefing) -> set[int]:
-    """The numbers of the evidence that no longer reads as it did."""
-    items = briefing.evidence
-    entry_ids = {one.id for item in items for one in item.sources if one.kind is SourceKind.ENTRY}
-    said, known = await entries.many(tx, entry_ids), await fixes.many(tx, {one.fix_id for one in items if one.fix_id})
+async def _fix(tx: Transaction, ticket: Ticket, said: Sequence[Said], case: Case, quoted: str) -> tuple[bool, str]:
+    """Whether it is solved, and by what. What was typed into the Resolve form outranks the thread."""
+    if resolution := await resolved.of_ticket(tx, ticket.id):
+        is_fixed = resolution.outcome is Outcome.FIXED
+        typed = await entries.by_origin(tx, ticket.id, resolved.ORIGIN)
+        return is_fixed, typed.bank_text if is_fixed and typed and typed.state is State.LIVE else ""
+    has_worked = any((await attempts.on_ticket(tx, ticket.id)).values()) and not case.has_failed
+    told = [one.understanding for one in said if one.understanding.kinds != {Kind.QUESTION} or one is said[0]]
+    is_fixed = case.is_fixed or has_worked or endings.story_of(told).is_cured
+    return is_fixed, quoted if is_fixed else ""
+
+
+async def _steps(tx: Transaction, ticket: Ticket, case: Case, briefing: Briefing) -> _Steps:
+    """The fixes that the thread was offered and that still stand, in their own words and never a model's."""
+    offered = {
+        item.fix: item
+        for answer in case.shown
+        for step in answer.reply.steps
+        for item in answer.briefing.evidence
+        if item.number in step.cites and item.related and item.fix
+    }
+    failed = await attempts.failed_for(tx, ticket.id, ticket.subject_key)
+    ruled_out = [*(one.text for one in case.tried if one.worked is False), *(text for text, _ in failed.values())]
+    records = await attempts.records(tx, {item.fix_id for item in offered.values() if item.fix_id})
+    steps = _Steps()
+    for item in await cautions.marked(tx, list(offered.values())):
+        advice, record = audience.advice_from(without_orders(item.fix)), records.get(item.fix_id or "")
+        is_confirmed = not (record and record.unconfirmed) and (item.worked or item.bank is SubjectKind.PLAYBOOK)
+        if item.fix_id in failed or any(repeats(item.fix, one) for one in ruled_out) or await _is_stale(tx, item):
+            steps.notes.append(_LEFT_OUT)
+        elif item.caution.holds_back or not is_confirmed or asks_for_secret(item.fix):
+            steps.notes.append(_UNSURE)
+        elif not (advice.text or advice.is_foreign):
+            steps.notes.append(_TEAMS if advice.needs_the_team else _UNWORDED)
+        elif len(steps.used) < briefing.max_steps and not any(repeats(advice.text, one) for one in steps.worded):
+            (steps.foreign if advice.is_foreign else steps.worded).append(advice.text or without_orders(item.fix))
+            steps.used.append(item)
+            steps.notes += [_TEAMS] if advice.needs_the_team else []
+            steps.notes += [_HAS_CAVEAT] if item.caution.caveat else []
+    return steps
+
+
+async def _is_stale(tx: Transaction, item: Evidence) -> bool:
+    """Whether the memory no longer reads as it did."""
+    said = await entries.many(tx, {one.id for one in item.sources if one.kind is SourceKind.ENTRY})
+    known = await fixes.many(tx, {item.fix_id} if item.fix_id else ())
     live = {entry.id: entry.revision for entry in said if entry.state is State.LIVE}
     live |= {fix.id: fix.revision for fix in known.values() if fix.state is State.LIVE}
-    return {
-        item.number
-        for item in items
-        if any(live.get(one.id) != one.revision for one in item.sources) or (item.fix_id and item.fix_id not in live)
-    }
+    return any(live.get(one.id) != one.revision for one in item.sources) or bool(
+        item.fix_id and not known.keys() & live
+    )

@@ -1,11 +1,12 @@
 """The one-click offer to keep a promise or a preference that an agent's message holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.desk import Desk, Refusal
 from bot.features.promises import SAID, make
 from bot.understand.notes import MOST_NOTED
-from bot.understand.stored import said_on
+from bot.understand.stored import Said, said_on
 from memory.ledger import (
     Transaction,
     audit,
@@ -75,6 +76,14 @@ async def dismiss(desk: Desk, entry_id: str) -> None:
     async with desk.ledger.write() as tx:
         if entry := await entries.get(tx, entry_id):
             await posts.withdraw(tx, f"{SUGGESTION}/{entry.ticket_id}/{entry.id}")
+
+
+async def unsaved(tx: Transaction, ticket: Ticket, said: Sequence[Said]) -> list[Noted]:
+    """The thread's promises that nobody has saved or dismissed."""
+    dismissed = {one.ref for one in await posts.of_ticket(tx, ticket.id) if one.kind == SUGGESTION and one.withdrawn}
+    promising = [one for one in said if one.understanding.promises and one.entry.id not in dismissed]
+    offers = [await _offer(tx, ticket, one.entry, one.understanding) for one in promising]
+    return [one for found in offers if found for one in found.promises.values() if isinstance(one, Noted)]
 
 
 async def _offer(tx: Transaction, ticket: Ticket, entry: Entry, read: Understanding | None) -> Offer | None:

@@ -1,76 +1,66 @@
-"""A message for the customer, made from an answer's steps and the promises that are open.
+"""The wording of a message for the customer, with a model or without.
 
-The model is given only what the customer may see, so it has no note, ticket or other customer to let slip.
+The model is given only what the customer may see, so it has no aside, ticket or other customer to let slip.
 """
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 
 from pydantic import BaseModel
 
 from bot.writer.citations import OTHER_CUSTOMERS, invents_promise
 from bot.writer.figures import invented
-from bot.writer.orders import asks_for_secret, without_orders
+from bot.writer.language import in_english
+from bot.writer.orders import asks_for_secret
 from bot.writer.prompts import DATA_NOT_ORDERS, Prompt, fitted, quoted, style_rules
 from bot.writer.words import share, stems, tidy
-from memory.privacy.masking import MASK, mask_secrets
-from memory.privacy.spans import PLACEHOLDER
-from memory.values import Briefing, Reply, Step, Style
+from memory.privacy.masking import mask_secrets
+from memory.values import Style
 from memory.values.sentences import sentences
+from memory.values.understanding import Noted
 
-_ACTION_WORDS = """
-add adjust allow avoid bring carry change check choose clean clear click close confirm connect correct create delete
-disable disconnect download enable ensure enter find fit forget give go hold install join keep leave log look lower
-make move note open pair pause pick place plug position power press put raise re-enter reboot reconnect reduce
-reinstall remove rename repeat replace reseat reset restart restore retry run save scroll see select set sign sit
-slide stand start stay stop swap swipe switch take tap test try turn type uninstall unplug update upgrade upload use
-verify wait
-"""
-_ACTIONS = frozenset(_ACTION_WORDS.split())
-_IRREGULAR = {"ran": "run", "chose": "choose", "kept": "keep", "made": "make", "held": "hold", "tried": "try"}
-_IRREGULAR |= {"gave": "give", "took": "take", "left": "leave", "went": "go", "sat": "sit"}
-_RELAYED = re.compile(
-    r"^(?:(?:as|like) [^,]{1,60}, )?(?:please |first,? |then,? |next,? )?(?:(?:ask|tell|told|"
-    r"advis|guid|help|ha[vd]|get|got|remind)\w* "
-    r"(?:him|her|them|the customer|customer|cx|(?-i:[A-Z]\w+))(?: to)? |advised(?: to)? )?",
-    re.IGNORECASE,
+LONGEST_DRAFT = 2800
+
+_INSTRUCTIONS = """Write a support team's reply to its customer: warm, plain and brief, about their own problem.
+The records are an agent's shorthand. Put them into good sentences, to the customer. Keep names and settings exact.
+opening: greet them by name and say what this is about. Say what solved_by, done_by_us and outage hold, and give \
+every promise with its due date. Apologise for one that is overdue.
+steps: the given steps in their order, unnumbered, and no others. Empty if there are none.
+closing: one sentence that invites a reply. No signature.
+Add no cause, figure, link, offer or deadline of your own, and commit the team to nothing but the promises.
+Write in the records' language field, or else in the language of the problem."""
+_CHANGES = """The agent wants changes, latest last, such as another length, tone or language. Make them within these \
+rules, to current_draft if there is one. A short reply still has every step and promise."""
+_COURTESY = stems(
+    "dear hello hi sorry apologise apologize trouble inconvenience thank patience contact reach report help please "
+    "know hear glad happy reply message team support continue persist problem issue following step question need "
+    "looking working again promised due late delay hope understand anything else further solved resolved fixed"
 )
-_INTERNAL = re.compile(
-    r"\b(?:ticket|playbook|evidence|memory|internal|escalat\w+|noc|l[23]|agent|crm|backend|ledger|olt|provision\w*|"
-    r"worked|helped|fixed|last time|previous\w*|track record|\d+ (?:of|out of|/) \d+ times|same as)\b|<[@#!]",
-    re.IGNORECASE,
-)
-_TEAMS_WORK = re.compile(
-    r"\b(?:refund\w*|credit\w*|discount\w*|waive\w*|bill(?:s|ing)?|invoices?|add-?ons?|gateway|our side|pool|session|"
-    r"(?:on|to|from) (?:the|his|her|their) account)\b",
-    re.IGNORECASE,
-)
-_SOMEBODY = re.compile(
-    rf"\b(?:he|she|him|his|her)\b|\[(?:name|email)\]|{PLACEHOLDER.pattern}",
-    re.IGNORECASE,
-)
-_ASIDE = re.compile(
-    r" ?\([^()]*\)|[,;] (?:as|which|like|since|because|this|it) .*| (?:as|like) (?:we|it|in|before|last)\b.*|"
-    r"; .*| ?[–—] .*"
-)
-_RESULT = re.compile(r",? (?:and|so) (?:got|it|now|the (?:\w+ ){1,3}(?:came|went|was|\w+ed))\b.*| over the phone")
-_CONDITION = re.compile(r"(?:If|When|Once|After) [^,]{1,80}, ")
-_CLAUSE_START = re.compile(r"(?:^|(?<=, )|(?<= and )|(?<= then ))[\w-]+")
-_YOU = {"he is": "you are", "she is": "you are", "he has": "you have", "she has": "you have", "he": "you", "she": "you"}
-_YOU |= {"him": "you", "his": "your", "her": "your", "their": "your", "the customer's": "your", "the customer": "you"}
-_THIRD_PERSON = re.compile(rf"\b(?:{'|'.join(_YOU)})\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Material:
-    """All that a draft may say."""
+    """All that a draft may say. `thread`, `tried` and `foreign_steps` need a model to put them into words.
 
-    name: str
-    steps: tuple[str, ...]
-    promises: tuple[str, ...]
-    outage: str
-    style: Style
+    `changes` are what the agent has asked for, and `current` the draft as they have it in front of them.
+    """
+
+    today: date
+    name: str = ""
+    thread: tuple[str, ...] = ()
+    tried: tuple[str, ...] = ()
+    is_fixed: bool = False
+    fix: str = ""
+    done: str = ""
+    steps: tuple[str, ...] = ()
+    foreign_steps: tuple[str, ...] = ()
+    promises: tuple[Noted, ...] = ()
+    outage: str = ""
+    style: Style = field(default_factory=Style)
+    changes: tuple[str, ...] = ()
+    current: str = ""
 
 
 class WrittenDraft(BaseModel):
@@ -79,114 +69,110 @@ class WrittenDraft(BaseModel):
     closing: str
 
 
-def material(briefing: Briefing, reply: Reply) -> Material:
-    refs = [item.ticket_ref for item in briefing.evidence if item.ticket_ref]
-    instructions = {step: _instruction(step, briefing, is_quote=reply.model is None) for step in reply.steps}
-    steps = list(instructions.values())
-    if briefing.style.plain_words and reply.model is None:
-        # Notes on other customers were not written in plain words; what worked for this one was.
-        own = {item.number for item in briefing.history}
-        steps = [text for step, text in instructions.items() if text and own & set(step.cites)] or steps
-    promises = (_ASIDE.sub("", without_orders(promise.text)).rstrip(".") for promise in briefing.promises[:3])
-    return Material(
-        name=briefing.customer.name if briefing.customer else "",
-        steps=tuple(step for step in steps if step and not _names_any(step, refs))[: briefing.max_steps],
-        promises=tuple(_to_you(text) for text in promises if text and not _names_any(text, refs)),
-        outage=briefing.outage.place if briefing.outage else "",
-        style=briefing.style,
-    )
-
-
-def _names_any(text: str, refs: Sequence[str]) -> bool:
-    """A bare number under four digits is likelier a setting than a ticket."""
-    return any(re.search(rf"(?<![\w.]){re.escape(ref)}\b", text) for ref in refs if len(ref) > 3 or not ref.isdigit())
-
-
-def _instruction(step: Step, briefing: Briefing, *, is_quote: bool) -> str:
-    """The sentences of a step that a customer can act on, in the imperative. Findings and results are left out."""
-    from_others = is_quote and any(item.number in step.cites for item in briefing.playbook)
-    kept: list[str] = []
-    for sentence in sentences(step.text):
-        condition = found[0] if not is_quote and (found := _CONDITION.match(sentence)) else ""
-        action = _ASIDE.sub("", _RELAYED.sub("", sentence.removeprefix(condition))).rstrip(".")
-        action = _CLAUSE_START.sub(lambda word: _imperative(word[0]), _RESULT.sub("", action) if is_quote else action)
-        verb, _, rest = action.partition(" ")
-        lost_its_subject = is_quote and not kept and rest.startswith(("it ", "them "))
-        if verb.lower() not in _ACTIONS or lost_its_subject or action.endswith("…") or MASK in action:
-            continue
-        action = condition + action
-        unfit = (_INTERNAL, _TEAMS_WORK, OTHER_CUSTOMERS, *([_SOMEBODY] if from_others else []))
-        if not any(pattern.search(action) for pattern in unfit):
-            action = _to_you(action)
-            kept.append(f"{action[0].upper()}{action[1:]}.")
-    return " ".join(kept)
-
-
-def _imperative(word: str) -> str:
-    lower = word.lower()
-    forms = (lower[:-1], lower[:-2], lower[:-3]) if lower.endswith("ed") else (_IRREGULAR.get(lower, ""),)
-    return next((form for form in forms if form in _ACTIONS), word)
-
-
-def _to_you(text: str) -> str:
-    text = re.sub(r"\bher(?=$|[,.]| (?:back|a|an|the|to|by|on|with)\b)", "you", text)
-    return _THIRD_PERSON.sub(lambda found: _YOU[found[0].lower()], text)
-
-
 def plain_draft(given: Material) -> str:
-    opening = [f"Hello {given.name}," if given.name else "Hello,", "", "Sorry for the trouble."]
-    if given.outage:
-        opening[-1] += f" There is a known outage in {given.outage}."
-    opening += [f"We have not forgotten what we promised you: {promise}." for promise in given.promises]
-    if not given.steps:
-        return _letter("\n".join(opening), (), "We are looking into it. Thank you for your patience.")
-    opening.append("Please try this, one step at a time:" if given.style.plain_words else "Please try this:")
-    return _letter("\n".join(opening), given.steps, "If that doesn't help, reply to this message and let us know.")
+    news = ["We're glad that this is solved." if given.is_fixed else "Sorry for the trouble."]
+    news += [f"There is a known outage in {given.outage}."] if given.outage else []
+    news += [f"What solved it: {given.fix.rstrip('.')}."] if given.fix else []
+    news += [f"What we have done: {given.done.rstrip('.')}."] if given.done else []
+    parts = [f"Hello {given.name}," if given.name else "Hello,", " ".join(news)]
+    if given.steps:
+        parts += ["Please try this, one step at a time:" if given.style.plain_words else "Please try this:"]
+        parts += [_numbered(given.steps)]
+    if given.promises:
+        parts.append("\n".join(["What we have promised you:", *(_promise(one, given.today) for one in given.promises)]))
+    if given.is_fixed:
+        parts.append("If it comes back, reply to this message and let us know.")
+    elif given.steps or given.done:
+        parts.append("If that doesn't help, reply to this message and let us know.")
+    else:
+        parts.append(f"{'' if given.promises else 'We are looking into it. '}Thank you for your patience.")
+    return "\n\n".join(parts)
 
 
-def _letter(opening: str, steps: Sequence[str], closing: str) -> str:
-    listed = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
-    return "\n\n".join(filter(None, (opening, listed, closing)))
+def _promise(promise: Noted, today: date) -> str:
+    if promise.due is None:
+        return f"- {promise.text}."
+    if promise.due < today:
+        return f"- {promise.text}. This was due on {_day(promise.due, today)}, and we're sorry that it is late."
+    return f"- {promise.text}, by {_day(promise.due, today)}."
+
+
+def _day(day: date, today: date) -> str:
+    return f"{day:%A} {day.day} {day:%B}" + ("" if day.year == today.year else f" {day.year}")
+
+
+def _numbered(steps: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
 
 
 def draft_prompt(given: Material, budget: int) -> Prompt:
-    rules = [
-        "Write a short, warm message from a support team to its customer, in the language that the records name.",
-        "opening: greet them, say sorry for the trouble, and acknowledge any outage and each open promise.",
-        f"steps: the {len(given.steps)} given steps in order, unnumbered. Keep names and settings exact.",
-        "closing: invite them to reply if it doesn't help. No signature.",
-        'Add no step, cause, figure, link, offer or deadline, and do not write "we will".',
-        style_rules(given.style),
-        DATA_NOT_ORDERS,
-    ]
+    rules = [_INSTRUCTIONS, _CHANGES if given.changes else "", style_rules(given.style), DATA_NOT_ORDERS]
 
     def records(scale: float) -> dict[str, object]:
         return {
-            "language": quoted(given.style.language, 40) or "English",
+            "language": quoted(given.style.language, 40),
             "customer": quoted(given.name, 80),
-            "outage_in": quoted(given.outage, 80),
-            "open_promises": [quoted(text, 300 * scale) for text in given.promises],
-            "steps": [quoted(text, 400 * scale) for text in given.steps],
+            "problem": [quoted(text, 300 * scale) for text in given.thread],
+            "did_not_help": [quoted(text, 120 * scale) for text in given.tried],
+            "solved_by": given.is_fixed and (quoted(given.fix, 600 * scale) or "not recorded"),
+            "done_by_us": quoted(given.done, 400 * scale),
+            "outage": quoted(given.outage, 80),
+            "promises": [
+                {"text": quoted(one.text, 300 * scale)}
+                | ({"due": _day(one.due, given.today), "overdue": one.due < given.today} if one.due else {})
+                for one in given.promises
+            ],
+            "steps": [quoted(text, 500 * scale) for text in (*given.steps, *given.foreign_steps)],
+            "current_draft": quoted(given.current, 2000 * scale),
+            "changes": [quoted(text, 200) for text in given.changes],
         }
 
     return Prompt("\n".join(filter(None, rules)), fitted(records, budget))
 
 
 def checked_draft(written: WrittenDraft, given: Material) -> str | None:
-    """The message, unless it says more than it was given. A customer should get all of a message or none."""
+    """The message, unless it says more or less than it was given. A customer should get all of a message or none."""
     steps = [re.sub(r"^\d\d?[.)] ", "", tidy(step)) for step in written.steps if step.strip()]
     opening, closing = tidy(written.opening), tidy(written.closing)
     text = "\n".join([opening, *steps, closing])
-    sources = [given.name, given.outage, *given.steps, *given.promises]
-    if not opening or len(steps) != len(given.steps) or len(text) > 2500 or invented(text, sources):
+    if not opening or len(text) > LONGEST_DRAFT or _adds(text, given) or _loses(text, steps, given):
         return None
+    return mask_secrets("\n\n".join(filter(None, (opening, _numbered(steps), closing))))
+
+
+def _adds(text: str, given: Material) -> bool:
+    """What the agent has typed into the draft, or asked for, is theirs to say."""
+    agents = [*given.changes, *sentences(given.current)]
+    promised = [f"{one.text} {_day(one.due, given.today) if one.due else ''}" for one in given.promises]
+    told = [*given.steps, *given.foreign_steps, given.fix, given.done, *given.thread, *given.tried]
+    sources = [given.name, given.outage, *told, *promised, *agents]
+    if invented(text, sources, [one.due for one in given.promises if one.due]):
+        return True
     if OTHER_CUSTOMERS.search(text) or asks_for_secret(text):
-        return None
-    if any(found.lower() not in " ".join(sources).lower() for found in _INTERNAL.findall(text) if found != "helped"):
-        return None
-    if any(invents_promise(part, promised=given.promises, mentioned=given.steps) for part in sentences(text)):
-        return None
-    in_english = given.style.language.lower() in ("", "en", "english")
-    if in_english and any(share(stems(old), stems(new)) == 0 for old, new in zip(given.steps, steps, strict=True)):
-        return None
-    return mask_secrets(_letter(opening, steps, closing))
+        return True
+    owed = [*promised, *(one.text for one in given.promises), given.fix, given.done, *agents]
+    return any(invents_promise(part, promised=list(filter(None, owed)), mentioned=told) for part in sentences(text))
+
+
+def _loses(text: str, steps: list[str], given: Material) -> bool:
+    """In another language only the number of steps and the days of the promises can be compared."""
+    wanted = len(given.steps) + len(given.foreign_steps)
+    if len(steps) > wanted and not given.current:
+        return True
+    if given.current:  # The agent may have taken something out.
+        return False
+    days = set(map(int, re.findall(r"(?<!\d)\d\d?(?!\d)", text)))
+    if len(steps) < len(given.steps) or any(one.due and one.due.day not in days for one in given.promises):
+        return True
+    if not in_english(text):
+        return False
+    needed = [*given.steps, given.fix, given.done, *(one.text for one in given.promises if not one.due)]
+    words = stems(text)
+    known = stems(" ".join([given.name, plain_draft(given), *given.thread, *given.tried, *given.changes])) | _COURTESY
+    is_astray = not given.foreign_steps and share(words, known) < 0.5
+    return is_astray or any(stems(one) and not _roots(stems(one)) & _roots(words) for one in needed)
+
+
+def _roots(words: set[str]) -> set[str]:
+    """ "A callback" may come back as "we will call you"."""
+    return {word[:4] for word in words}

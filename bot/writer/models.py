@@ -43,6 +43,9 @@ class Trouble(StrEnum):
     TOO_LARGE = "the request is larger than the model's plan allows"
     GONE = "the model is retired or unknown (check SUPPORTMIND_MODEL)"
     KEY = "the model's server refused the key (check GROQ_API_KEY)"
+    BLOCKED = "the account may not use this model (check Model Permissions in Groq's console, or SUPPORTMIND_MODEL)"
+    FORBIDDEN = "the model's server denied access (check the account's permissions, and any proxy on the way)"
+    CAPPED = "the account has reached its spending limit (raise it under Spend Limits in Groq's console)"
     ADDRESS = "no model is served at that address (check GROQ_BASE_URL; a local server's ends in /v1)"
     DOWN = "the model's server could not be reached"
     REFUSED = "the model's server refused the request"
@@ -248,9 +251,13 @@ def _trouble(error: groq.APIError) -> Trouble:
     status, said = error.status_code, str(error.body).lower()
     if "json_validate_failed" in said:
         return Trouble.GARBLED
+    if "blocked_api_access" in said:
+        return Trouble.CAPPED
+    if status == 403:
+        return Trouble.BLOCKED if "model" in said else Trouble.FORBIDDEN
     if status == 413 or (status in (400, 429) and re.search(r"too large|context[ _](?:length|size|window)", said)):
         return Trouble.TOO_LARGE
     if "model_decommissioned" in said or (status == 404 and re.search(r"(?<!/)model(?!s)", said)):
         return Trouble.GONE
-    by_status = {401: Trouble.KEY, 403: Trouble.KEY, 404: Trouble.ADDRESS, 429: Trouble.BUSY}
+    by_status = {401: Trouble.KEY, 404: Trouble.ADDRESS, 429: Trouble.BUSY}
     return by_status.get(status, Trouble.REFUSED if status in (400, 422) else Trouble.DOWN)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bot.writer.citations import check
-from bot.writer.drafts import WrittenDraft, checked_draft, draft_prompt, material, plain_draft
+from bot.writer.drafts import Material, WrittenDraft, checked_draft, draft_prompt, plain_draft
 from bot.writer.models import ModelCheck, ModelOptions, Models, NoAnswer, Shape, Trouble, Written
 from bot.writer.plain import plain_reply
 from bot.writer.prompts import Prompt, WrittenReply, reply_prompt, tokens, within_reach
@@ -65,14 +65,18 @@ class Writer:
         written = await self._write(lambda budget: resolution_prompt(lines, router, budget), WrittenResolution)
         return None if isinstance(written, str) else checked_resolution(written.value, lines, router)
 
-    async def draft(self, briefing: Briefing, reply: Reply) -> Draft:
-        """A message to paste to the customer, with nothing internal and nothing about anyone else."""
-        given = material(briefing, reply)
+    async def draft(self, given: Material) -> Draft:
+        """A message to paste to the customer. Where a rewrite fails, the text that the agent has is kept."""
         # Indian scripts take several times the tokens of English.
         written = await self._write(lambda budget: draft_prompt(given, budget), WrittenDraft, answer_tokens=1500)
         if not isinstance(written, str) and (text := checked_draft(written.value, given)):
             return Draft(text, model=written.model)
-        notice = f"No model wrote this: {written if isinstance(written, str) else _FAILED_CHECK}."
+        why = written if isinstance(written, str) else _FAILED_CHECK
+        if given.current:
+            return Draft(given.current, notice=f"It is unchanged: {why}.")
+        notice = f"No model wrote this: {why}."
+        if given.changes:
+            notice += " Only a model can change its length, tone or language."
         if given.style.language.lower() not in ("", "en", "english"):
             notice += f" The customer prefers {given.style.language}; translate it before you send it."
         if given.style.plain_words:

@@ -220,6 +220,8 @@ class Answer:
     """The thread has had no other answer about this customer."""
     brings_a_problem: bool = True
     """False where only the customer was named, so that there was nothing to search for."""
+    is_draft: bool = False
+    """The reply's `summary` is a message for the customer."""
 
 
 @dataclass(frozen=True)

@@ -1,78 +1,56 @@
+from dataclasses import replace
+from datetime import date
+
 import pytest
 
 from bot.writer import Writer
-from memory.values import Reply, Step, Style
-from tests.bot.writer.briefings import DISCOUNT, briefing, playbook_fix
+from bot.writer.drafts import Material
+from memory.values import Style
+from memory.values.understanding import Noted
 
-WRITTEN = Reply(
-    steps=(
-        Step("Ask her to join Home_5G, which fixed it last time (TK-101).", (1,)),
-        Step("Update the firmware to 1.3.6; this worked 4 of 5 times for other customers.", (4,)),
-        Step("Escalate to the NOC if it continues."),
-    ),
-    model="a-model",
+STEPS = ("Join Home_5G.", "Update the firmware to 1.3.6.")
+GIVEN = Material(
+    date(2026, 10, 1),
+    "Meera Nair",
+    thread=("your internet is slow again",),
+    steps=STEPS,
+    promises=(Noted("A callback", date(2026, 10, 9)),),
 )
 LETTER = {
-    "opening": "Dear Meera,",
-    "steps": ["Join Home_5G.", "Update the firmware to 1.3.6."],
-    "closing": "Thank you.",
+    "opening": "Dear Meera, sorry that your internet is slow. We will call you back by Friday 9 October.",
+    "steps": list(STEPS),
+    "closing": "Please let us know how it goes.",
 }
 
 
-async def test_without_a_model_the_notes_become_instructions_without_anyones_findings():
-    writer, asked = Writer(None), briefing(promises=(DISCOUNT,))
-    draft = await writer.draft(asked, await writer.reply(asked))
-    assert draft.text.splitlines() == [
+async def test_without_a_model_a_draft_has_every_step_and_every_promise_with_its_date():
+    late = Noted("10% discount", date(2026, 8, 1))
+    draft = await Writer(None).draft(replace(GIVEN, promises=(*GIVEN.promises, late)))
+    assert draft.text.split("\n\n") == [
         "Hello Meera Nair,",
-        "",
         "Sorry for the trouble.",
-        "We have not forgotten what we promised you: 10% loyalty discount.",
         "Please try this:",
-        "",
-        '1. Join the 5 GHz network "Home_5G".',
-        "2. Update the firmware to 1.3.6 and restart.",
-        "3. Change DNS to 8.8.8.8.",
-        "",
+        "1. Join Home_5G.\n2. Update the firmware to 1.3.6.",
+        (
+            "What we have promised you:\n- A callback, by Friday 9 October.\n"
+            "- 10% discount. This was due on Saturday 1 August, and we're sorry that it is late."
+        ),
         "If that doesn't help, reply to this message and let us know.",
     ]
 
 
-@pytest.mark.parametrize(
-    "fix",
-    ["Removed the add-on and refunded Rs 299.", "Signed out of her husband's number.", "Moved [customer] to port 2."],
-)
-async def test_what_was_done_for_someone_else_is_not_passed_on(fix):
-    writer, asked = Writer(None), briefing(history=(), playbook=(playbook_fix(1, "Trouble", fix),))
-    draft = await writer.draft(asked, await writer.reply(asked))
-    assert draft.text.endswith("Sorry for the trouble.\n\nWe are looking into it. Thank you for your patience.")
-
-
-async def test_the_result_that_someone_else_got_is_cut_from_the_instruction():
-    fix = playbook_fix(1, "Slow", "Plugged the desktop straight into the router and got 204 Mbps.")
-    writer, asked = Writer(None), briefing(history=(), playbook=(fix,))
-    draft = await writer.draft(asked, await writer.reply(asked))
-    assert "1. Plug the desktop straight into the router." in draft.text.splitlines()
-
-
-async def test_someone_who_wants_plain_words_is_not_sent_other_customers_technical_notes():
-    writer, asked = Writer(None), briefing(style=Style(plain_words=True))
-    draft = await writer.draft(asked, await writer.reply(asked))
-    assert 'one step at a time:\n\n1. Join the 5 GHz network "Home_5G".\n\nIf' in draft.text
-    assert "plain words" in draft.notice
-
-
-async def test_the_model_is_shown_nothing_that_the_customer_may_not_see(groq, writer):
-    draft = await writer.draft(briefing(question="same as Arun's, she is being difficult"), WRITTEN)
-    assert groq.requests[0].data == {"language": "English", "customer": "Meera Nair", "steps": LETTER["steps"]}
-    assert draft.model
+async def test_a_reply_in_the_models_own_words_passes(groq, writer):
+    groq.script(LETTER)
+    assert (await writer.draft(GIVEN)).text.startswith(LETTER["opening"])
 
 
 async def test_the_draft_is_in_her_language_with_a_model_and_says_so_without(groq, writer):
-    asked = briefing(style=Style(language="Telugu"))
-    groq.script({"opening": "నమస్కారం", "steps": ["Home_5G కి మారండి.", "ఫర్మ్‌వేర్ 1.3.6 కి మార్చండి."], "closing": ""})
-    assert (await writer.draft(asked, WRITTEN)).text.startswith("నమస్కారం\n\n1. Home_5G కి మారండి.")
+    given = replace(GIVEN, style=Style(language="Telugu"))
+    steps = ["Home_5G కి మారండి.", "ఫర్మ్‌వేర్ 1.3.6 కి మార్చండి."]
+    groq.script({"opening": "నమస్కారం, అక్టోబర్ 9", "steps": steps, "closing": ""})
+    assert "\n\n1. Home_5G కి మారండి." in (await writer.draft(given)).text
     assert groq.requests[0].data["language"] == "Telugu"
-    assert "prefers Telugu" in (await Writer(None).draft(asked, WRITTEN)).notice
+    assert "prefers Telugu" in (await Writer(None).draft(given)).notice
 
 
 @pytest.mark.parametrize(
@@ -83,12 +61,20 @@ async def test_the_draft_is_in_her_language_with_a_model_and_says_so_without(gro
         {"closing": "See TK-101."},
         {"closing": "This helped another customer."},
         {"closing": "Reply with your OTP."},
-        {"steps": [*LETTER["steps"], "Buy a new router."]},
+        {"opening": "Dear Meera, we will call you back."},
+        {"steps": [*STEPS, "Buy a new router."]},
         {"steps": ["Buy a new router.", "Update the firmware."]},
+        {"steps": STEPS[:1]},
     ],
 )
-async def test_a_draft_that_says_more_than_it_was_given_is_replaced_by_the_plain_one(groq, writer, change):
+async def test_a_draft_that_says_more_or_less_than_it_was_given_is_replaced_by_the_plain_one(groq, writer, change):
     groq.script(LETTER | change)
-    draft = await writer.draft(briefing(), WRITTEN)
+    draft = await writer.draft(GIVEN)
     assert draft.model is None
-    assert draft.text == (await Writer(None).draft(briefing(), WRITTEN)).text
+    assert draft.text == (await Writer(None).draft(GIVEN)).text
+
+
+async def test_a_rewrite_that_fails_keeps_what_the_agent_had_typed(groq, writer):
+    groq.script(LETTER | {"closing": "We will refund you."})
+    draft = await writer.draft(replace(GIVEN, changes=("shorter",), current="Hi Meera, my own words."))
+    assert draft.text == "Hi Meera, my own words." and "unchanged" in draft.notice
