@@ -21,6 +21,14 @@ features:
       type: message
       callback_id: project.remember
       description: Keep this message in the project's memory
+    - name: Save as a promise
+      type: message
+      callback_id: shortcut.promise
+      description: Keep this message as a promise, with its date
+    - name: Save as the fix
+      type: message
+      callback_id: shortcut.fix
+      description: Resolve the thread with this message as the fix
 oauth_config:
   scopes:
     bot:

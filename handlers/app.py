@@ -27,6 +27,7 @@ from handlers import (
     promises,
     resolutions,
     reviews,
+    shortcuts,
     suggestions,
     threads,
     verdicts,
@@ -41,7 +42,7 @@ from memory.jobs.worker import Runner
 MODULES = (
     *(posting, team, threads, notices, answers, resolutions, verdicts, drafts, suggestions),
     *(briefs, promises, home, reviews, corrections, doubts, memories, customers, fields, outages, channels, handovers),
-    *(projects, erasure, help),
+    *(projects, shortcuts, erasure, help),
 )
 """`/supportmind help` lists the commands in this order."""
 

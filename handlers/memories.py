@@ -110,6 +110,6 @@ def reflection_modal(about: str, question: str, reflection: Reflection, names: N
 
 def _memory_blocks(item: Evidence, names: Names, limit: int) -> list[Json]:
     kind = "observation" if item.kind is EvidenceKind.OBSERVATION else ""
-    record = track_record(item.record) if item.record else ""
+    record = track_record(item.record, item.ticket_ref) if item.record else ""
     origin = dotted(day(item.at, names.zone), kind, names.ticket(item.ticket_id), line(item.router, 60), record)
     return [quoted(fit(item.text, limit)), *caution_blocks(item.caution), context(origin)]

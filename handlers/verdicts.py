@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bot.features import cautions, verdicts
+from bot.features import cautions, resolutions, verdicts
 from bot.features.verdicts import Verdict
 from handlers.cautions import with_caution
 from handlers.resolutions import RESOLVE
@@ -42,7 +42,8 @@ async def resolve(asked: Interaction) -> None:
 
 async def render(bot: Bot, post: Post) -> Rendered | None:
     verdict = await verdicts.current(bot.desk, post.ticket_id, post.ref.partition("/")[0])
-    return verdict_message(verdict) if verdict else None
+    offered = await resolutions.offered(bot.desk, post.ticket_id) if verdict and verdict.worked else None
+    return verdict_message(verdict, offered.shared.problem if offered else "") if verdict else None
 
 
 def verdict_buttons(answer_id: str, number: int) -> list[Json]:
@@ -51,11 +52,13 @@ def verdict_buttons(answer_id: str, number: int) -> list[Json]:
     return [button("Worked", FIX_WORKED, ref), button("Didn't work", FIX_FAILED, ref)]
 
 
-def verdict_message(verdict: Verdict) -> Rendered:
+def verdict_message(verdict: Verdict, problem: str) -> Rendered:
+    """`problem` is the thread's, as the playbook would have it."""
     ticket = verdict.ticket
     blocks = verdict_blocks(verdict)
     if verdict.worked and ticket.resolved_at is None:
         resolve = button("Resolve with this fix", RESOLVE_WITH_FIX, f"{ticket.id}/{verdict.fix.id}", "primary")
+        blocks.append(context(f"Resolving adds this problem to the fix, for other customers: {line(problem, 600)}"))
         blocks.append(actions(resolve, button("Edit first", RESOLVE, ticket.id)))
     return Rendered("The fix worked" if verdict.worked else "The fix didn't work", blocks)
 
@@ -70,7 +73,10 @@ def verdict_blocks(verdict: Verdict) -> list[Json]:
     ]
 
 
-def track_record(record: TrackRecord | None) -> str:
+def track_record(record: TrackRecord | None, ticket_ref: str = "") -> str:
+    """`ticket_ref` is the ticket that the fix comes from."""
+    if record and record.unconfirmed and not record.tried:
+        return f"from ticket {line(ticket_ref, 40)}, unconfirmed" if ticket_ref else "from an import, unconfirmed"
     if record is None or not record.tried:
         return "not tried yet"
     if not record.tried_on_router:

@@ -165,7 +165,7 @@ async def offer(tx: Transaction, ticket: Ticket, up_to_ts: str) -> None:
     await posts.reply(tx, ticket, OFFER, up_to_ts)
 
 
-async def offered(desk: Desk, ticket_id: str | None, up_to_ts: str) -> Form | None:
+async def offered(desk: Desk, ticket_id: str | None, up_to_ts: str | None = None) -> Form | None:
     """What an offer proposes, unless the thread has been resolved since."""
     async with desk.ledger.read() as tx:
         ticket = await tickets.get(tx, ticket_id)

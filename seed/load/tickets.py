@@ -79,13 +79,16 @@ class _Load:
         stored = await imports.parts_by_ref(tx, [row.ticket_id for row in rows if row.ticket_id])
         news = []
         for given in rows:
+            if not counting:  # Only who wrote matters yet, and reading the comments is the slowest part.
+                news += [given] if stored.get(id_key(given.ticket_id), {}).get("customer") != _who(given) else []
+                continue
             row = await self._read_thread(tx, given) if given.channel else with_ending(given)
             if row is None:
                 continue
             before = stored.get(id_key(row.ticket_id), {})
             if row.channel or _parts(row, before) != before:
                 news.append(row)
-            elif counting:
+            else:
                 self.count(row, is_new=False, changed=False, matched=True)
         return news
 
@@ -309,7 +312,9 @@ async def _write_ending(tx: Transaction, row: Ticket, ticket: Stored) -> None:
     last_word = ticket.opened_at + timedelta(seconds=len(row.conversation))
     at = row.resolved_at or max([last_word, *(said.at for said in row.conversation if said.at)])
     teaches = row.closing is Closing.FIX
-    await resolutions.record(tx, ticket, draft, by=AUTHOR, at=at, teaches=teaches, priority=Priority.BACKGROUND)
+    await resolutions.record(
+        tx, ticket, draft, by=AUTHOR, at=at, teaches=teaches, confirmed=row.confirmed, priority=Priority.BACKGROUND
+    )
 
 
 async def _write_promise(tx: Transaction, row: Ticket, ticket: Stored) -> None:
