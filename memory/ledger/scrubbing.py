@@ -69,7 +69,8 @@ async def _directory(tx: Transaction, text: str) -> Directory:
         (one.start, one.end, _LABELS.get(one.by, "[customer]"))
         for one in found
         if one.by < By.NAME
-        or (one.sure and one.bearers[0].is_company)
+        # "English" stays, though English Ltd is a customer.
+        or (one.sure and one.bearers[0].is_company and not lexicon().is_word(text[one.start : one.end].lower()))
         or (one.by is By.NAME and not _is_prose(text[one.start : one.end]))
     ]
     pieces = identifiers.WORD.findall(identifiers.fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text) + " " + text))

@@ -14,6 +14,7 @@ DIRECTORY = (
     Customer("bill", "AB-1005", "Bill Page"),
     Customer("other", "AB-1006", "Karthik Reddy", "+91 98480 11111"),
     Customer("firm", "AB-1007", "Northgate Health Partners"),
+    Customer("plain", "AB-1009", "English Ltd"),
     Customer("umlaut", "AB-1008", "Jörg Wendland"),
 )
 
@@ -52,6 +53,7 @@ Right-click the folder and choose Mark Folder Read, then Page Down
 Asked Alexa to forget the network; Mikrotik Winbox showed it, and Okta, Datadog and Zapier synced
 Die Zeitzone des Projekts stand noch auf UTC. Wir haben sie auf Europe/Berlin umgestellt.
 With 7 mnths left, gave a flat 10% off, 2 poles down the road, on Windows 11 Mail View
+English is the default, so the menus changed
 Deleted prefs.js and set mail.server.default.check_new_mail on ticket T-77 for Rs 299
 """.strip().split("\n")
 
