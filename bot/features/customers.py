@@ -217,3 +217,6 @@ async def _validate(tx: Transaction, details: Customer) -> None:
         raise Refusal("That isn't a whole phone number. Add the country code if it is a foreign one.", field="phone")
     if details.email and not identifiers.EMAIL.fullmatch(details.email):
         raise Refusal("That isn't an e-mail address.", field="email")
+    for domain in details.domain.replace(",", " ").split():
+        if not identifiers.HOST.fullmatch(domain) or identifiers.is_mail_provider(domain):
+            raise Refusal("Give the company's own domain, such as acme.example.", field="domain")

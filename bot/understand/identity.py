@@ -12,7 +12,8 @@ from bot.understand.markup import TEAMMATE
 from bot.understand.parts import Part
 from memory.ledger import Transaction, contacts, customers, mentions, ticket_numbers, workspace
 from memory.ledger.mentions import By, Mention
-from memory.privacy import names
+from memory.privacy import companies, names
+from memory.privacy.scrubbing.lexicon import lexicon
 from memory.values import Customer, Message, identifiers
 from memory.values.people import Contact
 from memory.values.understanding import Ask, Kind, Who
@@ -20,11 +21,12 @@ from memory.values.understanding import Ask, Kind, Who
 MOST_CANDIDATES = 5
 _MOST_MENTIONS = 30
 _NEEDS_SOMEONE = frozenset([Kind.PROBLEM, Kind.QUESTION, Kind.FAILED, Kind.NEXT, Kind.CORRECTION])
-_OF_ANYONE = frozenset([Ask.HOW_TO, Ask.OTHER, Ask.OTHERS, Ask.FIELD, Ask.TRIED, Ask.DRAFT, Ask.TICKET, Ask.HISTORY])
+_OF_THE_PAST = frozenset([Ask.HISTORY, Ask.LAST_TICKET])
+_OF_ANYONE = _OF_THE_PAST | {Ask.HOW_TO, Ask.OTHER, Ask.OTHERS, Ask.FIELD, Ask.TRIED, Ask.DRAFT, Ask.TICKET}
 """What may be asked without meaning a customer. Whoever asks for anything else has named one."""
 _GREETING = re.compile(r"^\s*(?:hi|hey|hello|gm)(?: (?:team|all|guys|folks))?\s*[,!]", re.IGNORECASE)
 _THEY = re.compile(r"\b(?:they|their|them)\b", re.IGNORECASE)
-_DIGITS = re.compile(r"(?<![\w.,-])\d{3,12}(?![\w-]|[.,]\d)")
+_DIGITS = re.compile(r"(?<!error )(?<!code )(?<!port )(?<![\w.,-])\d{3,12}(?![\w-]|[.,]\d)")
 _CUT = "\ue000"
 
 
@@ -187,15 +189,18 @@ def _is_at(one: Mention, sure: Sequence[Mention]) -> bool:
 
 def _is_borne_out(text: str, one: Mention, meaning: Meaning, about: Sequence[Mention]) -> bool:
     """A word that may be a company's name is one in "what plan is pivot on?" and in "pivot is down, they say"."""
-    if len(about) > 1 or one.by is By.CONTACT_NAME or one.by < By.DOMAIN:
+    if any(other.keys != one.keys for other in about) or one.by is By.CONTACT_NAME or one.by < By.DOMAIN:
         return False
     if meaning.asks - _OF_ANYONE:
         return not names.is_ordinary(text[one.start : one.end]) or all(bearer.is_company for bearer in one.bearers)
     if not all(bearer.is_company for bearer in one.bearers):
         return False
-    if one.by is By.NAME:  # "data export" is what a support desk talks of, and "blue harbor" is not
-        return not set(identifiers.name_words(text[one.start : one.end])) <= classifier.load("kinds").columns.keys()
-    return not any(map(str.isalnum, text[: one.start])) and bool(_THEY.search(text))
+    words = {word for other in about for word in identifiers.name_words(text[other.start : other.end])}
+    if one.by is not By.DOMAIN and (len(words) > 1 or not any(map(lexicon().is_word, words))):
+        # A support desk talks of "data export" and "API", but not of "blue harbor" or "BKT".
+        return not words <= classifier.load("kinds").columns.keys()
+    is_the_subject = not any(map(str.isalnum, text[: one.start])) and companies.VERB.match(text, one.end)
+    return bool(is_the_subject and (_THEY.search(text) or meaning.asks & _OF_THE_PAST))
 
 
 def _weighed(text: str, sure: Sequence[Mention], about: Sequence[Mention]) -> list[Mention]:

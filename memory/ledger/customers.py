@@ -36,7 +36,7 @@ async def many(tx: Transaction, keys: Collection[str]) -> list[Customer]:
 
 async def by_alias(tx: Transaction, alias: str | None, limit: int = 10, *, or_contact: bool = False) -> list[Customer]:
     bearers = _OWNERS if or_contact else select(aliases.c.subject_key)
-    return await many(tx, await tx.column(bearers.where(aliases.c.value == alias).limit(limit)))
+    return await many(tx, await tx.column(bearers.where(aliases.c.value == alias).limit(limit))) if alias else []
 
 
 async def by_account_id(tx: Transaction, account_id: str) -> Customer | None:

@@ -257,7 +257,7 @@ def _sureness(text: str, start: int, end: int, by: By, bearer: Bearer) -> Surene
     if by is By.ID:
         return naming.as_id(text, start, end)
     if by is By.DOMAIN:  # A site that is named may be where they work, or only what they can't reach.
-        return Sureness.YES if "@" in typed else Sureness.MAYBE
+        return Sureness.YES if "@" in typed or typed.casefold() == bearer.name.casefold() else Sureness.MAYBE
     if by < By.NAME or "@" in typed:
         return Sureness.YES
     if any(joint.search(typed) and not joint.search(bearer.name) for joint in (_AND, _COMMA)):
@@ -266,6 +266,8 @@ def _sureness(text: str, start: int, end: int, by: By, bearer: Bearer) -> Surene
         return companies.as_company(text, start, end, bearer.name)
     if by is not By.NAME:
         return naming.as_first_name(text, start, end)
+    if naming.SPEAKS.match(text, end) and any(map(lexicon().is_given, identifiers.name_words(typed)[:1])):
+        return Sureness.YES  # "grace young says"
     return Sureness.NO if _is_prose(typed) else naming.as_full_name(identifiers.WORD.findall(typed))
 
 

@@ -62,9 +62,10 @@ async def join(tx: Transaction, thread: Ticket, named_ids: Collection[str]) -> T
 
 async def join_earlier_threads(tx: Transaction, ticket: Ticket) -> None:
     """A thread often names its ticket before an import or a sync has brought that ticket here."""
-    near = _TICKETS.opened_at.between(ticket.opened_at, ticket.opened_at + _SAME_DAYS)
-    before_its_end = _TICKETS.opened_at <= (ticket.resolved_at or ticket.opened_at + _SAME_DAYS)
-    lone = select(_TICKETS.id).where(_TICKETS.subject_key == ticket.subject_key, near, before_its_end, _IS_LONE_THREAD)
+    near = _TICKETS.opened_at.between(
+        ticket.opened_at - _SAME_DAYS, ticket.resolved_at or ticket.opened_at + _SAME_DAYS
+    )
+    lone = select(_TICKETS.id).where(_TICKETS.subject_key == ticket.subject_key, near, _IS_LONE_THREAD)
     if not (thread_ids := await tx.column(lone)):
         return
     said = await entries.of_tickets(tx, thread_ids)

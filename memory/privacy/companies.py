@@ -7,7 +7,7 @@ from cleanco.clean import custom_basename, prepare_default_terms
 
 from memory.privacy.names import SPEAKS, Sureness, as_first_name, is_in_product_name, is_ordinary
 from memory.privacy.scrubbing.lexicon import lexicon
-from memory.values.identifiers import name_words
+from memory.values.identifiers import id_key, name_words, spellings
 
 _A_THING = re.compile(r"\b(?:an?|the|this|that|our|their|your|my|his|her|each|any|no|how to) \Z", re.IGNORECASE)
 _AN_ACCOUNT = re.compile(r" (?:account|acct|team|folks|people|guys)\b", re.IGNORECASE)
@@ -16,6 +16,8 @@ _ASKED_ABOUT = re.compile(
     r"\b(?:is|are|do|does|did|has|have|was|were|owns|manages|promised?|and|to|on) \Z", re.IGNORECASE
 )
 _HEADS = re.compile(r"[*_]{0,2}(?::| [-\u2013\u2014] |\W*\Z)")
+VERB = re.compile(r"['’]s\b| (?:is|are|has|have|had|can|cannot|keeps?|gets?|still)\b", re.IGNORECASE)
+"""After the subject of a sentence, and not after the first word of a longer noun."""
 _OWNS = re.compile(r"['’]s\b")
 _SHORTEST_COINAGE = 4  # "API" and "SSO" are in no dictionary either
 
@@ -33,6 +35,15 @@ def short_name(name: str) -> tuple[str, ...]:
 
 
 def as_company(text: str, start: int, end: int, name: str) -> Sureness:
+    """For words that are in some spelling of `name`."""
+    before, after = re.search(r"\d*\Z", text[max(0, start - 4) : start]), re.match(r"(?: ?\d+)?", text[end : end + 5])
+    numbered = id_key(f"{before and before[0]}{text[start:end]}{after and after[0]}")
+    if any(map(str.isdigit, numbered)) and f"{id_key(name)}-".startswith(f"{numbered}-"):
+        return Sureness.YES  # "4corners" and "studio 54" are more than their words
+    return max(_as_spelt(text, start, end, one) for one in spellings(name))
+
+
+def _as_spelt(text: str, start: int, end: int, name: str) -> Sureness:
     typed = text[start:end]
     words, own = [word for word in name_words(typed) if word != "and"], short_name(name)
     known = lexicon()
@@ -63,7 +74,9 @@ def _as_plain_words(text: str, start: int, end: int, words: list[str], *, is_who
     if len(words) > 1:
         is_distinct = not is_everyday and not any(is_ordinary(word) and _is_plain(word) for word in words)
     else:
-        is_distinct = not is_everyday and not _is_plain(words[0])
+        # A family name, but so are Van and Driver: "van 12 is offline" opens with a thing.
+        names_a_thing = opens and "'" not in text[start:end] and not VERB.match(text, end)
+        is_distinct = not (is_everyday or _is_plain(words[0]) or names_a_thing) and len(words[0]) >= _SHORTEST_COINAGE
     stands_as_a_name = opens or is_introduced or bool(_ASKED_ABOUT.search(before))
     if _acts(text, start, end) or (has_capital and is_introduced) or (is_distinct and stands_as_a_name):
         return Sureness.YES if is_whole or has_capital or is_distinct else Sureness.MAYBE

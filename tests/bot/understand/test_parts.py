@@ -22,6 +22,8 @@ COMPANIES = [
     Customer("dale", "C-15", "O'Dalaigh Media Group"),
     Customer("blue", "C-16", "Blue Harbor Logistics, Inc."),
     Customer("api", "C-17", "Customer API Works LLC"),
+    Customer("nord", "C-19", "Nørgaard's Söhne A/S", domain="ns.example"),
+    Customer("four", "C-20", "4Seasons Travel"),
     Customer("cafe", "C-18", "Cafés Peñalba S.L."),
 ]
 CONTACTS = [
@@ -151,10 +153,12 @@ async def test_a_company_is_found_as_agents_shorten_it_and_by_its_people(tx):
         "relay": ["who's the account manager for Relay", "relay's webhooks are failing", "relay says exports fail",
                   "what plan is relay on?", "Relay: sso loop", "martin.ilunga@gmail.com can't log in",
                   "https://help.example/agent/tickets/5120 is back", "see https://help.example/hc/requests/5120?x=1.",
-                  "any update on https://crm.example/r/5Xy/view#feed", "what was the fix on ticket 5120?"],
+                  "any update on https://crm.example/r/5Xy/view#feed", "what was 5120 about and how did it end?"],
         "dental": ["westbrae dental can't log in", "Lee Jenkins from Westbrae Dental can't log in"],
         "dale": ["on a call with o'dalaigh, exports fail"],
         "blue": ["blue harbor can't log in", "exports fail for Blue Harbor"],
+        "nord": ["norgaard can't log in", "norgaards soehne can't log in"],
+        "four": ["4seasons can't log in"],
         "cafe": ["cafes penalba can't log in", "Peñalba say exports fail"],
     }  # fmt: skip
     assert await misread(tx, {text: key for key in cases for text in cases[key]}, lambda who: who.customer) == {}
@@ -164,6 +168,8 @@ async def test_the_words_of_a_companys_name_are_mostly_just_words(tx):
     texts = [
         "how to relay mail through our smtp host?",
         "the relay is rejecting mail",
+        "Relay logs are empty, they say, what fixed it last time?",
+        "what does error 5120 mean?",
         "customer says the api works only at night",
         "media uploads fail for a whole group",
         "partners can't see the logistics dashboard",
