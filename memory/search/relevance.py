@@ -1,4 +1,4 @@
-"""Which recalled memories are about the question, and in what order. `docs/quality.md` has the measurements.
+"""Which recalled memories are about the question, and in what order. `docs/search.md` gives the rules.
 
 Hindsight gives each memory's closeness in meaning to the question. Its own order and a single cut-off on that
 closeness both do badly, so five plain observations are applied on top of it.
