@@ -1,7 +1,7 @@
 """What every desk function works with."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.writer import Writer
@@ -23,6 +23,8 @@ class Desk:
     banks: Banks
     writer: Writer
     timezone: ZoneInfo
+    incident_customers: int = 3
+    incident_window: timedelta = timedelta(hours=1)
 
     def today(self) -> date:
         """In the team's time zone."""

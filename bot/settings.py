@@ -47,6 +47,8 @@ class Settings(BaseSettings):
     supportmind_learning_model: str = "openai/gpt-oss-20b"
     supportmind_learn_imports: bool = False
     supportmind_embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    supportmind_incident_customers: int = Field(default=3, ge=2, le=20)
+    supportmind_incident_minutes: int = Field(default=60, ge=1, le=7 * 24 * 60)
     supportmind_timezone: ZoneInfo = ZoneInfo("Asia/Kolkata")
     supportmind_phone_region: str = "IN"
     supportmind_lease_seconds: float = Field(default=20, ge=1, le=600)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
 from functools import partial
 
 from aiohttp import web
@@ -73,7 +74,8 @@ async def open_desk(settings: Settings, progress: Progress = log.info) -> AsyncI
     async with open_ledger(settings) as ledger, open_banks(settings, ledger, progress) as banks:
         writer = make_writer(settings)
         try:
-            yield Desk(ledger, banks, writer, settings.supportmind_timezone)
+            alarm = settings.supportmind_incident_customers, timedelta(minutes=settings.supportmind_incident_minutes)
+            yield Desk(ledger, banks, writer, settings.supportmind_timezone, *alarm)
         finally:
             await writer.close()
 

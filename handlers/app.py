@@ -20,9 +20,9 @@ from handlers import (
     handovers,
     help,  # noqa: A004
     home,
+    incidents,
     memories,
     notices,
-    outages,
     projects,
     promises,
     resolutions,
@@ -41,7 +41,20 @@ from memory.jobs.worker import Runner
 
 MODULES = (
     *(posting, team, threads, notices, answers, resolutions, verdicts, drafts, suggestions),
-    *(briefs, promises, home, reviews, corrections, doubts, memories, customers, fields, outages, channels, handovers),
+    *(
+        briefs,
+        promises,
+        home,
+        reviews,
+        corrections,
+        doubts,
+        memories,
+        customers,
+        fields,
+        incidents,
+        channels,
+        handovers,
+    ),
     *(projects, shortcuts, erasure, help),
 )
 """`/supportmind help` lists the commands in this order."""

@@ -12,8 +12,8 @@ from handlers.slack.interaction import Interaction
 from handlers.slack.router import Route, Router, Work
 from handlers.slack.screens import SHORT_PAGE, Page, headline, listed, paged
 from handlers.slack.text import Json, day, dotted, line, plain
-from memory.ledger import fixes
 from memory.ledger.doubts import Doubt, Reason
+from memory.ledger.fixes import ASSESS
 from memory.ledger.jobs import Job
 from memory.values.phrasing import contradicts
 
@@ -31,7 +31,7 @@ _WORDS = {
 
 
 def register(router: Router) -> None:
-    router.jobs[fixes.ASSESS] = Work(assess, live=1, periodic=True)
+    router.jobs[ASSESS] = Work(assess, live=1, periodic=True)
     for action, handle in {APPROVE_FIXES: keep, KEEP_ALL: keep_all, MERGE_FIXES: merge, RETIRE_FIX: retire}.items():
         router.actions[action] = Route(handle, Role.LEAD, changes_home=True)
 

@@ -17,7 +17,7 @@ from slack_sdk.errors import SlackApiError
 
 from bot.features import home
 from bot.features.home import Overview
-from handlers import channels, corrections, customers, doubts, figures, handovers, memories, outages, reviews
+from handlers import channels, corrections, customers, doubts, figures, handovers, incidents, memories, reviews
 from handlers.corrections.views import ADD_FIX
 from handlers.fields import CHOOSE_FIELDS
 from handlers.slack.access import Role
@@ -37,7 +37,7 @@ from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import Route, Router, Work
 from handlers.slack.screens import Page, Place, listed, paged
-from handlers.slack.text import Json, dotted, line, plain
+from handlers.slack.text import Json, dotted, plain
 from memory.ledger.jobs import Job
 from memory.ledger.workspace import Mode
 from memory.privacy.places import HOMES
@@ -100,7 +100,7 @@ TABS = {
     SHADOW: Tab("Shadow", [partial(reviews.answers_section, shadow=True)], answer_filters),
     "changes": Tab("Changes", [corrections.changes_section]),
     "figures": Tab("Figures", [figures.figures_section]),
-    "controls": Tab("Controls", [outages.controls_section, shortcuts_section, channels.controls_section]),
+    "controls": Tab("Controls", [incidents.controls_section, shortcuts_section, channels.controls_section]),
     MINE: Tab("Mine", [partial(handovers.threads_section, mine=True), partial(handovers.promises_section, mine=True)]),
 }
 
@@ -206,7 +206,7 @@ def _tab_bar(current: str, overview: Overview) -> Json:
 
 def _notices(overview: Overview) -> list[Json]:
     """What is out of the ordinary stays in view on every tab."""
-    said = [f"🚧 Outage in *{line(one.place, 60)}*" for one in overview.outages[:10]]
+    said = [incidents.title(one) for one in overview.outages[:10]]
     said += [
         f"⚠️ <#{one.id}> is *{'paused' if one.mode is Mode.PAUSED else 'in shadow'}*"
         for one in overview.channels

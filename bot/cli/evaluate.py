@@ -12,8 +12,10 @@ from bot.cli.running import FAILURE, fail, progress, run, stages
 from bot.measure import evaluation
 from bot.measure.company import evaluate_company
 from bot.measure.decisions import evaluate_decisions
+from bot.measure.incidents import measure_incidents
 from bot.measure.records import objects_in
 from bot.measure.replies import evaluate_replies
+from bot.measure.risks import measure_risks
 from bot.measure.threads import evaluate_threads
 from bot.measure.turns import evaluate_turns
 from bot.settings import Settings
@@ -79,21 +81,31 @@ def evaluate(
             typer.echo(json.dumps(scored.as_json()) if to_json else scored.as_text())
             return
         reading = Reading(maps or (), day_first, encoding, sheet, zone=settings.supportmind_timezone)
+        if "reports" in _keys_of(questions):
+            noticed = await measure_incidents(settings, tickets, questions, reading, progress)
+            typer.echo(json.dumps(noticed.as_json()) if to_json else noticed.as_text())
+            return
         result = await evaluation.evaluate(settings, tickets, questions, reading, stages())
         typer.echo(json.dumps(result.as_json()) if to_json else result.as_text())
 
     run(measure)
 
 
+def _keys_of(path: Path) -> set[str]:
+    return next((set(map(keyword, record)) for _, record in objects_in(path) if isinstance(record, dict)), set())
+
+
 async def _measure_set(settings: Settings, path: Path, today: date) -> _Report:
     """A folder is a company. A file's first record's keys say which kind of set it is."""
     if path.is_dir():
         return await evaluate_company(settings, path, today, progress)
-    keys = next((set(map(keyword, record)) for _, record in objects_in(path) if isinstance(record, dict)), set())
+    keys = _keys_of(path)
     if "kinds" in keys:
         return evaluate_turns(path, today, settings.supportmind_timezone)
     if "must" in keys:
         return await evaluate_company(settings, path.parent, today, progress, path)
+    if {"fix", "risk"} <= keys:
+        return measure_risks(path)
     if "messages" in keys:
         return await evaluate_threads(settings, path, today, progress)
     if "replaces" in keys:

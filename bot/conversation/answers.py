@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.conversation import briefings, facts
 from bot.conversation.questions import Question
 from bot.desk import Desk
-from bot.features import attempts, cautions, outages
+from bot.features import attempts, cautions, incidents
 from bot.features.projects import evidence
 from memory.ledger import new_id, now
 from memory.values import Answer, Briefing, Fact, Form, MemoryState, Reply, Timings
@@ -27,7 +27,9 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
     recalled, case = time.perf_counter(), question.case
     briefing, found = await _facts(desk, question, briefing, question.asks)
     form, reply, held = Form.DIRECT, Reply(), set[int]()
-    is_open_question = not (question.wants_steps or found or facts.is_of_record(question.asks))
+    others, unsearched = await facts.others(desk, question, briefing)
+    found += unsearched
+    is_open_question = others is None and not (question.wants_steps or found or facts.is_of_record(question.asks))
     if is_open_question and (written := await desk.writer.answer(briefing, foreign=question.foreign)):
         reply, asks = written
         briefing, found = await _facts(desk, question, briefing, asks)
@@ -57,6 +59,7 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
         first_step=len(case.suggested) + 1 if form is Form.FOLLOW_UP else 1,
         untried=tuple(case.untried),
         is_first=not case.shown,
+        others=others,
         brings_a_problem=any(map(str.isalnum, "".join(question.queries))),
     )
 
@@ -74,8 +77,8 @@ async def _facts(
 
 async def _steps(desk: Desk, question: Question, briefing: Briefing, form: Form) -> tuple[Briefing, Reply]:
     """A follow-up is worded from the fixes that the thread hasn't been offered."""
-    if briefing.outage:
-        return await outages.reply_during(desk, briefing, question.topic)
+    if reply := incidents.in_place_of_steps(briefing, question.topic):
+        return replace(briefing, playbook=()), reply
     usable = cautions.for_steps(briefing)
     if form is Form.CARD or briefing.memory is MemoryState.OFF:
         return briefing, cautions.checked(await desk.writer.reply(usable), usable)

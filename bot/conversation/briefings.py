@@ -8,9 +8,10 @@ from functools import partial, reduce
 
 from bot.conversation.questions import Question
 from bot.desk import Desk
+from bot.features.incidents import matching
 from bot.writer.choosing import choose
 from bot.writer.words import repeats
-from memory.ledger import attempts, fields, now, open_tickets, outages, preferences, promises, tickets
+from memory.ledger import attempts, fields, incidents, now, open_tickets, preferences, promises, tickets
 from memory.ledger.repeats import REPEAT_WINDOW
 from memory.search import past_tickets, recollections
 from memory.search.logs import without_noise
@@ -37,6 +38,8 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
     if not search:
         return (await _from_ledger(desk, question, briefing))[0]
     found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
+    problems = [question.case.problem] if question.case.problem else question.queries
+    briefing = replace(briefing, outage=await matching(desk, problems, customer, question.ticket_id, question.router))
     playbook = [item for item in found.playbook if item.fix_id not in failed]
     history, briefing = await _as_cases(desk, question, found.history, briefing)
     history = [replace(item, worked=False) if item.fix_id in failed else item for item in history]
@@ -107,7 +110,7 @@ async def _from_ledger(
             return briefing, failed
         kept = await preferences.of_customer(tx, customer.key)
         owed = await promises.open_for(tx, customer.key)
-        outage = await outages.affecting(tx, customer)
+        outage = await incidents.outage_over(tx, customer)
         on_card = (await fields.get(tx)).on_card if customer.fields else ()
         own = await open_tickets.states(
             tx, (await tickets.many(tx, [question.same_as] if question.same_as else [])).values()

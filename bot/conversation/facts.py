@@ -8,11 +8,14 @@ from bot.conversation import accounts
 from bot.conversation.accounts import MISSING, RECORD
 from bot.conversation.questions import Question
 from bot.desk import Desk
+from bot.features import alarms
 from bot.understand.fields import OWN_ASKS
 from memory.ledger import Transaction, fields, open_tickets, tickets
 from memory.search import past_tickets
+from memory.search.banks import MemoryUnreachable
 from memory.values import Briefing, Customer, Evidence, EvidenceKind, Fact, MemoryState
 from memory.values.helpdesk import TicketState
+from memory.values.incidents import Sighting
 from memory.values.understanding import Ask
 
 MOST_TICKETS, MOST_OPEN = 4, 10
@@ -69,6 +72,18 @@ async def answer(
         lookup = Lookup(tx, question, briefing, question.customer, desk.timezone, list(briefing.history))
         found = [fact for look in wanted for fact in await look(lookup)]
     return replace(briefing, history=tuple(lookup.history)), list(dict.fromkeys(found))
+
+
+async def others(desk: Desk, question: Question, briefing: Briefing) -> tuple[tuple[Sighting, ...] | None, list[Fact]]:
+    """Other customers' open tickets on this problem, if that was asked; or a fact that says why there is no list."""
+    if Ask.OTHERS not in question.asks or question.project or briefing.memory is MemoryState.OFF:
+        return None, []
+    problems = list(filter(None, dict.fromkeys([question.case.problem, *question.queries])))
+    key = question.customer.key if question.customer else None
+    try:
+        return await alarms.others_with(desk, problems, key, question.ticket_id), []
+    except MemoryUnreachable:
+        return None, [Fact("Anyone else", "Memory is unreachable, so I couldn't look.")]
 
 
 def is_of_record(asks: Collection[Ask]) -> bool:

@@ -8,7 +8,7 @@ from bot.conversation import questions
 from bot.conversation.answers import compose, gather
 from bot.conversation.questions import Question
 from bot.desk import Desk
-from bot.features import drafts
+from bot.features import drafts, incidents
 from bot.features.notices import Notice, PostKind
 from memory.ledger import (
     answers,
@@ -99,6 +99,7 @@ async def deliver(desk: Desk, ticket: Ticket, written: Answer) -> Answer | None:
         written = replace(written, shadow=(await workspace.channel(tx, ticket.channel or "")).mode is Mode.SHADOW)
         if not await answers.save(tx, written):
             return None
+        await incidents.note_answer(tx, current, written)
         if not written.shadow:
             await posts.reply(tx, current, PostKind.ANSWER, written.id)
     return written

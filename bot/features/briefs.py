@@ -13,13 +13,25 @@ from bot.writer.citations import invents_promise
 from bot.writer.figures import invented
 from bot.writer.orders import without_orders
 from bot.writer.prompts import quoted
-from memory.ledger import Transaction, attempts, audit, fixes, now, outages, preferences, promises, recallable, repeats
+from memory.ledger import (
+    Transaction,
+    attempts,
+    audit,
+    fixes,
+    incidents,
+    now,
+    preferences,
+    promises,
+    recallable,
+    repeats,
+)
 from memory.ledger.attempts import Attempt
 from memory.ledger.repeats import REPEAT_WINDOW
 from memory.search import past_tickets, reflection
 from memory.search.banks import MemoryUnreachable
 from memory.search.reflection import CannotReflect
-from memory.values import Caution, Customer, Evidence, Outage, Preference, Promise
+from memory.values import Caution, Customer, Evidence, Preference, Promise
+from memory.values.incidents import Incident
 from memory.values.months import MONTH
 from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
@@ -59,7 +71,7 @@ class Brief:
     tickets: tuple[Evidence, ...]
     recurring: tuple[Recurring, ...]
     tried: tuple[Attempt, ...]
-    outage: Outage | None
+    outage: Incident | None
     cautions: Mapping[str, Caution]
     """By the ID of each fix that was tried."""
 
@@ -95,7 +107,7 @@ async def from_ledger(desk: Desk, customer_key: str) -> Brief:
             tuple(tickets),
             _recurring(tickets, await repeats.among(tx, list(filter(None, own)))),
             tuple(filter(None, tried)),
-            await outages.affecting(tx, customer),
+            await incidents.outage_over(tx, customer),
             {fix.id: cautions.of_fix(fix) for fix in known.values()},
         )
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from bot.desk import Desk, Refusal
 from bot.features.corrections import CORRECTION_POST
-from bot.features.outages import OUTAGE_OVER_POST
+from bot.features.incidents import OUTAGE_OVER_POST
 from bot.features.records import listed_customer, open_ticket, stored_answer
 from bot.features.workspace import name_of
 from bot.understand.identity import one_customer

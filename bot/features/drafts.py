@@ -21,7 +21,7 @@ from memory.ledger import (
     customers,
     entries,
     fixes,
-    outages,
+    incidents,
     preferences,
     promises,
 )
@@ -38,6 +38,7 @@ from memory.values import (
     SubjectKind,
     Ticket,
 )
+from memory.values.incidents import IncidentKind
 from memory.values.understanding import Ask, Kind, Noted
 
 SHORTER = "Make it shorter."
@@ -96,8 +97,11 @@ async def _material(desk: Desk, ticket: Ticket, said: Sequence[Said]) -> tuple[M
         case, briefing = await cases.of_thread(tx, ticket, said), await _on_record(tx, desk, ticket)
         promised = [Noted(one.text, one.due) for one in briefing.promises] + await suggestions.unsaved(tx, ticket, said)
         is_fixed, fix = await _fix(tx, ticket, said, case, ending.fix)
-        is_over = is_fixed or ticket.resolved_at or briefing.outage
-        steps = _Steps() if is_over else await _steps(tx, ticket, case, briefing)
+        incident = None if is_fixed or ticket.resolved_at else briefing.outage
+        place = incident.place if incident and incident.kind is IncidentKind.OUTAGE else ""
+        steps = _Steps() if is_fixed or ticket.resolved_at or place else await _steps(tx, ticket, case, briefing)
+    if incident and (workaround := audience.advice_from(without_orders(incident.workaround)).text):
+        steps.worded = [workaround, *steps.worded][: briefing.max_steps]
     owed = [replace(one, text=audience.promise_to_read(without_orders(one.text))) for one in promised]
     notes = [*steps.notes, *([_UNFIT_PROMISE] if not all(one.text for one in owed) else [])]
     done = "" if is_fixed or ending.outcome is not Outcome.FIXED or ticket.resolved_at else ending.fix
@@ -112,7 +116,8 @@ async def _material(desk: Desk, ticket: Ticket, said: Sequence[Said]) -> tuple[M
         steps=tuple(steps.worded),
         foreign_steps=tuple(steps.foreign),
         promises=tuple(dict.fromkeys(one for one in owed if one.text)),
-        outage=briefing.outage.place if briefing.outage and not is_fixed else "",
+        outage=place,
+        is_known=incident is not None,
         style=briefing.style,
     )
     used = [replace(item, number=number, cited=True) for number, item in enumerate(steps.used, 1)]
@@ -136,7 +141,7 @@ async def _on_record(tx: Transaction, desk: Desk, ticket: Ticket) -> Briefing:
         customer,
         promises=tuple(await promises.open_for(tx, customer.key)),
         style=preferences.style_for(await preferences.of_customer(tx, customer.key)),
-        outage=await outages.affecting(tx, customer),
+        outage=await incidents.listing(tx, ticket.id) or await incidents.outage_over(tx, customer),
     )
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from bot.desk import Desk
 from bot.features.corrections import FAILURES_COUNT_FOR
-from memory.ledger import audit, doubts, flags, now, outages, worklists, workspace
+from memory.ledger import audit, doubts, flags, incidents, now, worklists, workspace
 from memory.ledger.workspace import Channel
-from memory.values import Outage
+from memory.values.incidents import Incident
 
 VIEWED = "home.viewed"
 
@@ -16,7 +16,7 @@ VIEWED = "home.viewed"
 class Overview:
     """`counts` go by tab. `customer` is the label of the one that the lists are filtered by."""
 
-    outages: Sequence[Outage]
+    outages: Sequence[Incident]
     channels: Sequence[Channel] = ()
     counts: Mapping[str, int] = field(default_factory=dict)
     customer: str | None = None
@@ -30,7 +30,7 @@ async def visit(
         async with desk.ledger.write() as tx:
             await audit.record(tx, by, VIEWED, tab, subject_key=customer_key or None)
     async with desk.ledger.read() as tx:
-        declared = await outages.active(tx)
+        declared = await incidents.active(tx)
         if not as_lead:
             return Overview(declared)
         failing = await worklists.failing_fixes(tx, now() - FAILURES_COUNT_FOR)

@@ -8,7 +8,7 @@ from memory.values import Risk
 from memory.values.sentences import sentences
 
 _MODEL = "risks"
-_LIKELY = 0.6
+_LIKELY = 0.4  # A risk that is missed costs more than a lead's click.
 
 
 def version() -> str:

@@ -61,6 +61,8 @@ class Material:
     style: Style = field(default_factory=Style)
     changes: tuple[str, ...] = ()
     current: str = ""
+    is_known: bool = False
+    """The problem is part of an incident, whose description is for agents alone."""
 
 
 class WrittenDraft(BaseModel):
@@ -72,6 +74,7 @@ class WrittenDraft(BaseModel):
 def plain_draft(given: Material) -> str:
     news = ["We're glad that this is solved." if given.is_fixed else "Sorry for the trouble."]
     news += [f"There is a known outage in {given.outage}."] if given.outage else []
+    news += ["This is a known problem on our side."] if given.is_known and not given.outage else []
     news += [f"What solved it: {given.fix.rstrip('.')}."] if given.fix else []
     news += [f"What we have done: {given.done.rstrip('.')}."] if given.done else []
     parts = [f"Hello {given.name}," if given.name else "Hello,", " ".join(news)]
@@ -117,6 +120,7 @@ def draft_prompt(given: Material, budget: int) -> Prompt:
             "solved_by": given.is_fixed and (quoted(given.fix, 600 * scale) or "not recorded"),
             "done_by_us": quoted(given.done, 400 * scale),
             "outage": quoted(given.outage, 80),
+            "known_problem_on_our_side": given.is_known,
             "promises": [
                 {"text": quoted(one.text, 300 * scale)}
                 | ({"due": _day(one.due, given.today), "overdue": one.due < given.today} if one.due else {})

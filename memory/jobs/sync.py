@@ -14,7 +14,7 @@ from http import HTTPStatus
 from uuid import uuid4
 
 from memory.jobs.worker import NotNowError, Runner, Worker
-from memory.ledger import Ledger, Transaction, documents, now, recallable, workspace
+from memory.ledger import Ledger, Transaction, documents, now, recallable, reports, workspace
 from memory.ledger.documents import SYNC, Behind, Send
 from memory.ledger.jobs import Job, Priority
 from memory.ledger.recallable import LiveEntry, LiveSource
@@ -24,7 +24,7 @@ from memory.values import EntryKind, SubjectKind
 log = logging.getLogger(__name__)
 
 RESOLVED, CONFIRMED = "ticket resolved", "confirmed fix"
-VERBATIM = (SubjectKind.PLAYBOOK, SubjectKind.ARTICLES)
+VERBATIM = (SubjectKind.PLAYBOOK, SubjectKind.ARTICLES, SubjectKind.REPORTS)
 """Their banks hold texts as they were written, and no model learns from them."""
 
 # Small batches, and few of them at once, leave Hindsight room for live threads during an import.
@@ -210,12 +210,20 @@ class _Turn:
 
     async def _documents(self, tx: Transaction, batch: Sequence[Behind], playbook: bool) -> list[Document]:
         ids = [one.id for one in batch]
+        if self._key == documents.REPORTS:
+            return await _report_documents(tx, ids)
         if playbook:
             return [_fix_document(source) for source in (await recallable.sources_by_id(tx, ids)).values()]
         entries = (await recallable.entries_by_id(tx, self._key, ids)).values()
         team = await workspace.team(tx, {entry.author for entry in entries})
         names = {mate.id: mate.name for mate in team.values()}
         return [_entry_document(entry, names.get(entry.author, entry.author)) for entry in entries]
+
+
+async def _report_documents(tx: Transaction, ids: Sequence[str]) -> list[Document]:
+    found = [(one.id, await reports.words_of(tx, one), one.text) for one in (await reports.by_id(tx, ids)).values()]
+    found += [(id_, note, note) for id_, note in (await reports.described(tx, ids)).items()]
+    return [Document(id_, words, documents.digest(source), now(), "report") for id_, words, source in found]
 
 
 def _entry_document(entry: LiveEntry, author: str) -> Document:

@@ -8,11 +8,11 @@ from typing import Self
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from memory.ledger import jobs
+from memory.ledger import incidents, jobs
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.jobs import Job
 from memory.ledger.rows import as_value
-from memory.ledger.schema import answers, evidence, evidence_sources
+from memory.ledger.schema import answers, evidence, evidence_sources, sightings
 from memory.values import Answer, Evidence, Form, Source, SourceKind, SubjectKind, Ticket
 
 ANSWER = "answer"
@@ -54,6 +54,9 @@ async def save(tx: Transaction, answer: Answer) -> bool:
     if not await tx.run(tx.insert(answers).values(_row(answer)).on_conflict_do_nothing()):
         return False
     await _save_evidence(tx, answer)
+    seen = await incidents.sightings(tx, [one.ticket.id for one in answer.others]) if answer.others else []
+    rows = [{"answer_id": answer.id, "ticket_id": one.ticket.id, "number": at} for at, one in enumerate(seen)]
+    await tx.run(sightings.insert(), rows)
     return True
 
 
@@ -67,7 +70,9 @@ async def rewrite(tx: Transaction, answer: Answer) -> None:
 def _row(answer: Answer) -> dict[str, object]:
     briefing = answer.briefing
     subject = briefing.customer or briefing.project
-    body = replace(answer, briefing=replace(briefing, history=(), playbook=(), maybe=(), thread=()))
+    body = replace(
+        answer, others=answer.others and (), briefing=replace(briefing, history=(), playbook=(), maybe=(), thread=())
+    )
     return {
         "id": answer.id,
         "ticket_id": answer.ticket_id,
@@ -126,6 +131,9 @@ async def get(tx: Transaction, answer_id: str) -> Answer | None:
         for row in await tx.rows(select(evidence).where(evidence.c.answer_id == answer_id).order_by(evidence.c.number))
     ]
     answer = _BODY.validate_json(body)
+    if answer.others is not None:
+        listed = select(sightings.c.ticket_id).where(sightings.c.answer_id == answer_id).order_by(sightings.c.number)
+        answer = replace(answer, others=tuple(await incidents.sightings(tx, await tx.column(listed))))
     history = tuple(item for item in items if item.bank is not SubjectKind.PLAYBOOK)
     playbook = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK and item.related)
     maybe = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK and not item.related)

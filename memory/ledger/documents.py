@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement, case, exists, func, or_, select
@@ -16,11 +16,16 @@ from memory.ledger.schema import documents, subjects
 from memory.values import SubjectKind, SubjectState
 
 SYNC = "sync"
+REPORTS = "reports"
+"""The key of the bank of open tickets, which is no subject's."""
+RECALL_FIRST = timedelta(seconds=0.4)
+"""Sending a new question to a bank at once would slow down the recall for its answer, which has no use for it."""
 
 
 class DocumentKind(StrEnum):
     ENTRY = "entry"
     FIX_SOURCE = "fix_source"
+    REPORT = "report"
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,8 @@ async def touch(
 
 async def live_kind(tx: Transaction, subject_key: str) -> SubjectKind | None:
     """What the subject is, or None if it was erased or merged and should have no bank."""
+    if subject_key == REPORTS:
+        return SubjectKind.REPORTS
     kind = await tx.value(
         select(subjects.c.kind).where(subjects.c.key == subject_key, subjects.c.state == SubjectState.LIVE)
     )

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, bindparam, select
 
-from memory.ledger import documents, mentions, replacements, schema, workspace
+from memory.ledger import documents, mentions, replacements, reports, schema, workspace
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
@@ -18,8 +18,6 @@ from memory.values import Entry, EntryKind, Line, State, Ticket
 
 SUMMARY = "summary"
 """The origin of a problem that was reworded in the Resolve form."""
-# Sending a new question to its bank at once would slow down the recall for its answer, which has no use for it.
-_RECALL_FIRST = timedelta(seconds=0.4)
 _OF_PROJECTS = (*replacements.REPLACEABLE, EntryKind.OUTCOME)
 
 
@@ -118,6 +116,7 @@ async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None, masked:
     await tx.run(schema.mentions.insert(), named)
     for key in filter(None, (ticket.subject_key, earlier_key)):
         await documents.touch(tx, key, DocumentKind.ENTRY, [row["id"] for row in moved])
+    await reports.follow(tx, [ticket.id])
 
 
 async def _follow_in_project(tx: Transaction, ticket: Ticket, before: Entry | None, after: Entry) -> None:
@@ -147,8 +146,10 @@ async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[st
     await tx.run(schema.mentions.insert(), [{"entry_id": entry.id, "subject_key": key} for key in named])
     if ticket.subject_key:
         may_be_answered = priority is Priority.LIVE and entry.kind is EntryKind.PROBLEM and entry.revision == 1
-        due = now() + _RECALL_FIRST if may_be_answered else None
+        due = now() + documents.RECALL_FIRST if may_be_answered else None
         await documents.touch(tx, ticket.subject_key, DocumentKind.ENTRY, [entry.id], priority, due=due)
+        if ticket.is_open and (entry.kind is EntryKind.PROBLEM or entry.revision > 1):
+            await reports.follow(tx, [ticket.id], priority)
 
 
 async def _where(tx: Transaction, condition: ColumnElement[bool]) -> list[Entry]:

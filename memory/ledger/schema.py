@@ -127,7 +127,7 @@ tickets = Table(
     "tickets", metadata, _key(), *_texts("ref", "opened_by", "owner", "router"),
     Column("ref_key", Text, nullable=False, unique=True), Column("subject_key", Text),
     Column("channel", Text), Column("thread_ts", Text), _when("opened_at", index=True), Column("resolved_at", Moment),
-    *_flags("memory_on", default=True), *_flags("quiet", "moved"),
+    *_flags("memory_on", default=True), *_flags("quiet", "moved", "watched"),
     *_texts("import_digest"), *_added("status", "assignee", "url"), _link("same_as", required=False),
     *_bare_number("tickets", "ref_key", bare_number),
     Index("ix_tickets_url", "url", sqlite_where=HAS_URL, postgresql_where=HAS_URL),
@@ -282,9 +282,22 @@ corrections = Table(
     _when(index=True), Column("undone_at", Moment),
 )  # fmt: skip
 
+# Incidents of every kind, of which outages were the first.
 outages = Table(
     "outages", metadata, _key(), *_texts("place", "note", "declared_by", "cleared_by"), _when("declared_at"),
-    Column("cleared_at", Moment),
+    Column("cleared_at", Moment), Column("kind", Text, nullable=False, server_default="outage"),
+    *_added("workaround", "link", "plan", "product", "fix"),
+)  # fmt: skip
+
+incident_tickets = Table(
+    "incident_tickets", metadata, _key("incident_id"), _key("ticket_id"), *_texts("how"),
+    Index("ix_incident_tickets_ticket", "ticket_id"), _owner(outages, "incident_id"), _owner(tickets, "ticket_id"),
+)  # fmt: skip
+
+# The other customers' tickets that an answer listed. The answer itself holds nothing of them.
+sightings = Table(
+    "sightings", metadata, _key("answer_id"), _key("ticket_id"), _count("number"),
+    Index("ix_sightings_ticket", "ticket_id"), _owner(answers, "answer_id"), _owner(tickets, "ticket_id"),
 )  # fmt: skip
 
 erasures = Table(

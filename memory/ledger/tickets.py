@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
 
-from memory.ledger import audit, entries, fixes, installation
+from memory.ledger import audit, entries, fixes, installation, reports
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.mentions import Masked
 from memory.ledger.rows import as_value
@@ -63,6 +63,8 @@ async def open_thread(
 async def change(tx: Transaction, ticket: Ticket, **fields: object) -> Ticket:
     """Set plain fields such as `quiet` or `owner`. The subject changes through `link`."""
     await tx.run(tickets.update().where(tickets.c.id == ticket.id).values(**fields))
+    if {"resolved_at", "status", "subject_key"} & fields.keys():
+        await reports.follow(tx, [ticket.id])
     return as_value(Ticket, asdict(ticket) | fields)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, RowMapping, Table, and_, false, null, or_, select, true
 
-from memory.ledger import Transaction, documents, jobs, projects, schema
+from memory.ledger import Transaction, documents, jobs, projects, reports, schema
 from memory.ledger.documents import DocumentKind
 from memory.ledger.schema import answers, entries, evidence, fix_sources, fixes, messages, posts, subjects, tickets
 from memory.values import SubjectKind
@@ -73,7 +73,7 @@ PLACES = (
     Place(fix_sources, ("problem", "router", "caveat")),
     Place(schema.resolutions, ("caveat",), schema.resolutions.c.ticket_id),
     Place(schema.attempts, ("router",)),
-    Place(schema.outages, ("place", "note"), ref="id"),
+    Place(schema.outages, ("place", "note", "workaround", "link", "plan", "product", "fix"), ref="id"),
     Place(subjects, ("name",), ref="key", only=subjects.c.kind == SubjectKind.PROJECT),
 )
 
@@ -150,6 +150,9 @@ async def _tell_banks(tx: Transaction, place: Place, row: RowMapping, values: Ma
     if table is entries and "bank_text" in values:
         await tx.run(entries.update().where(entries.c.id == row["id"]).values(revision=entries.c.revision + 1))
         ids = [row["id"]]
+        await reports.follow(tx, [row["ticket_id"]])
+    elif table is schema.outages and await reports.described(tx, [row["id"]]):
+        bank, kind, ids = documents.REPORTS, DocumentKind.REPORT, [row["id"]]
     elif table is tickets:
         ids = await tx.column(select(entries.c.id).where(entries.c.ticket_id == row["id"]))
     elif table is fixes or table is fix_sources:

@@ -20,7 +20,6 @@ from memory.values.answers import (
 )
 from memory.values.people import (
     Customer,
-    Outage,
     Preference,
     Project,
     Promise,
@@ -61,7 +60,6 @@ __all__ = [
     "Line",
     "MemoryState",
     "Message",
-    "Outage",
     "Outcome",
     "Preference",
     "Project",

@@ -5,7 +5,8 @@ from datetime import date, datetime
 from enum import StrEnum
 
 from memory.values.helpdesk import TicketState
-from memory.values.people import Customer, Outage, Preference, Project, Promise, Style, SubjectKind
+from memory.values.incidents import Incident, Sighting
+from memory.values.people import Customer, Preference, Project, Promise, Style, SubjectKind
 from memory.values.records import Caution, TrackRecord
 
 DEFAULT_MAX_STEPS = 4
@@ -109,7 +110,8 @@ class Briefing:
     tried: tuple[str, ...] = ()
     suggested: tuple[str, ...] = ()
     """The steps of the thread's earlier answers."""
-    outage: Outage | None = None
+    outage: Incident | None = None
+    """The incident that the question matches, of whatever kind."""
     contacts: int = 1
     """How many times, this one included, the customer has brought this problem in the last 90 days."""
     maybe: tuple[Evidence, ...] = ()
@@ -220,6 +222,8 @@ class Answer:
     """The thread has had no other answer about this customer."""
     brings_a_problem: bool = True
     """False where only the customer was named, so that there was nothing to search for."""
+    others: tuple[Sighting, ...] | None = None
+    """Other customers' tickets on the problem, if the agent asked. Outside the briefing, so no prompt has them."""
     is_draft: bool = False
     """The reply's `summary` is a message for the customer."""
 

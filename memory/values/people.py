@@ -13,6 +13,7 @@ class SubjectKind(StrEnum):
     CONTACT = "contact"
     PLAYBOOK = "playbook"
     PROJECT = "project"
+    REPORTS = "reports"
     ARTICLES = "articles"
 
 
@@ -116,13 +117,3 @@ class Preference:
     subject_key: str
     text: str
     style: Style = Style()
-
-
-@dataclass(frozen=True)
-class Outage:
-    id: str
-    place: str
-    note: str
-    declared_by: str
-    declared_at: datetime
-    cleared_at: datetime | None = None

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Table, and_, false, func, or_, select
 
-from memory.ledger import Transaction, answers, jobs, new_id, now, posts, replacements, schema
+from memory.ledger import Transaction, answers, incidents, jobs, new_id, now, posts, replacements, reports, schema
 from memory.ledger.documents import DocumentKind, touch
 from memory.ledger.jobs import Priority
 from memory.ledger.posts import POST
@@ -104,6 +104,8 @@ async def drop_tickets(tx: Transaction, person: Person, ticket_ids: Collection[s
     await drop_answers(tx, person, schema.answers.c.ticket_id.in_(ticket_ids))
     said = select(entries.c.id).where(entries.c.ticket_id.in_(ticket_ids))
     earlier_banks = await tx.column(select(documents.c.subject_key).distinct().where(documents.c.id.in_(said)))
+    await reports.follow(tx, ticket_ids)
+    await refresh(tx, person, incidents.showing(ticket_ids))
     corrections = schema.corrections
     batches = select(corrections.c.batch).where(corrections.c.source_id.in_(said))
     await refresh(tx, person, schema.posts.c.ref.in_(batches))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from handlers import channels, corrections, customers, handovers, home, memories, outages, reviews
+from handlers import channels, corrections, customers, handovers, home, incidents, memories, reviews
 from handlers.customers import customer_search
 from handlers.slack import access
 from handlers.slack.blocks import actions, button, field, modal, option, select, text_box
@@ -20,7 +20,7 @@ FOR_AGENTS = {
 
 async def test_every_button_form_and_command_is_refused_below_its_role_and_says_who_can(first_day, sandbox):
     desk, agent, outsider = Router(), Workspace.agent, Workspace.second_agent
-    for module in (home, reviews, corrections, memories, customers, outages, channels, handovers):
+    for module in (home, reviews, corrections, memories, customers, incidents, channels, handovers):
         module.register(desk)
     groups = {"supportmind_agents": [agent], "supportmind_leads": [Workspace.lead]}
     async with first_day(**{name: (sandbox.add_usergroup(name, who),) for name, who in groups.items()}) as team:

@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import date
 
-from bot.features import corrections, customers, outages, promises, reviews
+from bot.features import corrections, customers, incidents, promises, reviews
 from memory.ledger import answers, entries, now, preferences, projects, tickets
 from memory.ledger.flags import Rating
 from memory.search import reflection
@@ -63,7 +63,7 @@ async def leave_traces(team, marked):
     await promises.add(desk, customer.key, f"Refund the {marked.said} fee", due=date(2020, 1, 1), owner=lead, by=lead)
     await promises.remind(desk, now(), lambda _: True)
     await slack.dm(lead, marked.said)
-    await outages.declare_outage(desk, "Guntur", "a cut fibre", by=lead)
+    await incidents.declare_outage(desk, "Guntur", "a cut fibre", by=lead)
     async with team.ledger.write() as tx:
         await preferences.add(tx, customer.key, f"Call the {marked.said} office", by=lead)
         project = await projects.add(tx, f"Rewiring for {marked.name}", by=lead)

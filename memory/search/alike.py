@@ -1,0 +1,78 @@
+"""Which open tickets and incidents are about the same problem. `docs/incidents.md` has the measurements."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
+
+from memory.ledger import Ledger, documents, reports
+from memory.ledger.documents import REPORTS
+from memory.ledger.reports import Report
+from memory.search import calibration, relevance
+from memory.search.banks import Banks
+
+# Long texts are close to everything, and so is a text on a subject that the desk hears of all day. Both are taken off
+# a pair's closeness. The nearest two are left out of that background, since they may be the incident itself.
+_FOR_LENGTH, _OF_BACKGROUND = (0.0, 0.2), 0.5
+_BACKGROUND, _QUIET_BACKGROUND = slice(2, 8), 0.15
+_CROWDED = 0.45  # Above this, the background is itself one problem that many have.
+SAME = 0.32
+"""The least likeness at which the bot says, unasked, that problems are the same."""
+WORTH_A_LOOK = 0.25
+"""The least at which a ticket is listed for an agent who asked."""
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """What the bank holds near one text: the closeness by document, and those documents that are still as sent."""
+
+    text: str
+    closeness: Mapping[str, float]
+    reports: Mapping[str, Report]
+    incidents: Mapping[str, str]
+
+    def discount(self) -> float:
+        ranked = sorted(self.closeness.values(), reverse=True)
+        background = fmean((ranked + [_QUIET_BACKGROUND] * _BACKGROUND.stop)[_BACKGROUND])
+        return relevance.by_length(_FOR_LENGTH, self.text) + _OF_BACKGROUND * min(background, _CROWDED)
+
+    def likeness(self, id_: str) -> float:
+        """From this text's side alone."""
+        return self.closeness.get(id_, 0.0) - self.discount()
+
+
+async def near(ledger: Ledger, banks: Banks, text: str, *, but: str | None = None) -> Neighbours:
+    """Without the ticket `but`. Raises `MemoryUnreachable`."""
+    query = relevance.search_text(text)[: reports.LONGEST]
+    async with ledger.read() as tx:
+        query = query if await documents.has_bank(tx, REPORTS) else ""
+    scale = await calibration.scale_of(ledger, banks) if query else None
+    if scale is None or not (scale.multilingual or relevance.mostly_latin(query)):
+        return Neighbours(query, {}, {}, {})
+    recalled = await banks.recall(REPORTS, query, learns=False, deep=True) or []
+    found = {origin: scale.as_usual(one.closeness, query) for one in reversed(recalled) for origin in one.origins}
+    ids = [origin.id for origin in found]
+    async with ledger.read() as tx:
+        live, described = await reports.by_id(tx, ids), await reports.described(tx, ids)
+    live = {id_: one for id_, one in live.items() if one.ticket_id != but}
+    texts = {id_: one.text for id_, one in live.items()} | described
+    closeness = {
+        origin.id: value
+        for origin, value in found.items()
+        if origin.id in texts and documents.digest(texts[origin.id]) == origin.digest
+    }
+    return Neighbours(
+        query,
+        closeness,
+        {id_: one for id_, one in live.items() if id_ in closeness},
+        {id_: note for id_, note in described.items() if id_ in closeness},
+    )
+
+
+def likeness_of(group: Sequence[str], around: Mapping[str, Neighbours]) -> float:
+    """The mean over every pair of these reports, so that a chain of half-likenesses makes no incident."""
+    pairs = (
+        max(around[one].closeness.get(other, 0.0), around[other].closeness.get(one, 0.0))
+        for one, other in combinations(group, 2)
+    )
+    return fmean(pairs) - fmean(around[one].discount() for one in group)
