@@ -18,5 +18,6 @@ def in_sandbox(settings: Settings, sandbox: Sandbox) -> Settings:
             "supportmind_agents": (),
             "supportmind_leads": (LEAD,),
             "supportmind_admins": (ADMIN,),
+            "supportmind_sync_minutes": 0,  # Real customers must not land among fictional ones.
         }
     )

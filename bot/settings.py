@@ -1,7 +1,9 @@
 """Settings, from the environment or a `.env` file in the current folder."""
 
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import phonenumbers
@@ -18,6 +20,7 @@ def _split(value: object) -> object:
 
 
 SlackIds = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+Numbers = Annotated[tuple[Annotated[str, Field(pattern=r"^\d+$")], ...], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
@@ -34,6 +37,14 @@ class Settings(BaseSettings):
     hindsight_url: str = ""
     hindsight_api_key: SecretStr = SecretStr("")
     database_url: SecretStr = SecretStr("")
+    zendesk_url: str = ""
+    zendesk_client_id: str = ""
+    zendesk_client_secret: SecretStr = SecretStr("")
+    zendesk_email: str = ""
+    zendesk_api_token: SecretStr = SecretStr("")
+    zendesk_since: date = date(2000, 1, 1)
+    zendesk_product_field: str = Field(default="", pattern=r"^\d*$")
+    zendesk_article_segments: Numbers = ()
 
     supportmind_home: Path = Path("~/.supportmind")
     supportmind_channels: SlackIds = ()
@@ -51,6 +62,7 @@ class Settings(BaseSettings):
     supportmind_incident_minutes: int = Field(default=60, ge=1, le=7 * 24 * 60)
     supportmind_timezone: ZoneInfo = ZoneInfo("Asia/Kolkata")
     supportmind_phone_region: str = "IN"
+    supportmind_sync_minutes: float = Field(default=10, ge=0, le=10_080)
     supportmind_lease_seconds: float = Field(default=20, ge=1, le=600)
     supportmind_host: str = "127.0.0.1"
     supportmind_log_format: Literal["text", "json"] = "text"
@@ -70,6 +82,15 @@ class Settings(BaseSettings):
         if url and not url.startswith(("http://", "https://")):
             raise ValueError("an address starts with http:// or https://")
         return url
+
+    @field_validator("zendesk_url")
+    @classmethod
+    def _is_safe_for_credentials(cls, url: str) -> str:
+        parts = urlsplit(url)
+        schemes = ("https", "http") if parts.hostname in ("localhost", "127.0.0.1", "::1") else ("https",)
+        if url and not (parts.scheme in schemes and parts.hostname and parts.port != 0 and "@" not in parts.netloc):
+            raise ValueError("give the account's address, such as https://yourteam.zendesk.com")
+        return url and f"{parts.scheme}://{parts.netloc}"
 
     @field_validator("supportmind_phone_region")
     @classmethod

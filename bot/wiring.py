@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 from functools import partial
@@ -121,13 +121,20 @@ async def open_bot(settings: Settings, desk: Desk, on_answer: Callable[[Answer],
 
 
 @asynccontextmanager
-async def serving(settings: Settings, desk: Desk, *, http: bool = False, port: int | None = None) -> AsyncIterator[Bot]:
+async def serving(
+    settings: Settings,
+    desk: Desk,
+    *,
+    http: bool = False,
+    port: int | None = None,
+    more_jobs: Mapping[str, Runner] | None = None,
+) -> AsyncIterator[Bot]:
     """The running bot. With a `port`, the health routes are served there, and with `http` Slack's requests too."""
     metrics, router = Metrics(has_model=settings.has_model), routes()
     async with AsyncExitStack() as stack:
         bot = await stack.enter_async_context(open_bot(settings, desk, metrics.answered))
         stack.push_async_callback(_stop, asyncio.create_task(_warn_of_models(desk.writer)))
-        runners = job_runners(bot, router)
+        runners = {**job_runners(bot, router), **(more_jobs or {})}
         runners[documents.SYNC] = sync.runner(desk.ledger, desk.banks)
         runners[erasure.ERASE] = erasure.runner(desk.ledger, desk.banks, settings.home)
         runners[rescrub.RESCRUB] = rescrub.runner(desk.ledger)

@@ -160,7 +160,7 @@ def seed() -> None:
     async def body(settings: Settings) -> None:
         async with open_ledger(settings) as ledger:
             reports = await load.load_demo(ledger, by=COMMAND_LINE)
-            await _fill_banks(settings, ledger)
+            await fill_banks(settings, ledger)
         typer.echo("\n".join(f"{report.summary()}." for report in reports))
 
     run(body)
@@ -189,7 +189,7 @@ async def _import(
         try:
             # Waiting documents count even if this run changed nothing: it may be resuming one that was killed.
             if not report.dry_run and report.usable:
-                await _fill_banks(settings, ledger)
+                await fill_banks(settings, ledger)
         finally:
             learning = settings.supportmind_learning
             typer.echo(json.dumps(report.as_json(learning)) if to_json else report.as_text(learning))
@@ -197,7 +197,7 @@ async def _import(
         fail(f"{path}: No row could be used. The first, {report.skipped[0].where}: {report.skipped[0].reason}.")
 
 
-async def _fill_banks(settings: Settings, ledger: Ledger) -> None:
+async def fill_banks(settings: Settings, ledger: Ledger) -> None:
     """Hindsight is started only if something is waiting for it."""
     async with ledger.read() as tx:
         waiting, _ = await documents.left(tx, now())

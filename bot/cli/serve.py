@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import run, until_stopped
+from bot.ops import helpdesk
 from bot.settings import Settings, SettingsError
 from bot.wiring import open_desk, serving
 
@@ -33,7 +34,13 @@ def serve(
         _require_slack(settings, http=http)
         async with (
             open_desk(settings) as desk,
-            serving(settings, desk, http=http, port=port or (DEFAULT_HTTP_PORT if http else None)),
+            serving(
+                settings,
+                desk,
+                http=http,
+                port=port or (DEFAULT_HTTP_PORT if http else None),
+                more_jobs={helpdesk.SYNC_HELPDESK: helpdesk.runner(settings, desk.ledger)},
+            ),
         ):
             log.info(
                 "serving channels %s over %s",

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from pydantic import BaseModel
 
 from bot.ops.findings import Finding, Verdict, failed, ok, warning
+from bot.ops.helpdesk import check_helpdesk
 from bot.ops.slack_checks import check_slack
 from bot.settings import Settings
 from bot.wiring import Progress, make_writer, open_banks, open_ledger
@@ -27,7 +28,12 @@ class _Echo(BaseModel):
 
 
 async def examine(settings: Settings, progress: Progress) -> AsyncIterator[Finding]:
-    for checks in (check_slack(settings), _check_models(settings), _check_memory(settings, progress)):
+    for checks in (
+        check_slack(settings),
+        _check_models(settings),
+        _check_memory(settings, progress),
+        check_helpdesk(settings),
+    ):
         async for finding in checks:
             yield finding
 
