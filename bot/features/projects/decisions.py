@@ -14,6 +14,7 @@ from memory.ledger.posts import Post
 from memory.ledger.replacements import REPLACEABLE, Link, Standing, Verdict, order
 from memory.ledger.workspace import Mode
 from memory.search.banks import MemoryUnreachable
+from memory.search.calibration import scale_of
 from memory.search.relevance import search_text
 from memory.values import Entry, Project
 
@@ -119,10 +120,15 @@ async def _closeness(desk: Desk, project: Project, batch: Sequence[Entry]) -> di
     """For each entry, how close Hindsight finds the others, by ID."""
     found: dict[str, dict[str, float]] = {}
     try:
+        scale = await scale_of(desk.ledger, desk.banks)
         for entry in batch:
             query = search_text(entry.bank_text)
             recalled = await desk.banks.recall(project.key, query, learns=False) if query else None
-            found[entry.id] = {origin.id: one.closeness for one in reversed(recalled or []) for origin in one.origins}
+            found[entry.id] = {
+                origin.id: scale.as_usual(one.closeness, query)
+                for one in reversed(recalled or [])
+                for origin in one.origins
+            }
     except MemoryUnreachable:
         return None
     return found
