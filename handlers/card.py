@@ -63,7 +63,11 @@ def memory_blocks(item: Evidence, links: Mapping[str, str], zone: tzinfo) -> lis
     use = "✅ *cited*" if item.cited else "not cited" if item.related else f"{aside}, not cited"
     title = dotted(f"*[{item.number}] {_BANKS[item.bank]}*", item.kind, day(item.at, zone), source, use)
     blocks = [section(title), quoted(item.text), *caution_blocks(item.caution)]
-    return [*blocks, context(dotted(line(item.router, 60), track_record(item.record)))] if item.record else blocks
+    return (
+        [*blocks, context(dotted(line(item.router, 60), track_record(item.record, item.ticket_ref)))]
+        if item.record
+        else blocks
+    )
 
 
 def _subject_line(answer: Answer) -> str:
@@ -130,7 +134,11 @@ def _playbook(answer: Answer, zone: tzinfo) -> str:
     for item in _shown(answer, answer.briefing.playbook, MOST_SHOWN):
         gist = _headline(item.problem) if _is_quoted(item, answer) else line(item.fix or item.text, 130)
         router = "" if item.record and item.record.tried_on_router else line(item.router, 40)
-        lines.append(_memory_line(item, answer, dotted(day(item.at, zone), gist, router, track_record(item.record))))
+        lines.append(
+            _memory_line(
+                item, answer, dotted(day(item.at, zone), gist, router, track_record(item.record, item.ticket_ref))
+            )
+        )
     return "\n".join(["*Other customers' fixes*", *lines]) if lines else ""
 
 

@@ -24,7 +24,9 @@ async def test_a_fix_from_a_comment_is_unconfirmed_until_someone_says_that_it_wo
     await new_team.idle()
 
     answer = await (await new_team.slack.say("SN-1001: my uploads are stuck")).next_reply()
-    assert "I have lowered the MTU to 1452 on your line." in answer.text and ", unconfirmed" in answer.text
+    assert (
+        "I have lowered the MTU to 1452 on your line." in answer.text and "from ticket 123, unconfirmed" in answer.text
+    )
     assert not any(words in answer.text for words in ("worked 1", "Oren", "rate the help"))
     await answer.click("Worked")
     await new_team.idle()
