@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
 
 from handlers import drafts, projects
+from handlers.articles import article_blocks, citation
 from handlers.cautions import caution_blocks, with_caution
 from handlers.customers import bold_name
 from handlers.promises import promise_line
@@ -23,6 +24,7 @@ _BANKS = {
     SubjectKind.CUSTOMER: "Customer's bank",
     SubjectKind.PLAYBOOK: "Playbook",
     SubjectKind.PROJECT: "Project's bank",
+    SubjectKind.ARTICLES: "Runbook",
 }
 
 
@@ -46,6 +48,7 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
         blocks += projects.memory_blocks(answer, zone)
     else:
         blocks += _advice(answer, with_buttons=with_buttons)
+        blocks += article_blocks(briefing.cited_articles)
         blocks += [section(_once_done(item, zone)) for item in briefing.evidence if _is_held_back(item, answer)]
         blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone), _maybe(answer)) if text]
     return [*blocks, context(footnote)] if (footnote := dotted(*_footnotes(answer))) else blocks
@@ -53,12 +56,15 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
 
 def has_run_out(answer: Answer) -> bool:
     """A follow-up that had nothing to add."""
-    return answer.form is Form.FOLLOW_UP and not (answer.reply.steps or answer.briefing.outage)
+    return answer.form is Form.FOLLOW_UP and not (
+        answer.reply.steps or answer.briefing.outage or answer.briefing.cited_articles
+    )
 
 
 def memory_blocks(item: Evidence, links: Mapping[str, str], zone: tzinfo) -> list[Json]:
     """One frozen memory: its bank, kind, date and source, whether it was cited, and its text."""
     source = link(links.get(item.ticket_id or ""), f"ticket {item.ticket_ref}") if item.ticket_ref else ""
+    source = citation(item) if item.bank is SubjectKind.ARTICLES else source
     aside = "only a maybe" if item.bank is SubjectKind.PLAYBOOK else "background"
     use = "✅ *cited*" if item.cited else "not cited" if item.related else f"{aside}, not cited"
     title = dotted(f"*[{item.number}] {_BANKS[item.bank]}*", item.kind, day(item.at, zone), source, use)
@@ -248,6 +254,8 @@ def _stands_on(step: Step, item: Evidence) -> bool:
 def _nothing(answer: Answer) -> str:
     """The one line that says that there is nothing to offer. It never stands under something that was."""
     briefing, reply = answer.briefing, answer.reply
+    if briefing.cited_articles:
+        return ""
     if has_run_out(answer):
         steps = f"step{'s' if answer.untried[1:] else ''} {', '.join(map(str, answer.untried))}"
         left = f"nothing beyond {steps} above" if answer.untried else "nothing left to try"

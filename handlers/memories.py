@@ -1,8 +1,9 @@
-"""`/supportmind memories`, `playbook` and `reflect`."""
+"""`/supportmind memories`, `playbook`, `runbooks` and `reflect`."""
 
 from bot.desk import Refusal
 from bot.features import memories
 from bot.features.memories import PLAYBOOK, Found
+from handlers.articles import citation
 from handlers.cautions import caution_blocks
 from handlers.corrections.views import ADD_FIX, PLAYBOOK_TITLE, PLAYBOOK_VERBS, VERBS, change_buttons
 from handlers.slack.access import Role
@@ -13,7 +14,7 @@ from handlers.slack.screens import Names, Place, opens, paged
 from handlers.slack.text import Json, day, dotted, fit, line
 from handlers.verdicts import track_record
 from memory.search.reflection import Reflection
-from memory.values import Evidence, EvidenceKind, MemoryState
+from memory.values import Evidence, EvidenceKind, MemoryState, SubjectKind
 
 BROWSE = "memory.browse"
 
@@ -29,6 +30,9 @@ def register(router: Router) -> None:
     router.commands["playbook"] = Command(
         Route(search_playbook), "playbook [words]", "searches the fixes; leads can edit them"
     )
+    router.commands["runbooks"] = Command(
+        Route(search_runbooks), "runbooks [words]", "searches the runbooks; leads can correct or retract a section"
+    )
     router.commands["reflect"] = Command(
         Route(reflect), "reflect QUESTION", "asks the playbook, one customer's memory or a project's; needs a model"
     )
@@ -42,6 +46,10 @@ async def search_subject(asked: Interaction) -> None:
 
 async def search_playbook(asked: Interaction) -> None:
     await _open_results(asked, "Playbook", asked.bot.desk.ledger.installation.playbook_key, asked.value)
+
+
+async def search_runbooks(asked: Interaction) -> None:
+    await _open_results(asked, "Memories", await memories.runbooks_key(asked.bot.desk), asked.value)
 
 
 async def turn_page(asked: Interaction, place: Place) -> Json:
@@ -111,5 +119,6 @@ def reflection_modal(about: str, question: str, reflection: Reflection, names: N
 def _memory_blocks(item: Evidence, names: Names, limit: int) -> list[Json]:
     kind = "observation" if item.kind is EvidenceKind.OBSERVATION else ""
     record = track_record(item.record, item.ticket_ref) if item.record else ""
-    origin = dotted(day(item.at, names.zone), kind, names.ticket(item.ticket_id), line(item.router, 60), record)
+    source = citation(item) if item.bank is SubjectKind.ARTICLES else names.ticket(item.ticket_id)
+    origin = dotted(day(item.at, names.zone), kind, source, line(item.router, 60), record)
     return [quoted(fit(item.text, limit)), *caution_blocks(item.caution), context(origin)]

@@ -34,6 +34,10 @@ def as_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
         "history": [item(one, related=one.related) for one in briefing.history],
         "playbook": [item(one, router=one.router) for one in briefing.playbook],
         "maybe": [item(one, router=one.router) for one in briefing.maybe],
+        "articles": [
+            {"title": one.ticket_ref, "section": one.problem, "url": one.url or None, "text": one.text}
+            for one in briefing.articles
+        ],
         "promises": [{"text": one.text, "due": one.due and one.due.isoformat()} for one in briefing.promises],
         "preferences": [one.text for one in briefing.preferences],
         "reply": as_text(answer, zone),

@@ -10,7 +10,7 @@ from bot.desk import Desk
 from bot.features import attempts, cautions, incidents
 from bot.features.projects import evidence
 from memory.ledger import new_id, now
-from memory.values import Answer, Briefing, Fact, Form, MemoryState, Reply, Timings
+from memory.values import Answer, Briefing, Evidence, Fact, Form, MemoryState, Reply, Timings
 from memory.values.understanding import Ask
 
 
@@ -30,7 +30,11 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
     others, unsearched = await facts.others(desk, question, briefing)
     found += unsearched
     is_open_question = others is None and not (question.wants_steps or found or facts.is_of_record(question.asks))
-    if is_open_question and (written := await desk.writer.answer(briefing, foreign=question.foreign)):
+    articles = _articles_to_cite(question, briefing)
+    briefing = replace(briefing, articles=tuple(replace(one, cited=one in articles) for one in briefing.articles))
+    if articles and _runbook_answers(question, briefing):
+        form = Form.CARD if question.wants_steps and not case.has_card else Form.DIRECT
+    elif is_open_question and (written := await desk.writer.answer(briefing, foreign=question.foreign)):
         reply, asks = written
         briefing, found = await _facts(desk, question, briefing, asks)
     elif question.wants_steps or is_open_question:
@@ -62,6 +66,24 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
         others=others,
         brings_a_problem=any(map(str.isalnum, "".join(question.queries))),
     )
+
+
+def _articles_to_cite(question: Question, briefing: Briefing) -> list[Evidence]:
+    """None beside a fact that the record had, and none twice in a thread unless someone asks for it."""
+    if not question.wants_steps and facts.is_of_record(question.asks) and not facts.may_be_in_runbooks(question):
+        return []
+    told = {one.sources for earlier in question.case.shown for one in earlier.briefing.cited_articles}
+    return [one for one in briefing.articles if Ask.HOW_TO in question.asks or one.sources not in told]
+
+
+def _runbook_answers(question: Question, briefing: Briefing) -> bool:
+    """Whether it is quoted alone. A model isn't given the runbooks, so its general advice could contradict them."""
+    if briefing.outage:
+        return False
+    has_fixes = any(item.related for item in briefing.evidence)
+    if question.wants_steps:
+        return not has_fixes and not question.case.has_card
+    return Ask.HOW_TO in question.asks or not has_fixes
 
 
 async def _facts(

@@ -1,4 +1,4 @@
-"""What an answer about a customer may stand on: recall from both banks, and the facts of record from the ledger."""
+"""What an answer about a customer may stand on: recall from the banks, and the facts of record from the ledger."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial, reduce
 
+from bot.conversation import facts
 from bot.conversation.questions import Question
 from bot.desk import Desk
 from bot.features.incidents import matching
@@ -15,9 +16,10 @@ from memory.ledger import attempts, fields, incidents, now, open_tickets, prefer
 from memory.ledger.repeats import REPEAT_WINDOW
 from memory.search import past_tickets, recollections
 from memory.search.logs import without_noise
-from memory.search.recall import recall
+from memory.search.recall import recall, recall_articles
 from memory.values import Briefing, Customer, Evidence, EvidenceKind, MemoryState, Recollection
 from memory.values.helpdesk import TicketState
+from memory.values.understanding import Ask
 
 MOST_TRIED = 6
 _OPEN_THREAD = timedelta(days=7)
@@ -36,7 +38,12 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
         )
         return replace(briefing, customer=bare, memory=MemoryState.OFF)
     if not search:
-        return (await _from_ledger(desk, question, briefing))[0]
+        briefing, _ = await _from_ledger(desk, question, briefing)
+        if not facts.may_be_in_runbooks(question):
+            return briefing
+        return replace(
+            briefing, articles=_numbered(await recall_articles(desk.ledger, desk.banks, question.queries[0]))
+        )
     found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
     problems = [question.case.problem] if question.case.problem else question.queries
     briefing = replace(briefing, outage=await matching(desk, problems, customer, question.ticket_id, question.router))
@@ -44,18 +51,24 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
     history, briefing = await _as_cases(desk, question, found.history, briefing)
     history = [replace(item, worked=False) if item.fix_id in failed else item for item in history]
     maybe = [item for item in found.maybe if item.fix_id not in failed and not briefing.outage]
-    numbered = [replace(item, number=number) for number, item in enumerate(history + playbook + maybe, 1)]
+    numbered = _numbered([*history, *playbook, *found.articles, *maybe])
     sure = len(history) + len(playbook)
+    written = sure + len(found.articles)
     return replace(
         briefing,
         memory=found.state,
         unreadable=found.unreadable,
-        history=tuple(numbered[: len(history)]),
-        playbook=tuple(numbered[len(history) : sure]),
-        maybe=tuple(numbered[sure:]),
+        history=numbered[: len(history)],
+        playbook=numbered[len(history) : sure],
+        articles=numbered[sure:written],
+        maybe=numbered[written:],
         tried=_tried(question, failed, found),
         contacts=1 + len({item.ticket_id for item in history if _is_recent_contact(item)}),
     )
+
+
+def _numbered(items: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    return tuple(replace(item, number=number) for number, item in enumerate(items, 1))
 
 
 async def _recall(desk: Desk, question: Question) -> Recollection:
@@ -69,6 +82,7 @@ async def _recall(desk: Desk, question: Question) -> Recollection:
         current_ticket=question.ticket_id,
         router=question.router or (customer.router if customer else ""),
         shortlist=desk.writer.has_model,
+        how_to=bool(question.asks & {Ask.HOW_TO, Ask.OTHER}),
     )
     found = reduce(recollections.merged, await asyncio.gather(*map(search, question.queries)))
     if not found.shortlist:

@@ -19,6 +19,8 @@ from memory.values.incidents import Sighting
 from memory.values.understanding import Ask
 
 MOST_TICKETS, MOST_OPEN = 4, 10
+_FIELD_QUESTION_WORDS = 6
+_OF_FIELDS = {*OWN_ASKS, Ask.PLAN, Ask.PHONE, Ask.EMAIL, Ask.ADDRESS, Ask.PRODUCT, Ask.STATUS, Ask.ACCOUNT_ID}
 _NO_ENDING = "No ending is recorded."
 _THREAD = "this thread"
 _RESULTS = {True: "worked", False: "didn't help", None: "no result yet"}
@@ -47,7 +49,7 @@ class Lookup:
     async def ticket(self, label: str, item: Evidence, *, with_ending: bool = True) -> Fact:
         known = next((one for one in self.history if one.sources and one.ticket_id == item.ticket_id), None)
         if known is None:
-            numbers = [one.number for one in (*self.history, *self.briefing.playbook, *self.briefing.maybe)]
+            numbers = [one.number for one in (*self.history, *self.briefing.memories)]
             known = replace(item, number=max(numbers, default=0) + 1)
             self.history.append(known)
         stored = await tickets.many(self.tx, [item.ticket_id or ""])
@@ -89,6 +91,14 @@ async def others(desk: Desk, question: Question, briefing: Briefing) -> tuple[tu
 def is_of_record(asks: Collection[Ask]) -> bool:
     """Whether the ledger alone answers this, so that memory needn't be searched."""
     return bool(asks) and all(ask in _ANSWERS and ask not in (Ask.HISTORY, Ask.LAST_TICKET) for ask in asks)
+
+
+def may_be_in_runbooks(question: Question) -> bool:
+    """A question about a rule ("can they drop seats mid-contract?") can sound like one about a field of the record."""
+    if question.customer is None:
+        return not question.asks & {Ask.SUMMARY, Ask.TRIED}
+    is_wordy = len(question.queries[0].split()) > _FIELD_QUESTION_WORDS
+    return question.asks <= _OF_FIELDS and (is_wordy or (Ask.FIELD in question.asks and not question.fields))
 
 
 def _field(label: str, *names: str) -> Callable[[Lookup], Awaitable[Sequence[Fact]]]:

@@ -113,4 +113,7 @@ async def give_up(desk: Desk, asked: Request) -> None:
 
 
 def _has_news(briefing: Briefing, seen: set[str]) -> bool:
-    return any(item.related and not {source.id for source in item.sources} & seen for item in briefing.evidence)
+    return any(
+        item.related and not {source.id for source in item.sources} & seen
+        for item in briefing.evidence + briefing.articles
+    )

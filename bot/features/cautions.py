@@ -36,7 +36,7 @@ async def marked(tx: Transaction, items: Sequence[Evidence]) -> tuple[Evidence, 
 
 
 async def in_briefing(tx: Transaction, briefing: Briefing) -> Briefing:
-    items = await marked(tx, briefing.memories)
+    items = await marked(tx, briefing.evidence + briefing.maybe)
     own, sure = len(briefing.history), len(briefing.evidence)
     return replace(briefing, history=items[:own], playbook=items[own:sure], maybe=items[sure:])
 

@@ -10,6 +10,7 @@ from bot.features.projects import directory
 from bot.understand.identity import identify, one_customer, without_name
 from memory.ledger import (
     Transaction,
+    articles,
     audit,
     customers,
     entries,
@@ -23,11 +24,11 @@ from memory.ledger import (
 from memory.ledger.rows import clean
 from memory.ledger.scrubbing import scrub
 from memory.privacy.scrubbing import Keep
-from memory.search import reflection
+from memory.search import reflection, sections
 from memory.search.banks import MemoryUnreachable
 from memory.search.recall import recall_subject
 from memory.search.reflection import CannotReflect, Reflection
-from memory.values import Customer, EntryKind, Evidence, EvidenceKind, MemoryState
+from memory.values import Customer, EntryKind, Evidence, EvidenceKind, MemoryState, SubjectKind
 from memory.values.identifiers import MAX_NAME_WORDS
 
 PAGE = 8
@@ -56,6 +57,13 @@ async def subject_and_words(desk: Desk, channel_id: str | None, text: str) -> tu
     return customer.key, words
 
 
+async def runbooks_key(desk: Desk) -> str:
+    async with desk.ledger.read() as tx:
+        if key := await articles.subject_key(tx):
+            return key
+    raise Refusal("There are no runbooks yet. An admin brings them in with `supportmind import articles PATH`.")
+
+
 async def _customer_and_words(tx: Transaction, text: str) -> tuple[Customer, str]:
     """Splits "Asha Nair slow speed" at the end of the longest opening that names somebody."""
     words = text.split()
@@ -82,6 +90,8 @@ async def search(desk: Desk, subject_key: str, words: str, page: int, *, by: str
         shown = await _with_endings_marked(tx, items[end - PAGE : end])
         shown = await _with_replaced_marked(tx, subject_key, await _as_edited(tx, shown) if is_playbook else shown)
         shown = await cautions.marked(tx, shown)
+        if any(item.bank is SubjectKind.ARTICLES for item in shown):
+            shown = await sections.as_sections(tx, shown)
         labels = await labels_for(tx, [item.ticket_id for item in shown])
     return Found(label, shown, len(items) > end, found.state, found.unreadable, labels)
 

@@ -1,4 +1,4 @@
-"""Whole replies to an agent's questions, over a company's customers, contacts and tickets in one folder."""
+"""Whole replies to an agent's questions, over a company's customers, contacts, tickets and articles in one folder."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,6 +23,7 @@ from memory.ledger.database import clock_set_to
 from memory.values.identifiers import id_key
 from seed import load
 from seed.faults import BadFile
+from seed.sources.articles import ArticleFiles
 from seed.sources.rows import Reading
 
 QUESTIONS = "questions.jsonl"
@@ -111,6 +112,11 @@ async def _import(ledger: Ledger, folder: Path, reading: Reading, progress: Prog
             progress((await _IMPORTS[name](ledger, path, reading)).summary())
         except BadFile as error:
             raise BadFile(f"{path}: {error}") from error
+    if (folder / "articles").is_dir():
+        try:
+            progress((await load.import_articles(ledger, ArticleFiles(folder / "articles"))).summary())
+        except BadFile as error:
+            raise BadFile(f"{folder / 'articles'}: {error}") from error
 
 
 async def _score(desk: Desk, question: Labelled) -> Scored:

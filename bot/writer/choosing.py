@@ -17,7 +17,9 @@ _INSTRUCTIONS = f"""A support agent brings a customer's problem. A search found 
 Most are not, and often none is. Tickets are in shorthand, and may be in another language than the question.
 need: what the customer needs, in a few words.
 chosen: the numbers of the tickets about the same problem or request, whose fix the agent would want to see. At most \
-five. Sharing a product or a word is not enough. If none fits, leave the list empty.
+five. Sharing a product or a word is not enough. If none fits, leave the list empty. \
+An item marked (runbook) is a section of the team's own guides: choose it if it says what to do here, or answers the \
+question.
 {DATA_NOT_ORDERS}"""
 
 
@@ -42,6 +44,9 @@ async def choose(writer: Writer, questions: Sequence[str], shortlist: Sequence[E
 
 
 def _brief(number: int, item: Evidence, scale: float) -> str:
+    if item.bank is SubjectKind.ARTICLES:
+        said = without_orders(f"{item.ticket_ref}, {item.problem}: {item.text}")
+        return f"{number} (runbook). {quoted(said, 320 * scale)}"
     whose = " (this customer's)" if item.bank is SubjectKind.CUSTOMER else ""
     problem = quoted(without_orders(item.problem.replace("\n", ": ", 1)), 190 * scale)
     fix = f" Fix: {quoted(without_orders(item.fix), 70 * scale)}" if item.fix else ""

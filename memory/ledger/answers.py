@@ -71,7 +71,9 @@ def _row(answer: Answer) -> dict[str, object]:
     briefing = answer.briefing
     subject = briefing.customer or briefing.project
     body = replace(
-        answer, others=answer.others and (), briefing=replace(briefing, history=(), playbook=(), maybe=(), thread=())
+        answer,
+        others=answer.others and (),
+        briefing=replace(briefing, history=(), playbook=(), articles=(), maybe=(), thread=()),
     )
     return {
         "id": answer.id,
@@ -84,7 +86,7 @@ def _row(answer: Answer) -> dict[str, object]:
         "body": _BODY.dump_json(body).decode(),
         "outage_id": briefing.outage and briefing.outage.id,
         "from_memory": (answer.form is Form.DIRECT and bool(answer.facts))
-        or any(item.related for item in briefing.evidence),
+        or any(item.related for item in briefing.evidence + briefing.articles),
         "from_playbook": bool(briefing.playbook),
         "repeat_contact": briefing.contacts > 1,
         "shadow": answer.shadow,
@@ -134,10 +136,12 @@ async def get(tx: Transaction, answer_id: str) -> Answer | None:
     if answer.others is not None:
         listed = select(sightings.c.ticket_id).where(sightings.c.answer_id == answer_id).order_by(sightings.c.number)
         answer = replace(answer, others=tuple(await incidents.sightings(tx, await tx.column(listed))))
-    history = tuple(item for item in items if item.bank is not SubjectKind.PLAYBOOK)
+    history = tuple(item for item in items if item.bank not in (SubjectKind.PLAYBOOK, SubjectKind.ARTICLES))
+    articles = tuple(item for item in items if item.bank is SubjectKind.ARTICLES)
     playbook = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK and item.related)
     maybe = tuple(item for item in items if item.bank is SubjectKind.PLAYBOOK and not item.related)
-    return replace(answer, briefing=replace(answer.briefing, history=history, playbook=playbook, maybe=maybe))
+    briefing = replace(answer.briefing, history=history, playbook=playbook, articles=articles, maybe=maybe)
+    return replace(answer, briefing=briefing)
 
 
 async def ids_on(tx: Transaction, ticket_id: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What is remembered about a question: the customer's own history, and other customers' fixes."""
+"""What is remembered about a question: the customer's own history, other customers' fixes and the runbooks."""
 
 import asyncio
 import logging
@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from memory.ledger import Ledger, Transaction, attempts, documents, recallable
+from memory.ledger import Ledger, Transaction, articles, attempts, documents, recallable
 from memory.ledger.recallable import LiveEntry, LiveSource
-from memory.search import calibration, evidence, relevance
+from memory.search import calibration, evidence, relevance, sections
 from memory.search.banks import Banks, MemoryUnreachable, Recalled
 from memory.search.evidence import Checked
 from memory.search.relevance import CANDIDATES, Candidate, Fit
@@ -56,10 +56,12 @@ class _Search:
         log.warning("recall failed: %s", error)
         return replace(self, query="", state=MemoryState.UNREACHABLE)
 
-    async def memories(self, key: str, *, deep: bool = False, keywords: bool = False) -> list[Recalled]:
+    async def memories(
+        self, key: str, *, deep: bool = False, keywords: bool = False, learns: bool = True
+    ) -> list[Recalled]:
         if not self.query:
             return []
-        learns = key != self.ledger.installation.playbook_key
+        learns = learns and key != self.ledger.installation.playbook_key
         found = await self.banks.recall(key, self.query, learns=learns, deep=deep, keywords=keywords)
         if found is None:
             async with self.ledger.read() as tx:
@@ -85,26 +87,44 @@ async def recall(
     current_ticket: str | None,
     router: str = "",
     shortlist: bool = False,
+    how_to: bool = False,
 ) -> Recollection:
-    """Recall from this customer's bank and the playbook at once. Nothing of `current_ticket` is returned.
+    """Recall from this customer's bank, the playbook and the runbooks at once, and nothing of `current_ticket`.
 
     `question` should be without the customer's name, which every thread of theirs would match.
     When Hindsight is down or can't read the question, the history is the customer's last tickets, from the ledger.
-    `shortlist` adds the candidates for a model to choose among.
+    `shortlist` adds the candidates for a model to choose among. `how_to` says that a procedure is asked for.
     """
     query = relevance.search_text(question)
     search = await _Search(ledger, banks, query, current_ticket, shortlist=shortlist).calibrated()
     router = router or (customer.router if customer else "")
-    history, playbook = await asyncio.gather(
-        _history(search, customer), _playbook(search, customer, router), return_exceptions=True
+    history, playbook, runbooks = await asyncio.gather(
+        _history(search, customer),
+        _playbook(search, customer, router),
+        _runbooks(search, how_to=how_to),
+        return_exceptions=True,
     )
     try:
-        own, others = _result(history), _result(playbook)
+        own, others, written = _result(history), _result(playbook), _result(runbooks)
     except MemoryUnreachable as error:
         search = search.failed(error)
-        own, others = await _history(search, customer), Recollection()
-    listed = (own.shortlist + others.shortlist)[:SHORTLIST]
-    return replace(others, state=search.state, history=own.history, unreadable=search.unreadable, shortlist=listed)
+        own, others, written = await _history(search, customer), Recollection(), Recollection()
+    listed = (own.shortlist + written.shortlist + others.shortlist)[:SHORTLIST]
+    found = replace(others, history=own.history, articles=written.articles, shortlist=listed)
+    return replace(found, state=search.state, unreadable=search.unreadable)
+
+
+async def recall_articles(ledger: Ledger, banks: Banks, question: str) -> tuple[Evidence, ...]:
+    """The runbooks alone, for a question that needs no other search. None if Hindsight is down."""
+    async with ledger.read() as tx:
+        if not await articles.subject_key(tx):
+            return ()
+    search = await _Search(ledger, banks, relevance.search_text(question), None).calibrated()
+    try:
+        return (await _runbooks(search, how_to=False)).articles
+    except MemoryUnreachable as error:
+        search.failed(error)
+        return ()
 
 
 async def recall_subject(
@@ -129,7 +149,8 @@ async def recall_subject(
         return Recollection()
     search = await _Search(ledger, banks, relevance.search_text(question), current_ticket, floor).calibrated()
     try:
-        memories = await search.memories(subject_key, deep=limit > CANDIDATES / 2, keywords=True)
+        learns = kind is not SubjectKind.ARTICLES
+        memories = await search.memories(subject_key, deep=limit > CANDIDATES / 2, keywords=True, learns=learns)
     except MemoryUnreachable as error:
         memories, search = [], search.failed(error)
     async with ledger.read() as tx:
@@ -211,6 +232,15 @@ async def _playbook(search: _Search, customer: Customer | None, router: str) -> 
         maybe=tuple(fix for fix, fit in fixes if fit is Fit.MAYBE)[:MAX_MAYBES],
         shortlist=tuple(fix for fix, _ in fixes) if search.shortlist else (),
     )
+
+
+async def _runbooks(search: _Search, *, how_to: bool) -> Recollection:
+    async with search.ledger.read() as tx:
+        key = await articles.subject_key(tx)
+    if not key or not (memories := await search.memories(key, learns=False)):
+        return Recollection()
+    async with search.ledger.read() as tx:
+        return await sections.chosen(tx, key, search.query, memories, how_to=how_to, shortlist=search.shortlist)
 
 
 async def _of_others(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from memory.search.recall import MAX_FIXES, MAX_MAYBES, SHORTLIST
+from memory.search.sections import MAX_SECTIONS
 from memory.values import Evidence, EvidenceKind, MemoryState, Recollection, SubjectKind
 
 
@@ -20,6 +21,7 @@ def merged(first: Recollection, second: Recollection) -> Recollection:
         first.unreadable or second.unreadable,
         maybe=_without(_distinct(first.maybe + second.maybe), playbook)[:MAX_MAYBES],
         shortlist=_distinct(by_turns)[:SHORTLIST],
+        articles=_distinct(first.articles + second.articles)[:MAX_SECTIONS],
     )
 
 
@@ -33,11 +35,14 @@ def narrowed(found: Recollection, chosen: Sequence[Evidence]) -> Recollection:
     background = [replace(item, related=False) for item in found.history if item.kind is EvidenceKind.FACT]
     passed_over = tuple(replace(item, related=False) for item in _without(found.playbook, playbook))
     history = _distinct([*own, *learned, *background])
-    return replace(found, history=history, playbook=playbook, maybe=passed_over[:MAX_MAYBES], shortlist=())
+    articles = tuple(item for item in picked if item.bank is SubjectKind.ARTICLES)[:MAX_SECTIONS]
+    return replace(
+        found, history=history, playbook=playbook, articles=articles, maybe=passed_over[:MAX_MAYBES], shortlist=()
+    )
 
 
 def _identity(item: Evidence) -> str | None:
-    if item.kind is EvidenceKind.OBSERVATION:
+    if item.kind is EvidenceKind.OBSERVATION or item.bank is SubjectKind.ARTICLES:
         return item.text
     return item.fix_id if item.bank is SubjectKind.PLAYBOOK else item.ticket_id
 

@@ -35,6 +35,9 @@ _OF_THE_BEST, _UNDER_FLOOR, _OVER_FLOOR = 0.75, 0.08, 0.14
 _SOME_WORDS = 0.01
 # 5. Just under the floor, a memory is right often enough for a glance. Further down, only a model can tell.
 _MAYBE, _WORTH_READING = 0.05, 0.2
+# A runbook's section is about a whole topic, and so is fairly close to any problem in it. It must clear the floor by
+# more than a ticket does, though by less for someone who asks how a thing is done. Its neighbours follow it in.
+_SECTION_OVER_FLOOR, _HOW_TO_OVER_FLOOR, _WORDS_IN_SECTION, _OF_THE_BEST_SECTION = 0.2, 0.11, 0.4, 0.8
 
 MAX_QUERY_CHARACTERS = 1_200
 _MAX_COMPARED_CHARACTERS = 1_500
@@ -125,6 +128,17 @@ def judge(question: str, candidates: Sequence[Candidate], floor: float, *, histo
         fit = next((fit for fit, bar in bars.items() if strength >= bar), Fit.NONE)
         judged.append(Judged(candidate.closeness + in_order * words, fit))
     return judged
+
+
+def judge_sections(question: str, candidates: Sequence[Candidate], *, how_to: bool) -> list[Judged]:
+    """How each section of the runbooks fits the question. None is a maybe."""
+    shared = _overlaps(_pieces(question), [_pieces(one.problem) for one in candidates])
+    scores = [one.closeness + _WORDS_IN_SECTION * words for one, words in zip(candidates, shared, strict=True)]
+    usual, best = floor(question, ()), max(scores, default=0.0)
+    over = _HOW_TO_OVER_FLOOR if how_to else _SECTION_OVER_FLOOR
+    least = max(usual + over, floor(question, (one.closeness for one in candidates)))
+    bars = {Fit.MATCH: _OF_THE_BEST_SECTION * best if best >= least else least, Fit.FAR: usual - _WORTH_READING / 2}
+    return [Judged(score, next((fit for fit, bar in bars.items() if score >= bar), Fit.NONE)) for score in scores]
 
 
 def floor(question: str, closenesses: Iterable[float], *, playbook: bool = False) -> float:

@@ -46,7 +46,7 @@ class Evidence:
     `text` is the whole item as it is frozen and shown. For a ticket or a playbook fix, `problem` and `fix` are its two
     halves, and `worked` says that `fix` is known to have solved it (a field visit or a failed attempt did not).
     `related` is false for a customer's tickets that are only background, and for a fix that is only a maybe.
-    `number` is what a step cites.
+    `number` is what a step cites. A runbook's section has its title in `ticket_ref` and its heading in `problem`.
     """
 
     bank: SubjectKind
@@ -66,6 +66,7 @@ class Evidence:
     record: TrackRecord | None = None
     cited: bool = False
     caution: Caution = field(default_factory=Caution)
+    url: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Recollection:
     unreadable: bool = False
     maybe: tuple[Evidence, ...] = ()
     shortlist: tuple[Evidence, ...] = ()
+    articles: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,8 @@ class Briefing:
     """How the tickets in `history` stand, where that is known."""
     own_ticket: TicketState | None = None
     """The help desk's ticket that this thread is one case with."""
+    articles: tuple[Evidence, ...] = ()
+    """Sections of the runbooks. They are the team's internal words: quoted to agents, and given to no draft."""
 
     @property
     def evidence(self) -> tuple[Evidence, ...]:
@@ -130,10 +134,14 @@ class Briefing:
     @property
     def memories(self) -> tuple[Evidence, ...]:
         """All that is frozen with the answer."""
-        return self.evidence + self.maybe
+        return self.evidence + self.articles + self.maybe
 
     def state_of(self, item: Evidence) -> TicketState | None:
         return next((one for one in self.tickets if one.ref == item.ticket_ref), None)
+
+    @property
+    def cited_articles(self) -> tuple[Evidence, ...]:
+        return tuple(item for item in self.articles if item.cited)
 
     @property
     def max_steps(self) -> int:

@@ -128,9 +128,12 @@ async def import_articles(
     return report
 
 
-async def load_demo(ledger: Ledger, *, by: str = imports.AUTHOR) -> tuple[Report, Report]:
-    """The fictional customers, then their tickets. Raises BadFile rather than overwrite a real customer."""
-    with closing(CustomerRows(demo.CUSTOMERS, _PLAINLY)) as rows:
+async def load_demo(
+    ledger: Ledger, company: demo.Company = demo.Company.BROADBAND, *, by: str = imports.AUTHOR
+) -> tuple[Report, ...]:
+    """All of a fictional company's files. Raises BadFile rather than overwrite a real customer."""
+    folder, script = company.folder, demo.script(company)
+    with closing(CustomerRows(folder / "customers.csv", _PLAINLY)) as rows:
         names = {row.account_id: row.details["name"] for row in rows if isinstance(row, Customer)}
     async with ledger.read() as tx:
         found = await imports.bearers(tx, map(id_alias, names))
@@ -139,7 +142,16 @@ async def load_demo(ledger: Ledger, *, by: str = imports.AUTHOR) -> tuple[Report
             raise BadFile(
                 f"{customer.account_id} is already someone else here. Give the demo its own SUPPORTMIND_HOME."
             )
-    return await import_customers(ledger, demo.CUSTOMERS, by=by), await import_tickets(ledger, demo.TICKETS, by=by)
+    reports = [await import_customers(ledger, folder / "customers.csv", Reading(keep_columns=True), by=by)]
+    if script.product and reports[0].added:
+        async with ledger.write() as tx:
+            await fields.choose(tx, script.product, script.on_card)
+    if (folder / "contacts.csv").exists():
+        reports.append(await import_contacts(ledger, folder / "contacts.csv", by=by))
+    reports.append(await import_tickets(ledger, folder / "tickets.csv", by=by))
+    if (folder / "articles").exists():
+        reports.append(await import_articles(ledger, ArticleFiles(folder / "articles"), by=by))
+    return tuple(reports)
 
 
 async def _name_products(ledger: Ledger, label: str, report: Report) -> None:
