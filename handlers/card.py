@@ -7,6 +7,7 @@ from handlers import drafts, projects
 from handlers.articles import article_blocks, citation
 from handlers.cautions import caution_blocks, with_caution
 from handlers.customers import bold_name
+from handlers.incidents import notice, sighting_line
 from handlers.promises import promise_line
 from handlers.slack.blocks import actions, context, quoted, section
 from handlers.slack.text import Json, day, dotted, escape, line, link
@@ -36,6 +37,8 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
     is_card = answer.form is Form.CARD
     sections = [
         _subject_line(answer) if is_card or answer.is_first else "",
+        notice(briefing.outage, zone) if briefing.outage else "",
+        _others(answer),
         _promises(briefing) if is_card else "",
         "\n".join([*_warnings(briefing, zone, is_card=is_card), *(_cautions(briefing) if is_card else ())]),
         *("\n".join(_fact(one, briefing) for one in answer.facts[at : at + 8]) for at in range(0, MOST_FACTS, 8)),
@@ -103,6 +106,13 @@ def _promises(briefing: Briefing) -> str:
     if more := len(briefing.promises[MOST_PROMISES:]):
         lines.append(f"• and {more} more, in the menu under Promises")
     return "\n".join([f"📌 *Open promise{'s' if len(lines) > 1 else ''}*", *lines])
+
+
+def _others(answer: Answer) -> str:
+    if not answer.others:
+        return "" if answer.others is None else "*Anyone else:* I see no other customer's open ticket like this."
+    rows = [f"• {sighting_line(one, answer.at)}" for one in answer.others]
+    return "\n".join(["*Other customers' open tickets that look like this*", *rows])
 
 
 def _step_source(step: Step, briefing: Briefing) -> str:
@@ -208,9 +218,6 @@ def _warnings(briefing: Briefing, zone: tzinfo, *, is_card: bool) -> Iterator[st
         yield "⚠️ *Memory is unreachable*, so I couldn't search it. What is said here will be remembered once it's back."
     if briefing.unreadable and is_card:
         yield "⚠️ I can't search memory in this script, so only what is recent is shown. Ask in English to search."
-    if outage := briefing.outage:
-        detail = f": {line(outage.note, 300)}" if outage.note else ""
-        yield f"🚧 *Outage in {line(outage.place, 80)}* since {day(outage.declared_at, zone)}{detail}"
 
 
 def _cautions(briefing: Briefing) -> Iterator[str]:
@@ -261,7 +268,7 @@ def _nothing(answer: Answer) -> str:
         left = f"nothing beyond {steps} above" if answer.untried else "nothing left to try"
         return f"I have {left}. Summarise gives a colleague all that they need to take it over."
     if answer.form is Form.DIRECT:
-        if answer.facts or reply.summary or briefing.memory is MemoryState.OFF:
+        if answer.others is not None or answer.facts or reply.summary or briefing.memory is MemoryState.OFF:
             return ""
         if briefing.customer is None:
             return "I need to know which customer this is to answer that."

@@ -69,6 +69,7 @@ def register(router: Router) -> None:
     router.posts[incidents.GOES_ON_POST] = render_goes_on
     router.posts[alarms.ALARM_POST] = render_alarm
     router.jobs[alarms.WATCH] = Work(watch, live=1, periodic=True)
+    router.jobs[alarms.RECONCILE] = Work(reconcile, live=1, periodic=True)
     router.jobs[incidents.RESOLVE_ALL] = Work(resolve_all)
 
 
@@ -144,6 +145,10 @@ async def close(asked: Interaction) -> Json:
 
 async def watch(bot: Bot, _: Job) -> float:
     return await alarms.watch(bot.desk, bot.access.channels)
+
+
+async def reconcile(bot: Bot, _: Job) -> float:
+    return await alarms.reconcile(bot.desk)
 
 
 async def resolve_all(bot: Bot, job: Job) -> None:

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from bot.cli.answer_formats import as_json, as_text
-from bot.cli.running import BAD_INPUT, fail, progress, run
+from bot.cli.running import BAD_INPUT, COMMAND_LINE, fail, progress, run
 from bot.conversation import replies
 from bot.desk import Desk, Refusal
+from bot.features import incidents
 from bot.features.projects import directory, worker
 from bot.measure.questions import read_questions
 from bot.measure.records import Unreadable
@@ -115,7 +116,11 @@ async def _ask(desk: Desk, question: str, account: str | None, about: Project | 
         raise Refusal("A question to a project can't have a customer_id.")
     async with desk.ledger.read() as tx:
         customer = await one_customer(tx, account) if account else None
-    return await replies.ask(desk, question, subject=about or customer, memory_on=memory_on)
+    answer = await replies.ask(desk, question, subject=about or customer, memory_on=memory_on)
+    if answer.others is not None:
+        async with desk.ledger.write() as tx:
+            await incidents.audit_look(tx, answer, by=COMMAND_LINE)
+    return answer
 
 
 def _check_length(question: str) -> None:

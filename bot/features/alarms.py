@@ -3,11 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import combinations
 
 from bot.desk import Desk
 from bot.understand.titles import title_of
 from memory.ledger import Transaction, audit, documents, incidents, new_id, now, posts, reports, tickets, workspace
+from memory.ledger.jobs import Priority
+from memory.ledger.pacing import Turns, batches
 from memory.ledger.posts import Post
 from memory.ledger.reports import Report
 from memory.ledger.workspace import Mode
@@ -19,10 +22,11 @@ from memory.values.incidents import Incident, IncidentKind, Sighting
 log = logging.getLogger(__name__)
 
 WATCH = "watch"
-"""The kind of the job."""
+RECONCILE = "reports"
+"""The kinds of its jobs."""
 ALARM_POST = "alarm"
 MOST_SIGHTINGS = 10
-_ROUND_SECONDS, _SOON_SECONDS = 30.0, 0.5
+_ROUND_SECONDS, _SOON_SECONDS, _RECONCILE_SECONDS = 30.0, 0.5, 3600.0
 _LEAST_CLOSENESS, _SPARE_CANDIDATES = 0.25, 2
 
 
@@ -32,7 +36,7 @@ async def others_with(
     """Other customers' open tickets on the problem, likeliest first, each case once. Raises `MemoryUnreachable`."""
     around = await asyncio.gather(*(alike.near(desk.ledger, desk.banks, one, but=ticket_id) for one in problems))
     scored = sorted(((one.likeness(id_), id_, one) for one in around for id_ in one.reports), key=lambda row: -row[0])
-    found = [one.reports[id_] for score, id_, one in scored if score >= alike.WORTH_A_LOOK]
+    found = [one.reports[id_] for _, id_, one in scored if one.is_worth_a_look(id_)]
     async with desk.ledger.read() as tx:
         seen = await incidents.sightings(tx, [one.ticket_id for one in found if one.subject_key != subject_key])
     return tuple(seen[:MOST_SIGHTINGS])
@@ -40,8 +44,6 @@ async def others_with(
 
 async def watch(desk: Desk, channels: Sequence[str]) -> float:
     """Compare each new ticket with the others of its hour. Returns the seconds until the next round."""
-    async with desk.ledger.write() as tx:
-        await reports.reconcile(tx)
     async with desk.ledger.read() as tx:
         new = await reports.unwatched(tx, now() - 2 * desk.incident_window)
         if new and await documents.is_behind(tx, documents.REPORTS):
@@ -52,6 +54,14 @@ async def watch(desk: Desk, channels: Sequence[str]) -> float:
     except MemoryUnreachable as error:
         log.warning("can't look for incidents: %s", error)
     return _ROUND_SECONDS
+
+
+async def reconcile(desk: Desk) -> float:
+    """Catch up with what no change announces: threads that grew old, and tickets from before an upgrade."""
+    async with desk.ledger.read() as tx:
+        ids = await reports.out_of_step(tx)
+    await Turns.at(desk.ledger).each(batches(ids, 200), partial(reports.touch, priority=Priority.BACKGROUND))
+    return _RECONCILE_SECONDS
 
 
 async def examine(desk: Desk, report: Report, channels: Sequence[str]) -> Incident | None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from bot.desk import Desk, Refusal
 from bot.features.corrections import CORRECTION_POST
-from bot.features.incidents import OUTAGE_OVER_POST
+from bot.features.incidents import GOES_ON_POST, OUTAGE_OVER_POST
 from bot.features.records import listed_customer, open_ticket, stored_answer
 from bot.features.workspace import name_of
 from bot.understand.identity import one_customer
@@ -194,7 +194,7 @@ async def _ask_to_move(tx: Transaction, ticket: Ticket, customer: Customer, by: 
 
 async def _outdated_posts(tx: Transaction, ticket_id: str) -> list[str]:
     written = tuple(await answers.ids_on(tx, ticket_id))
-    kinds = (CORRECTION_POST, OUTAGE_OVER_POST, MOVED_POST, MOVE_OFFER)
+    kinds = (CORRECTION_POST, OUTAGE_OVER_POST, GOES_ON_POST, MOVED_POST, MOVE_OFFER)
     shown = [post for post in await posts.of_ticket(tx, ticket_id) if not post.withdrawn]
     return [post.id for post in shown if post.ref.startswith(written) or post.kind in kinds]
 

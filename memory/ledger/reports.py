@@ -75,12 +75,11 @@ async def follow(tx: Transaction, ticket_ids: Collection[str], priority: Priorit
     await touch(tx, {*wanted, *held}, priority)
 
 
-async def reconcile(tx: Transaction) -> None:
-    """Catch up with what no change announces: threads that grew old, and tickets from before an upgrade."""
+async def out_of_step(tx: Transaction) -> set[str]:
+    """The documents that the bank should gain or lose, and that aren't queued."""
     wanted = {*await tx.column(_open()), *await tx.column(_described())}
     held = await tx.rows(select(schema.documents.c.id, schema.documents.c.dirty).where(_HELD))
-    differing = (wanted ^ {row["id"] for row in held}) - {row["id"] for row in held if row["dirty"]}
-    await touch(tx, differing, Priority.BACKGROUND)
+    return (wanted ^ {row["id"] for row in held}) - {row["id"] for row in held if row["dirty"]}
 
 
 async def touch(tx: Transaction, ids: Collection[str], priority: Priority = Priority.LIVE) -> None:

@@ -8,9 +8,10 @@ from sqlalchemy import ColumnElement, select
 
 from memory.ledger import audit, entries, fixes, installation, reports
 from memory.ledger.database import Transaction, new_id
+from memory.ledger.jobs import Priority
 from memory.ledger.mentions import Masked
 from memory.ledger.rows import as_value
-from memory.ledger.schema import preferences, promises, tickets
+from memory.ledger.schema import incident_tickets, preferences, promises, tickets
 from memory.values import Ticket
 from memory.values.identifiers import id_key
 
@@ -64,7 +65,7 @@ async def change(tx: Transaction, ticket: Ticket, **fields: object) -> Ticket:
     """Set plain fields such as `quiet` or `owner`. The subject changes through `link`."""
     await tx.run(tickets.update().where(tickets.c.id == ticket.id).values(**fields))
     if {"resolved_at", "status", "subject_key"} & fields.keys():
-        await reports.follow(tx, [ticket.id])
+        await reports.follow(tx, [ticket.id], Priority.LIVE if ticket.channel else Priority.BACKGROUND)
     return as_value(Ticket, asdict(ticket) | fields)
 
 
@@ -80,6 +81,8 @@ async def link(
         return ticket
     ticket = await change(tx, ticket, subject_key=subject_key, moved=earlier is not None, same_as=None)
     await tx.run(tickets.update().where(tickets.c.same_as == ticket.id).values(same_as=None))
+    if earlier:  # Another customer may be outside an incident's scope. The next answer matches the thread again.
+        await tx.run(incident_tickets.delete().where(incident_tickets.c.ticket_id == ticket.id))
     action = "ticket.moved" if earlier else "ticket.linked"
     await audit.record(tx, by, action, ticket.id, subject_key=subject_key, detail=f"from {earlier}" if earlier else "")
     await entries.move(tx, ticket, earlier, masked or {})  # which reads that audit row

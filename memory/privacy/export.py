@@ -133,9 +133,11 @@ class _Export:
             "entries": [await self._entry(row) for row in said],
             "messages": await self._messages(ticket["channel"], ticket["thread_ts"]) if ticket["channel"] else [],
             "answers": [await self._answer(answer) for answer in given if answer],
-            "resolutions": [await self._show(row, plain=("at", "outcome", "undone")) for row in endings],
+            "resolutions": [await self._show(row, "caveat", plain=("at", "outcome", "undone")) for row in endings],
             "fixes_tried": [await self._show(row, "router", plain=("at", "worked")) for row in tried],
-            "in_playbook": [await self._show(row, "problem", "router", plain=("at", "state")) for row in taught],
+            "in_playbook": [
+                await self._show(row, "problem", "router", "caveat", plain=("at", "state")) for row in taught
+            ],
         }
 
     async def _entry(self, entry: RowMapping) -> Json:

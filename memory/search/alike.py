@@ -18,8 +18,8 @@ _BACKGROUND, _QUIET_BACKGROUND = slice(2, 8), 0.15
 _CROWDED = 0.45  # Above this, the background is itself one problem that many have.
 SAME = 0.32
 """The least likeness at which the bot says, unasked, that problems are the same."""
-WORTH_A_LOOK = 0.25
-"""The least at which a ticket is listed for an agent who asked."""
+# An agent who asks can see at a glance that a ticket doesn't belong, and can't see one that was left out.
+_WORTH_A_LOOK, _LEAST_CLOSENESS = 0.12, 0.34
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Neighbours:
     def likeness(self, id_: str) -> float:
         """From this text's side alone."""
         return self.closeness.get(id_, 0.0) - self.discount()
+
+    def is_worth_a_look(self, id_: str) -> bool:
+        return self.closeness[id_] >= _LEAST_CLOSENESS and self.likeness(id_) >= _WORTH_A_LOOK
 
 
 async def near(ledger: Ledger, banks: Banks, text: str, *, but: str | None = None) -> Neighbours:

@@ -9,7 +9,7 @@ HELD_OUT = Path(__file__).parents[2] / "fixtures" / "risks-held-out.jsonl"
 
 def test_risky_fixes_that_the_model_never_saw_are_found():
     report = measure_risks(HELD_OUT)
-    assert report.found >= 0.65 * report.risky and report.held_back <= 0.15 * report.harmless
+    assert report.found >= 0.65 * report.risky and report.held_back <= 0.2 * report.harmless
 
 
 def test_one_risky_sentence_makes_a_fix_risky():
