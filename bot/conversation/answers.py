@@ -102,6 +102,10 @@ async def _steps(desk: Desk, question: Question, briefing: Briefing, form: Form)
     if reply := incidents.in_place_of_steps(briefing, question.topic):
         return replace(briefing, playbook=()), reply
     usable = cautions.for_steps(briefing)
+    if Ask.HISTORY in question.asks and any(item.related and item.worked for item in usable.history):
+        # "What fixed it for them?" has its answer. Other customers' fixes wait for "what else?".
+        briefing = replace(briefing, playbook=tuple(replace(item, related=False) for item in briefing.playbook))
+        usable = replace(usable, playbook=())
     if form is Form.CARD or briefing.memory is MemoryState.OFF:
         return briefing, cautions.checked(await desk.writer.reply(usable), usable)
     offered = {one.fix_id for one in attempts.steps_of(question.case.shown).values()} - {None}

@@ -98,7 +98,8 @@ async def find(tx: Transaction, text: str) -> list[Mention]:
 async def find_all(tx: Transaction, texts: Sequence[str]) -> list[list[Mention]]:
     """`find`, for many texts in the same few statements."""
     found = [list(_spans(text, tx.region)) for text in texts]
-    known = await look_up(tx, {alias for some in found for *_, alias in some})
+    wanted = {one[3] for text, some in zip(texts, found, strict=True) for one in some if not _is_filler(text, one)}
+    known = await look_up(tx, wanted)
     runs = [list(_runs(text, some, known)) for text, some in zip(texts, found, strict=True)]
     known |= await look_up(tx, {alias for some in runs for *_, alias in some})
     numbered = await ticket_numbers.find_all(tx, texts, [_numbers(some) for some in found])
@@ -143,8 +144,8 @@ async def mask_all(tx: Transaction, texts: Collection[str], own_key: str | None)
     """`mask_others`, for many texts at once."""
     texts = list(set(texts))
     found = [
-        [one for one in some if one.by not in (By.TICKET, By.CONTACT_NAME) and own_key not in one.keys]
-        for some in await find_all(tx, texts)
+        [one for one in some if own_key not in one.keys and _is_worth_masking(text, one)]
+        for text, some in zip(texts, await find_all(tx, texts), strict=True)
     ]
     own_names: list[set[str]] = []
     if own_key and any(one.crowded for some in found for one in some):  # the list was cut, and may have lost ours
@@ -183,6 +184,13 @@ def _bearer(key: str, account_key: str | None, name: str, domain: str) -> Bearer
     return Bearer(key, name, is_company=companies.is_company(name, domain))
 
 
+def _is_worth_masking(text: str, one: Mention) -> bool:
+    """A word that only may be a company's name is mostly what the text is about, and search needs it."""
+    if one.by >= By.NAME and not one.sure and all(bearer.is_company for bearer in one.bearers):
+        return text[one.start].isupper() and text[: one.start].rstrip(" ")[-1:].isalpha()
+    return one.by not in (By.TICKET, By.CONTACT_NAME)
+
+
 def _is_among(typed: str, names: list[set[str]]) -> bool:
     return any(set(identifiers.name_words(typed)) <= name for name in names)
 
@@ -213,12 +221,21 @@ def _numbers(found: Iterable[_Span]) -> list[tuple[int, int, str]]:
     return [one for one in ids if any(map(str.isdigit, one[2]))]
 
 
+def _is_filler(text: str, span: _Span) -> bool:
+    """An everyday word that names nobody by itself. Thousands may have it in their names, so it isn't looked up."""
+    start, end, by, _ = span
+    is_everyday = by >= By.FIRST_NAME and text[start:end].islower() and naming.is_ordinary(text[start:end])
+    return is_everyday and not companies.acts(text, start, end)
+
+
 def _runs(text: str, found: Iterable[_Span], known: _Known) -> Iterator[_Span]:
-    """Each stretch of neighbouring words that are all part of somebody's name."""
+    """Each stretch of neighbouring words that are, or as fillers may be, part of somebody's name."""
+    named = [one for one in found if one[2] >= By.FIRST_NAME and "@" not in text[one[0] : one[1]]]
+    fillers = {one[:2] for one in named if _is_filler(text, one)}
     borne = {
         (start, end): alias.partition(":")[2]
-        for start, end, by, alias in found
-        if by >= By.FIRST_NAME and alias in known and "@" not in text[start:end]
+        for start, end, _, alias in named
+        if alias in known or (start, end) in fillers
     }
     words = [(*span, word) for span, word in sorted(borne.items()) if word != "and"]
     for first in range(len(words)):
@@ -226,8 +243,9 @@ def _runs(text: str, found: Iterable[_Span], known: _Known) -> Iterator[_Span]:
             gap = words[last - 1][1], words[last][0]
             if not (_WITHIN_A_NAME.fullmatch(text, *gap) or _AND.fullmatch(text, *gap)):
                 break
-            alias = identifiers.name_alias([word for *_, word in words[first : last + 1]])
-            yield words[first][0], words[last][1], By.NAME, alias
+            run = words[first : last + 1]
+            if not all(word[:2] in fillers for word in run):
+                yield run[0][0], run[-1][1], By.NAME, identifiers.name_alias([word for *_, word in run])
 
 
 def _mentions(text: str, found: Iterable[_Span], known: _Known) -> Iterator[Mention]:

@@ -36,11 +36,16 @@ def short_name(name: str) -> tuple[str, ...]:
 
 def as_company(text: str, start: int, end: int, name: str) -> Sureness:
     """For words that are in some spelling of `name`."""
+    if re.search(r"\d", name) and _has_its_digits(text, start, end, name):
+        return Sureness.YES
+    return max(_as_spelt(text, start, end, one) for one in spellings(name))
+
+
+def _has_its_digits(text: str, start: int, end: int, name: str) -> bool:
+    """ "4corners" and "studio 54" are more than their words."""
     before, after = re.search(r"\d*\Z", text[max(0, start - 4) : start]), re.match(r"(?: ?\d+)?", text[end : end + 5])
     numbered = id_key(f"{before and before[0]}{text[start:end]}{after and after[0]}")
-    if any(map(str.isdigit, numbered)) and f"{id_key(name)}-".startswith(f"{numbered}-"):
-        return Sureness.YES  # "4corners" and "studio 54" are more than their words
-    return max(_as_spelt(text, start, end, one) for one in spellings(name))
+    return any(map(str.isdigit, numbered)) and f"{id_key(name)}-".startswith(f"{numbered}-")
 
 
 def _as_spelt(text: str, start: int, end: int, name: str) -> Sureness:
@@ -53,7 +58,7 @@ def _as_spelt(text: str, start: int, end: int, name: str) -> Sureness:
     if len(words) == 1 and known.is_given(words[0]) and not (is_whole or known.is_word(words[0])):
         return as_first_name(text, start, end)
     is_coined = any(len(word) >= _SHORTEST_COINAGE and not known.is_word(word) for word in words)
-    if is_coined and (leads or len(words) > 1 or typed.istitle() or _acts(text, start, end)):
+    if is_coined and (leads or len(words) > 1 or typed.istitle() or acts(text, start, end)):
         return Sureness.YES
     if not leads:
         return Sureness.MAYBE if typed.istitle() and not all(map(_is_plain, words)) else Sureness.NO
@@ -78,14 +83,15 @@ def _as_plain_words(text: str, start: int, end: int, words: list[str], *, is_who
         names_a_thing = opens and "'" not in text[start:end] and not VERB.match(text, end)
         is_distinct = not (is_everyday or _is_plain(words[0]) or names_a_thing) and len(words[0]) >= _SHORTEST_COINAGE
     stands_as_a_name = opens or is_introduced or bool(_ASKED_ABOUT.search(before))
-    if _acts(text, start, end) or (has_capital and is_introduced) or (is_distinct and stands_as_a_name):
+    if acts(text, start, end) or (has_capital and is_introduced) or (is_distinct and stands_as_a_name):
         return Sureness.YES if is_whole or has_capital or is_distinct else Sureness.MAYBE
     if is_everyday and not has_capital:
         return Sureness.NO
     return Sureness.MAYBE if has_capital or is_distinct or stands_as_a_name else Sureness.NO
 
 
-def _acts(text: str, start: int, end: int) -> bool:
+def acts(text: str, start: int, end: int) -> bool:
+    """Whether these words head the message, speak or own something, as only a name does."""
     heads = not any(map(str.isalnum, text[max(0, start - 40) : start])) and _HEADS.match(text, end)
     return bool(heads or SPEAKS.match(text, end) or _OWNS.match(text, end) or _AN_ACCOUNT.match(text, end))
 

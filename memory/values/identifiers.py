@@ -79,6 +79,8 @@ def name_words(name: str) -> list[str]:
 
 def spellings(name: str) -> list[str]:
     """As it is, and as it is typed on an English keyboard: Søhne as Sohne, Söhne as Soehne, Aidan's as Aidans."""
+    if name.isascii() and "'" not in name:
+        return [name]
     name = unicodedata.normalize("NFC", name.casefold())
     plain = re.sub(r"[\u00c0-\u024f]", lambda letter: anyascii(letter[0]), name)
     found = [name, plain, name.translate(_WITH_AN_E), re.sub(r"['\u2019]", "", plain)]
