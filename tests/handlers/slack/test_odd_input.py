@@ -17,7 +17,7 @@ async def test_a_pasted_log_of_40000_characters_is_answered_resolved_and_shown(n
     answer = await thread.next_reply("Arjun Naidu (SN-1006)")
     await answer.click("Resolve")
     form = await slack.modal(containing="from the thread")
-    assert form.value("Problem").startswith("keeps disconnecting")
+    assert form.value("Problem").startswith("Keeps disconnecting")
     assert await form.submit({"Fix": "Replaced the patch cord"}) == {}
     await thread.next_reply("Confirmed fix")
     await new_team.idle()
