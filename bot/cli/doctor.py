@@ -21,7 +21,7 @@ def register(app: typer.Typer) -> None:
 def doctor(
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as one JSON list.")] = False,
 ) -> None:
-    """Check Slack, the models, the ledger and Hindsight, and say how to mend what is wrong."""
+    """Check Slack, the models, the ledger, Hindsight and the help desk, and say how to mend what is wrong."""
 
     async def body(settings: Settings) -> list[Finding]:
         findings = []
