@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from bot.features import erasure
 from bot.ops import helpdesk
+from bot.sandboxed import in_sandbox
 from bot.settings import Settings, SettingsError
-from memory.jobs.worker import Worker
 from memory.ledger import articles, contacts, open_tickets, schema
 from memory.privacy.erasure import clear_ledger
 from seed.load.sync import Sync
@@ -20,7 +20,7 @@ from seed.sources import zendesk as source
 from seed.sources.api import Api
 from seed.sources.changes import HelpDeskError, WrongSettings
 from seed.sources.zendesk import Login, Options, Zendesk
-from tests.support.team import supportmind
+from tests.support.team import bot_process, supportmind
 from tests.support.zendesk import AGENT, CLIENT, EMAIL, SECRET, TOKEN, running_zendesk
 
 FIX = "I cleared the SSO session cache and re-uploaded the certificate, which fixed it."
@@ -289,17 +289,17 @@ async def test_doctor_checks_the_credentials_and_never_shows_them(zendesk, tmp_p
     assert [one.verdict for one in found] == ["ok", "warning", "warning"] and "2027" in found[2].detail
 
 
-async def test_the_worker_syncs_again_and_again(zendesk, importer):
+async def test_the_running_bot_syncs_again_and_again(zendesk, importer, settings, sandbox, tmp_path):
     with pytest.raises(SettingsError):
         helpdesk.runner(Settings(zendesk_url=zendesk.url), importer.ledger)
     zendesk.page_size = 100
-    runner = helpdesk.runner(Settings(**configured(zendesk, supportmind_sync_minutes=0.005)), importer.ledger)
-    async with Worker(importer.ledger, {helpdesk.SYNC_HELPDESK: runner}).running(), asyncio.timeout(60):
+    often = configured(zendesk, supportmind_sync_minutes=0.01, supportmind_home=tmp_path)
+    async with bot_process(in_sandbox(settings, sandbox).model_copy(update=often)), asyncio.timeout(120):
         while not zendesk.asked("export"):
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.2)
         zendesk.ticket(106, 21, "Invoices are missing")
         while "106" not in await held(importer):
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.2)
 
 
 async def test_the_command_returns_when_what_it_read_can_be_recalled(zendesk, settings):

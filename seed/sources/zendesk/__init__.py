@@ -79,7 +79,7 @@ class Zendesk:
         page, found = Changes(), []
         for ticket_id in ticket_ids:
             try:
-                found.append((await self._account.get(f"tickets/{ticket_id}"))["ticket"])
+                found.append(await self._account.ticket(ticket_id))
             except HelpDeskError as error:
                 if error.status not in _WITHHELD:
                     raise

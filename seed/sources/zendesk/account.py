@@ -59,6 +59,12 @@ class Account:
                 await self._api.sleep(60 / _OWN_LIMITS[path])
             page = await self._follow(link)
 
+    async def ticket(self, ticket_id: str) -> Json:
+        found = (await self.get(f"tickets/{ticket_id}")).get("ticket")
+        if not isinstance(found, dict) or "id" not in found:
+            raise HelpDeskError(f"Zendesk's answer for ticket {ticket_id} holds no ticket.")
+        return found
+
     async def many(self, kind: str, ids: Iterable[object]) -> dict[int, Json]:
         """Those of these users or organizations that still exist."""
         found: list[Json] = []
