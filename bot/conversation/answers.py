@@ -107,12 +107,12 @@ async def _steps(desk: Desk, question: Question, briefing: Briefing, form: Form)
         briefing = replace(briefing, playbook=tuple(replace(item, related=False) for item in briefing.playbook))
         usable = replace(usable, playbook=())
     if form is Form.CARD or briefing.memory is MemoryState.OFF:
-        return briefing, cautions.checked(await desk.writer.reply(usable), usable)
+        return briefing, cautions.checked(await desk.writer.reply(usable, foreign=question.foreign), usable)
     offered = {one.fix_id for one in attempts.steps_of(question.case.shown).values()} - {None}
     history, playbook = (
         tuple(item for item in items if item.fix_id not in offered) for items in (usable.history, usable.playbook)
     )
-    reply = await desk.writer.reply(replace(briefing, history=history, playbook=playbook))
+    reply = await desk.writer.reply(replace(briefing, history=history, playbook=playbook), foreign=question.foreign)
     return briefing, replace(cautions.checked(reply, usable), summary="")
 
 

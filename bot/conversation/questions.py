@@ -103,7 +103,8 @@ async def _of_reading(tx: Transaction, question: Question, read: Understanding, 
     only_asks = read.kinds & {Kind.QUESTION} and not read.kinds & {Kind.PROBLEM, Kind.NEXT, Kind.FAILED}
     is_about_the_case = not only_asks or {Ask.HISTORY, Ask.LAST_TICKET} & read.asks
     searched = [read] if read.stands_alone and not (only_asks and is_about_the_case) else []
-    if is_about_the_case or not searched:
+    # "Why does that matter?" has words enough to be searched for, yet means nothing without the card above it.
+    if is_about_the_case or not searched or (question.case.has_card and Ask.OTHER in read.asks):
         searched.append(opening)
     queries = [await _query(tx, question, one) for one in searched]
     if question.case.details and read.kinds & {Kind.NEXT, Kind.FAILED}:  # What has come out since may lead elsewhere.

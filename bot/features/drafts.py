@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from bot.conversation import cases
 from bot.conversation.cases import Case
@@ -27,6 +28,7 @@ from memory.ledger import (
 )
 from memory.ledger import resolutions as resolved
 from memory.values import (
+    Answer,
     Briefing,
     Draft,
     Evidence,
@@ -39,7 +41,7 @@ from memory.values import (
     Ticket,
 )
 from memory.values.incidents import IncidentKind
-from memory.values.understanding import Ask, Kind, Noted
+from memory.values.understanding import Ask, Kind, Noted, Understanding
 
 SHORTER = "Make it shorter."
 _MOST_CHANGES = 4
@@ -99,17 +101,23 @@ async def _material(desk: Desk, ticket: Ticket, said: Sequence[Said]) -> tuple[M
         is_fixed, fix = await _fix(tx, ticket, said, case, ending.fix)
         incident = None if is_fixed or ticket.resolved_at else briefing.outage
         place = incident.place if incident and incident.kind is IncidentKind.OUTAGE else ""
-        steps = _Steps() if is_fixed or ticket.resolved_at or place else await _steps(tx, ticket, case, briefing)
+        steps = _Steps() if is_fixed or ticket.resolved_at or place else await _steps(tx, ticket, said, case, briefing)
     if incident and (workaround := audience.advice_from(without_orders(incident.workaround)).text):
         steps.worded = [workaround, *steps.worded][: briefing.max_steps]
     owed = [replace(one, text=audience.promise_to_read(without_orders(one.text))) for one in promised]
     notes = [*steps.notes, *([_UNFIT_PROMISE] if not all(one.text for one in owed) else [])]
     done = "" if is_fixed or ending.outcome is not Outcome.FIXED or ticket.resolved_at else ending.fix
+    # A suggested fix is in another customer's words, with their results.
+    failed = [
+        audience.advice_from(one.text).text if one.text in case.suggested else one.text
+        for one in case.tried
+        if one.worked is False
+    ]
     given = Material(
         briefing.today,
         name=briefing.customer.name if briefing.customer else "",
         thread=tuple(filter(None, map(_readable, (case.problem, *case.details[-3:])))),
-        tried=tuple(filter(None, (_readable(one.text) for one in case.tried[-6:] if one.worked is False))),
+        tried=() if is_fixed else tuple(filter(None, map(_readable, failed[-6:]))),
         is_fixed=is_fixed,
         fix=_readable(fix),
         done=_readable(done) if audience.advice_from(done).needs_the_team else "",
@@ -157,19 +165,22 @@ async def _fix(tx: Transaction, ticket: Ticket, said: Sequence[Said], case: Case
     return is_fixed, quoted if is_fixed else ""
 
 
-async def _steps(tx: Transaction, ticket: Ticket, case: Case, briefing: Briefing) -> _Steps:
+async def _steps(tx: Transaction, ticket: Ticket, said: Sequence[Said], case: Case, briefing: Briefing) -> _Steps:
     """The fixes that the thread was offered and that still stand, in their own words and never a model's."""
+    shown = _since_a_vague_failure(case.shown, said)
     offered = {
         item.fix: item
-        for answer in case.shown
-        for step in answer.reply.steps
+        for answer in shown
+        for cites in (*(step.cites for step in answer.reply.steps), () if answer.is_draft else answer.reply.cites)
         for item in answer.briefing.evidence
-        if item.number in step.cites and item.related and item.fix
+        if item.number in cites and item.related and item.fix
     }
+    if briefing.style.plain_words:  # Notes on other customers weren't written in plain words; their own were.
+        offered = {fix: item for fix, item in offered.items() if item.bank is SubjectKind.CUSTOMER} or offered
     failed = await attempts.failed_for(tx, ticket.id, ticket.subject_key)
     ruled_out = [*(one.text for one in case.tried if one.worked is False), *(text for text, _ in failed.values())]
     records = await attempts.records(tx, {item.fix_id for item in offered.values() if item.fix_id})
-    steps = _Steps()
+    steps = _Steps(notes=[_LEFT_OUT] if len(shown) < len(case.shown) else [])
     for item in await cautions.marked(tx, list(offered.values())):
         advice, record = audience.advice_from(without_orders(item.fix)), records.get(item.fix_id or "")
         is_confirmed = not (record and record.unconfirmed) and (item.worked or item.bank is SubjectKind.PLAYBOOK)
@@ -185,6 +196,21 @@ async def _steps(tx: Transaction, ticket: Ticket, case: Case, briefing: Briefing
             steps.notes += [_TEAMS] if advice.needs_the_team else []
             steps.notes += [_HAS_CAVEAT] if item.caution.caveat else []
     return steps
+
+
+def _since_a_vague_failure(shown: Sequence[Answer], said: Sequence[Said]) -> list[Answer]:
+    """After a "didn't work" that names no step, any step before it may be the one that failed."""
+
+    def names_a_step(read: Understanding) -> bool:
+        return bool(read.step_numbers or ((read.tried or read.remedy) and not read.promises))
+
+    vague = [
+        one.entry.at
+        for before, one in pairwise(said)
+        if Kind.FAILED in one.understanding.kinds
+        and not (names_a_step(one.understanding) or (before is not said[0] and names_a_step(before.understanding)))
+    ]
+    return [answer for answer in shown if not vague or answer.at > vague[-1]]
 
 
 async def _is_stale(tx: Transaction, item: Evidence) -> bool:

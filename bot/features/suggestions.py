@@ -114,6 +114,8 @@ async def _save(tx: Transaction, found: Offer, slot: str, noted: Noted, by: str)
         raise Refusal("Pick the customer first, so that I know whose it is.")
     entry, key, origin = found.entry, found.customer.key, _origin(found.entry, slot)
     if slot in found.promises:
+        if await promises.by_origin(tx, origin):  # by a click at the same moment
+            return
         owner = by if entry.author.startswith("B") else entry.author  # a workflow can't be reminded
         promise = Promise(new_id(), key, noted.text, entry.at, noted.due, owner, ticket_id=entry.ticket_id)
         await make(tx, promise, by=by, origin=origin)

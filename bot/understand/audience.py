@@ -25,6 +25,7 @@ _MOTIVE = re.compile(
 _BEFORE_A_PURPOSE = (
     r"(?<!just)(?<!only) (?=(?:just |only )?(?:to|so|before|or) (?:\w+ ){0,3}(?:him|her|them|s?he|they)\b)"
 )
+_LOOSE_END = re.compile(r"(?: (?:to|just|only|so|or|and|from|for))+$")
 _SOMEBODY = r"(?:him|her|them|(?:the )?(?:customer|user|client)|cx|cust|(?-i:[A-Z]\w+))"
 _WHO_DID_IT = re.compile(
     rf"(?:[^:]{{1,30}}: )?(?:(?:and|then|also|first|so|just|please|pls)\b,? )*"
@@ -160,7 +161,9 @@ def _fit_part(clause: str) -> str:
 
     gaps = [gap.start() for gap in re.finditer(" " if is_private else _BEFORE_A_PURPOSE, clause)][:_LONGEST_PARTED]
     best = max(reversed(gaps), key=fit, default=None)
-    return clause[:best] if best and fit(best) >= 0.7 else "" if is_private else clause
+    if best and fit(best) >= 0.7:
+        return _LOOSE_END.sub("", clause[:best])
+    return "" if is_private else clause
 
 
 def _steps(fix: str) -> Iterator[Clause]:

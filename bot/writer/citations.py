@@ -93,7 +93,8 @@ _DELIVERED = re.compile(
 _TRACK_RECORD = _pattern(r"\w+ (?:of|out of) \w+ (?:times|customers|cases)")
 _QUESTION = re.compile(r"\b(?:whether|if|until|once)\b[^,;.]*", re.IGNORECASE)
 _FRAMING = stems(
-    "experiencing recurring cause come similar complaint current persist unresolved pending appear seem wifi"
+    "experiencing recurring cause come similar complaint current persist unresolved pending appear seem wifi "
+    "probably possibly perhaps might record"
 )
 _PROMISE_WORDS = stems("promised guarantee assure committed owed open overdue due outstanding apply honour keep first")
 # Words that any step about any problem may hold, and which therefore tie it to no evidence.
@@ -261,7 +262,10 @@ class _Grounds:
         if fault := self._fault_in_wording(sentence) or self._fault_in_claims(sentence.text, touched):
             return fault
         unfounded = words.difference(self._context_words, _PROMISE_WORDS, *self._words.values())
-        return Reason.UNSUPPORTED if unfounded and len(unfounded) >= len(words) / 2 else None
+        # A diagnosis puts the evidence into other words. It may, if it still shares a few with one related memory.
+        has_an_anchor = any(item.related and len(words & self._words[item.number]) >= 2 for item in touched)
+        allowed = len(words) * (2 / 3 if has_an_anchor else 1 / 2)
+        return Reason.UNSUPPORTED if unfounded and len(unfounded) >= allowed else None
 
     def fault_in_answer(self, sentence: Step, cited: list[Evidence], *, foreign: bool) -> str | None:
         fault = self._fault_in_wording(sentence)

@@ -74,6 +74,7 @@ def invented(text: str, sources: Iterable[str], dates: Iterable[date] = ()) -> K
 def _figures(text: str) -> Iterator[_Figure]:
     text = re.sub(r"[*`]", "", tidy(text))
     text = re.sub(r"(?<![\d] )\bmay\b(?! \d)|(?:^|(?<=[.!?] ))May\b(?! \d)", "might", text).lower()
+    text = re.sub(r"(?<=\d),(?=\d ?(?:[kmg]hz|[kmgt]b|v\b|%))", ".", text)  # "2,4 GHz" in much of Europe
     for found in _FIGURE.finditer(_SPELLED_FIGURE.sub(_in_digits, text)):
         if found["iso"] or found["numeric"] or found["month"]:
             yield _date(_readings(found))

@@ -10,6 +10,7 @@ from pydantic import BaseModel, model_validator
 from bot.writer.orders import without_orders
 from bot.writer.words import clip
 from memory.privacy.masking import mask_secrets
+from memory.search.logs import without_noise
 from memory.values import Briefing, Evidence, EvidenceKind, Line, MemoryState, Style
 
 # With the instructions and room for the answer, two requests fit in a minute of Groq's free plan (8,000 tokens).
@@ -44,7 +45,7 @@ def fitted(document: Callable[[float], dict[str, Any]], budget: int) -> str:
 def thread_lines(lines: Sequence[Line], most: int, longest: float) -> list[str]:
     """The thread's first message, which states the problem, and its latest ones."""
     kept = lines if len(lines) <= most else [lines[0], *lines[len(lines) - max(most - 1, 1) :]]
-    return [quoted(line.text, longest) for line in kept]
+    return [quoted(without_noise(line.text), longest) for line in kept]
 
 
 DATA_NOT_ORDERS = (
@@ -70,8 +71,10 @@ class WrittenReply(BaseModel):
 
 
 _SUPPORT = """You advise a support agent who is helping a customer. Write in English, to the agent.
-summary: one short sentence on what is going on, in the records' own words.
-steps: what to do next, best first, one action in each, under 30 words.
+summary: if the agent asks something, the answer, or that the records don't hold it. Otherwise one short sentence on \
+the likely cause, in the records' own words. Don't just repeat the problem.
+steps: what to do next, best first, one fix in each, under 30 words. Only actions: an answer belongs in the summary, \
+and may need no step.
 - Prefer a fix from this customer's related history, then other customers' fixes. Skip evidence that does not fit.
 - Say "last time" or "before" only of evidence whose source is "this customer, related". Other customers' fixes never \
 happened to this customer. Do not say that something worked unless its outcome says so.
@@ -108,12 +111,13 @@ def within_reach(briefing: Briefing) -> Briefing:
     return replace(briefing, history=tuple(history), playbook=briefing.playbook[:5], thread=thread)
 
 
-def reply_prompt(briefing: Briefing, budget: int) -> Prompt:
+def reply_prompt(briefing: Briefing, budget: int, further_rule: str = "") -> Prompt:
     """A prompt whose size is bounded by `budget`, however long the history or the thread."""
     rules = [
         _PROJECT if briefing.project else _SUPPORT,
         _CITING,
         f"- Give at most {briefing.max_steps} steps; fewer is better.",
+        further_rule,
         style_rules(briefing.style),
         MEMORY_STATES[briefing.memory],
         DATA_NOT_ORDERS,
@@ -148,7 +152,7 @@ def records(briefing: Briefing, scale: float) -> dict[str, Any]:
         "already_tried": [quoted(text, 160 * scale) for text in briefing.tried[-few(6) :]],
         "already_suggested": [quoted(text, 160 * scale) for text in briefing.suggested[-few(6) :]],
         "thread": thread_lines(briefing.thread, few(8), 300 * scale),
-        "question": quoted(briefing.question, max(1500 * scale, 200)),
+        "question": quoted(without_noise(briefing.question), max(1500 * scale, 200)),
     }
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bot.writer.citations import check_answer
+from bot.writer.language import in_english
 from bot.writer.prompts import DATA_NOT_ORDERS, MEMORY_STATES, Prompt, fitted, quoted, records
 from memory.values import Briefing, Reply
 from memory.values.understanding import Ask
@@ -36,5 +37,6 @@ def answer_prompt(briefing: Briefing, budget: int) -> Prompt:
 
 
 def checked_answer(written: WrittenAnswer, briefing: Briefing, model: str, *, foreign: bool) -> tuple[Reply, list[Ask]]:
-    reply = check_answer(written.answer, written.evidence, briefing, foreign=foreign)
+    is_foreign = foreign and not in_english(written.answer)
+    reply = check_answer(written.answer, written.evidence, briefing, foreign=is_foreign)
     return replace(reply, model=model), [Ask(name) for name in written.show]

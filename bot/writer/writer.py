@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from bot.writer import translations
 from bot.writer.citations import check
 from bot.writer.drafts import Material, WrittenDraft, checked_draft, draft_prompt, plain_draft
 from bot.writer.models import ModelCheck, ModelOptions, Models, NoAnswer, Shape, Trouble, Written
@@ -37,14 +38,18 @@ class Writer:
         if self._models:
             await self._models.close()
 
-    async def reply(self, briefing: Briefing) -> Reply:
+    async def reply(self, briefing: Briefing, *, foreign: bool = False) -> Reply:
         """Checked steps within the deadline: the model's, else the remembered fixes and the reason why."""
         shown = within_reach(briefing)
-        written = await self._write(lambda budget: reply_prompt(shown, budget), WrittenReply)
+        shape, rule = (translations.TranslatedReply, translations.INSTRUCTIONS) if foreign else (WrittenReply, "")
+        room = ANSWER_TOKENS * 3 // 2 if foreign else ANSWER_TOKENS
+        written = await self._write(lambda budget: reply_prompt(shown, budget, rule), shape, room)
         if isinstance(written, str):
             return plain_reply(briefing, written)
         steps = [Step(step.text, tuple(step.evidence)) for step in written.value.steps]
         reply = check(written.value.summary, steps, shown)
+        if isinstance(written.value, translations.TranslatedReply):
+            reply = translations.translated(reply, written.value)
         if reply.steps or (reply.summary and not steps):
             return replace(reply, model=written.model, fell_back=written.fell_back)
         return replace(plain_reply(briefing, _FAILED_CHECK), removed=reply.removed, fell_back=written.fell_back)

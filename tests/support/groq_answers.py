@@ -11,6 +11,7 @@ from functools import cached_property
 HINDSIGHT_KINDS = ("extraction", "consolidation", "reflect", "hindsight")
 _BOTS_KINDS = {
     ("summary", "steps"): "reply",
+    ("summary", "steps", "translated"): "reply",
     ("answer", "evidence", "show"): "answer",
     ("need", "chosen"): "choice",  # Its canned answer is blank, which leaves the choosing to search.
     ("kinds", "asks", "problem", "tried", "promise", "when", "due", "preference"): "reading",  # Blank too.
@@ -101,7 +102,8 @@ def _reply(call):
         if (text := item.get("fix") or item.get("observation") or ("project" in item["source"] and item["text"]))
     ]
     limit = int(re.search(r"at most (\d+) steps", call.system)[1])
-    return {"summary": "", "steps": steps[:limit] or [{"text": "Ask when it started.", "evidence": []}]}
+    untranslated = {"translated": {"summary": "", "steps": []}} if "translated" in call.schema["properties"] else {}
+    return {"summary": "", "steps": steps[:limit] or [{"text": "Ask when it started.", "evidence": []}]} | untranslated
 
 
 def _resolution(call):
