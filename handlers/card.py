@@ -1,6 +1,6 @@
 """What an answer says: short enough for a phone's screen. Show memories has the rest."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 
 from handlers import drafts, projects
@@ -35,13 +35,14 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
     if answer.is_draft:
         return drafts.posted_blocks(answer.reply)
     is_card = answer.form is Form.CARD
+    facts = _facts(answer.facts[:MOST_FACTS], briefing)
     sections = [
         _subject_line(answer) if is_card or answer.is_first else "",
         notice(briefing.outage, zone) if briefing.outage else "",
         _others(answer),
         _promises(briefing) if is_card else "",
         "\n".join([*_warnings(briefing, zone, is_card=is_card), *(_cautions(briefing) if is_card else ())]),
-        *("\n".join(_fact(one, briefing) for one in answer.facts[at : at + 8]) for at in range(0, MOST_FACTS, 8)),
+        *("\n".join(facts[at : at + 8]) for at in range(0, MOST_FACTS, 8)),
         "*Already tried:* " + "; ".join(line(step, 90) for step in briefing.tried)
         if is_card and briefing.tried
         else "",
@@ -195,11 +196,19 @@ def _is_quoted(item: Evidence, answer: Answer) -> bool:
     return (item.cited and answer.reply.model is None) or _is_held_back(item, answer)
 
 
-def _fact(fact: Fact, briefing: Briefing) -> str:
+def _facts(facts: Sequence[Fact], briefing: Briefing) -> list[str]:
+    """Several lines may tell of one ticket. Its caution stands once, under the last of them."""
+    last = {number: at for at, fact in enumerate(facts) for number in fact.cites}
+    return [
+        with_caution(_fact(fact), *(item.caution for item in briefing.evidence if last.get(item.number) == at))
+        for at, fact in enumerate(facts)
+    ]
+
+
+def _fact(fact: Fact) -> str:
     source = " ".join(filter(None, [link(escape(fact.url), fact.source), day(fact.when) if fact.when else ""]))
     parts = [f"*{line(fact.label, 60)}:*" if fact.label else "", line(fact.text, 260), source and f"_({source})_"]
-    cautions = (item.caution for item in briefing.evidence if item.number in fact.cites)
-    return with_caution(" ".join(filter(None, [*parts, _numbers(fact.cites)])), *cautions)
+    return " ".join(filter(None, [*parts, _numbers(fact.cites)]))
 
 
 def _number(ticket: TicketState) -> str:
@@ -304,6 +313,8 @@ def _shown(answer: Answer, items: Iterable[Evidence], most: int) -> list[Evidenc
 
 
 def _footnotes(answer: Answer) -> Iterator[str]:
+    if reworded := _numbers(item.number for item in answer.briefing.playbook if item.reworded):
+        yield f"A lead has since corrected {reworded}: the new words are shown."
     if answer.unread_attachment:
         yield "📎 I haven't read the attachment; paste what matters as text."
     reply = answer.reply

@@ -1,5 +1,6 @@
 """Correcting and retracting what is remembered, undoing that, and telling the threads that it reached."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -24,10 +25,12 @@ from memory.ledger import (
     worklists,
 )
 from memory.ledger.corrections import Change, Correction, Use
+from memory.ledger.jobs import Priority
 from memory.ledger.rows import clean
 from memory.ledger.scrubbing import scrub
 from memory.ledger.worklists import FailingFix
-from memory.privacy.scrubbing import Keep
+from memory.privacy.scrubbing import Keep, lexicon
+from memory.privacy.spans import MASK
 from memory.values import Entry, EntryKind, Fix, ResolutionDraft, SourceKind, State
 from memory.values.phrasing import covers, fingerprint
 
@@ -36,6 +39,7 @@ Edit = tuple[Memory, Mapping[str, Any]]
 
 CORRECTION_POST = "correction"
 FAILURES_COUNT_FOR = timedelta(days=30)
+_TOKEN = re.compile(r"\w+(?:[.@-]\w+)*")
 _RETRACT = {"state": State.RETRACTED}
 _GONE = "This memory is no longer held: its author deleted it, or its customer was erased."
 
@@ -68,7 +72,10 @@ class Impact:
 
 @dataclass(frozen=True)
 class Erratum:
-    """A change as one thread is told of it: what its own answer was given, and the new words if there are any."""
+    """A change as one thread is told of it: what its own answer was given, and the new words if there are any.
+
+    Of a reworded playbook fix there is no `was`: what the lead took out may be another customer's.
+    """
 
     change: Correction
     was: str
@@ -114,7 +121,7 @@ async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDr
         if isinstance(memory, Fix):
             _require_words(words)
             given = {"problem": words.problem, "text": words.fix, "router": words.router, "caveat": words.caveat}
-            wanted = {name: await scrub(tx, text, keep=Keep.TEAM_CONTACTS) for name, text in given.items()}
+            wanted = {name: await scrub(tx, text, keep=Keep.TEAMS_OWN) for name, text in given.items()}
         else:
             wanted = {"text": clean(words.fix)}
         if not wanted["text"]:
@@ -127,7 +134,11 @@ async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDr
                 is_ending = entry.kind is EntryKind.RESOLUTION
                 if is_ending or not covers(entry.text, wanted["text"], share=1):
                     edits.append((entry, {"text": wanted["text"]} if is_ending else _RETRACT))
-        return await _apply_edits(tx, edits, Change.CORRECTED, reason, by)
+        if isinstance(memory, Fix):
+            reason = _without_what_went(reason, [getattr(memory, name) for name in changed], list(wanted.values()))
+        batch = await _apply_edits(tx, edits, Change.CORRECTED, reason, by)
+        await _refresh_threads(tx, batch)
+        return batch
 
 
 async def undo(desk: Desk, batch: str, *, by: str) -> None:
@@ -144,6 +155,7 @@ async def undo(desk: Desk, batch: str, *, by: str) -> None:
                 await _save_revision(tx, replace(memory, **{**one.before, **state}), "restored", batch, by)
         await corrections.mark_undone(tx, batch, by=by)
         await posts.refresh(tx, ref=batch)
+        await _refresh_threads(tx, batch)
 
 
 async def tell_threads(desk: Desk, batch: str, *, by: str) -> None:
@@ -225,7 +237,8 @@ async def erratum(desk: Desk, batch: str, ticket_id: str) -> Erratum | None:
         change, key = made[0], uses[0].subject_key
         memory, lead = await _find(tx, change.source_id), await name_of(tx, change.by)
         if change.source_kind is SourceKind.FIX:
-            return Erratum(change, item.fix or item.text, memory.text if memory else "", lead)
+            is_reworded = change.action is Change.CORRECTED and not change.undone_at
+            return Erratum(change, "" if is_reworded else item.fix or item.text, memory.text if memory else "", lead)
         if isinstance(memory, Entry) and await _subject_key(tx, memory) == key:
             was = (await mentions.mask_others(tx, change.before.get("text", memory.text), key))[0]
             return Erratum(change, was, memory.bank_text, lead)
@@ -261,6 +274,22 @@ def _require_words(words: ResolutionDraft) -> None:
             raise Refusal("Say it in words.", field=name)
 
 
+def _without_what_went(reason: str, before: Sequence[str], after: Sequence[str]) -> str:
+    """A reason is posted, and may quote the very name or login that its edit takes out."""
+    was, kept = (set(_TOKEN.findall(" ".join(texts).lower())) for texts in (before, after))
+    known = lexicon()
+    gone = {word for word in was - kept if len(word) > 3 and (word in known.everyday_given or not known.is_word(word))}
+    return _TOKEN.sub(lambda word: MASK if word[0].lower() in gone else word[0], reason)
+
+
+async def _refresh_threads(tx: Transaction, batch: str) -> None:
+    """Posts that quote a reworded playbook fix follow it, behind live work."""
+    change = (await corrections.of_batch(tx, batch))[0]
+    if change.source_kind is SourceKind.FIX and change.action is Change.CORRECTED:
+        for ticket_id in {use.ticket_id for use in await corrections.uses_before(tx, batch)}:
+            await posts.refresh(tx, ticket_id=ticket_id, priority=Priority.BACKGROUND)
+
+
 async def _batch_in_force(tx: Transaction, batch: str) -> list[Correction]:
     made = await corrections.of_batch(tx, batch)
     if not made:
@@ -288,7 +317,7 @@ async def _echoes_of(tx: Transaction, memory: Memory) -> list[Entry]:
 
 
 async def _apply_edits(tx: Transaction, edits: Sequence[Edit], action: Change, reason: str, by: str) -> str:
-    reason = await scrub(tx, reason, keep=Keep.TEAM_CONTACTS)  # it is posted in other customers' threads
+    reason = await scrub(tx, reason, keep=Keep.TEAMS_OWN)  # it is posted in other customers' threads
     if not reason:
         raise Refusal("Give a reason: agents will read it.", field="reason")
     batch, made = new_id(), list[Correction]()

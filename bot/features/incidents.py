@@ -65,7 +65,7 @@ async def save(desk: Desk, given: Incident, add: Sequence[str] = (), *, by: str)
         place = (await _known_place(tx, given.place))[0] if given.place or is_outage else ""
         if given.plan and not await incidents.has_customer_on(tx, given.plan):
             raise Refusal(f"No customer's plan is “{given.plan[:80]}”. Spell it as their records do.", field="plan")
-        note, workaround = await scrub_all(tx, [given.note, given.workaround], None, Keep.TEAM_CONTACTS | Keep.PLACES)
+        note, workaround = await scrub_all(tx, [given.note, given.workaround], None, Keep.TEAMS_OWN | Keep.PLACES)
         added = {ref: await tickets.by_ref(tx, ref) for ref in add}
     if not (is_outage or any(map(str.isalpha, note))):
         raise Refusal("Describe the problem as customers would. Threads are matched to these words.", field="note")
@@ -130,7 +130,7 @@ async def close(desk: Desk, incident_id: str, fix: str = "", *, by: str) -> int:
     """
     async with desk.ledger.write() as tx:
         incident = await _open(tx, incident_id)
-        (fix,) = await scrub_all(tx, [fix], None, Keep.TEAM_CONTACTS)
+        (fix,) = await scrub_all(tx, [fix], None, Keep.TEAMS_OWN)
         await incidents.close(tx, replace(incident, fix=fix), by=by)
         links = {} if incident.kind is IncidentKind.SUSPECTED else await incidents.links_of(tx, incident.id)
         reached = await tickets.many(tx, [ticket_id for ticket_id, how in links.items() if how is not Link.REMOVED])

@@ -46,7 +46,7 @@ async def to_flag(desk: Desk, answer_id: str, number: int | None) -> tuple[Answe
 async def flag(desk: Desk, answer_id: str, number: int | None, rating: Rating, reason: str, *, by: str) -> None:
     async with desk.ledger.write() as tx:
         answer, _ = await _flaggable(tx, answer_id, number)
-        reason = await scrub(tx, reason, keep=Keep.TEAM_CONTACTS)
+        reason = await scrub(tx, reason, keep=Keep.TEAMS_OWN)
         if rating is Rating.WRONG and not reason:
             raise Refusal("Say what is wrong, so that a lead can mend it.", field="reason")
         await flags.put(tx, answer.id, number, rating, reason, by=by)
@@ -66,7 +66,7 @@ async def open_flags(desk: Desk, window: Window) -> Listing[tuple[Flag, Evidence
         waiting = await flags.waiting(tx, offset=window.offset, limit=window.limit)
         rows = []
         for one in waiting:
-            answer = await answers.get(tx, one.answer_id) if one.number else None
+            answer = await answers.as_given(tx, one.answer_id) if one.number else None
             rows.append((one, _evidence(answer, one.number) if answer else None))
         return Listing.of(rows, window, await labels_for(tx, [one.ticket_id for one in waiting]))
 
@@ -78,7 +78,7 @@ def subject_of(answer: Answer) -> str | None:
 
 async def audit_answer(desk: Desk, answer_id: str, *, by: str) -> Audit:
     async with desk.ledger.write() as tx:
-        answer = await stored_answer(tx, answer_id)
+        answer = await answers.as_given(tx, answer_id) or await stored_answer(tx, answer_id)  # or its refusal
         await audit.record(tx, by, "answer.audited", answer.id, subject_key=subject_of(answer))
         since = {item.number: await _changes_since(tx, item) for item in answer.briefing.memories}
         labels = await labels_for(tx, [answer.ticket_id, *(item.ticket_id for item in answer.briefing.memories)])

@@ -156,7 +156,7 @@ def correction_message(erratum: Erratum) -> Rendered:
     if change.action is Change.RETRACTED:
         lines.append(f"*Don't rely on:* {line(was, 600)}")
     else:
-        lines += [f"*It said:* {line(was, 600)}", *([f"*It now says:* {line(now, 800)}"] if now else [])]
+        lines += [f"*{label}:* {line(text, 700)}" for label, text in (("It said", was), ("It now says", now)) if text]
     lines.append(f"*Why:* {line(change.reason, 500)}")
     advice = "If you passed it on, tell the customer. Mention me for a fresh answer."
     return Rendered("Correction to an earlier answer", [section("\n".join(lines)), context(advice)])

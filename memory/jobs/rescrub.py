@@ -75,7 +75,7 @@ async def _by_todays_rules(
     """Secrets go from every text. The playbook's are scrubbed too, as those of the customers whom they came from."""
     await asyncio.sleep(0)  # so that a slice of long messages holds up no reply
     fix_id = _fix_of(place, row)
-    if not (fix_id and text):
+    if not (fix_id and text) or text == row.get("caveat"):  # 1.0.0 had no caveats
         return mask_secrets(text)
     taught = select(tickets.c.subject_key).join(fix_sources, fix_sources.c.ticket_id == tickets.c.id)
     first = taught.where(fix_sources.c.fix_id == fix_id).order_by(fix_sources.c.at).limit(_MOST_OWNERS)

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from memory.ledger import incidents, jobs
+from memory.ledger import incidents, jobs, rewordings
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.jobs import Job
 from memory.ledger.rows import as_value
@@ -18,7 +18,8 @@ from memory.values import Answer, Evidence, Form, Source, SourceKind, SubjectKin
 ANSWER = "answer"
 """The kind of the job that writes an answer."""
 MOST_READ = 50
-_NOT_SEARCHED = "not_searched"  # so that a question of fact isn't counted as a gap in the playbook
+NOT_SEARCHED = "not_searched"
+"""In place of the state of memory, for a direct look-up, which the figures leave out."""
 _BODY = TypeAdapter(Answer)
 
 
@@ -82,7 +83,7 @@ def _row(answer: Answer) -> dict[str, object]:
         "at": answer.at,
         "asked_by": answer.asked_by,
         "question": briefing.question,
-        "memory": _NOT_SEARCHED if answer.form is Form.DIRECT else briefing.memory,
+        "memory": NOT_SEARCHED if answer.form is Form.DIRECT else briefing.memory,
         "body": _BODY.dump_json(body).decode(),
         "outage_id": briefing.outage and briefing.outage.id,
         "from_memory": (answer.form is Form.DIRECT and bool(answer.facts))
@@ -113,7 +114,13 @@ async def _save_evidence(tx: Transaction, answer: Answer) -> None:
 
 
 async def get(tx: Transaction, answer_id: str) -> Answer | None:
-    """None where there is none, or its words were erased."""
+    """The answer as its thread may see it, with leads' later edits of the playbook's fixes."""
+    answer = await as_given(tx, answer_id)
+    return answer and await rewordings.applied(tx, answer)
+
+
+async def as_given(tx: Transaction, answer_id: str) -> Answer | None:
+    """With its evidence as it was then. None where there is none, or its words were erased."""
     body = await tx.value(select(answers.c.body).where(answers.c.id == answer_id))
     if not body:
         return None

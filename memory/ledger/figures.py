@@ -1,4 +1,4 @@
-"""A week's figures, counted from the ledger. Imported tickets and projects are no part of them."""
+"""A week's figures, counted from the ledger. Imported tickets, projects and direct look-ups are no part of them."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Integer, Select, case, cast, exists, func, select
 
+from memory.ledger.answers import NOT_SEARCHED
 from memory.ledger.database import Transaction
 from memory.ledger.flags import Rating
 from memory.ledger.rows import as_value
@@ -132,7 +133,7 @@ def _questions(week: Week) -> Select[Any]:
             ever(answers.c.repeat_contact).label("repeated"),
             (ever(searched & (answers.c.question != "")) - ever(answers.c.from_playbook | own_fix)).label("gap"),
         )
-        .where(week.holds(answers.c.at), ~of_project)
+        .where(week.holds(answers.c.at), ~of_project, answers.c.memory != NOT_SEARCHED)
         .group_by(answers.c.ticket_id, answers.c.question)
     )
 

@@ -51,9 +51,9 @@ async def teach(
     One that the playbook already has (`same_as`, or the very same text) gains a source, an attempt and the caveat
     instead of a twin. If a lead retracted it, it stays retracted.
     """
-    owner, keep = (ticket.subject_key, Keep.NOTHING) if ticket else (None, Keep.TEAM_CONTACTS)
-    given = (draft.problem, draft.fix, draft.router, " ".join(draft.caveat.split()))
-    problem, text, router, caveat = await scrub_all(tx, given, owner, keep)
+    owner, keep = (ticket.subject_key, Keep.NOTHING) if ticket else (None, Keep.TEAMS_OWN)
+    problem, text, router = await scrub_all(tx, (draft.problem, draft.fix, draft.router), owner, keep)
+    (caveat,) = await scrub_all(tx, [" ".join(draft.caveat.split())], owner, keep | Keep.COLLEAGUES)
     taught = fingerprint(text)
     source = ticket and await tx.row(select(fix_sources).where(fix_sources.c.ticket_id == ticket.id, _LIVE_SOURCE))
     if ticket and source:
@@ -123,7 +123,7 @@ def joined(*caveats: str) -> str:
 async def revise(tx: Transaction, fix: Fix, priority: Priority = Priority.LIVE) -> Fix:
     """Store a changed fix as its next revision. From this commit on, no answer uses the earlier one."""
     given = (fix.problem, fix.text, fix.router, fix.caveat)
-    problem, text, router, caveat = await scrub_all(tx, given, None, Keep.TEAM_CONTACTS)
+    problem, text, router, caveat = await scrub_all(tx, given, None, Keep.TEAMS_OWN)
     earlier = await get(tx, fix.id)
     fix = replace(fix, problem=problem, text=text, router=router, caveat=caveat, revision=fix.revision + 1)
     if earlier and fingerprint(earlier.text) != fingerprint(text):
@@ -146,7 +146,7 @@ async def scrub_again(tx: Transaction, ticket: Ticket) -> None:
     for source in await tx.rows(select(fix_sources).where(fix_sources.c.ticket_id == ticket.id, _LIVE_SOURCE)):
         if fix := await get(tx, source["fix_id"]):
             before = [source["problem"], source["caveat"], fix.problem, fix.text, fix.caveat]
-            after = await scrub_all(tx, before, ticket.subject_key, Keep.TEAM_CONTACTS)
+            after = await scrub_all(tx, before, ticket.subject_key, Keep.TEAMS_OWN)
             if after != before:
                 own = {"problem": after[0], "caveat": after[1]}
                 await tx.run(fix_sources.update().where(fix_sources.c.id == source["id"]).values(own))

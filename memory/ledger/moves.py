@@ -60,7 +60,7 @@ async def answers_to_clear(tx: Transaction, planned: Plan) -> list[str]:
 
 async def clear_answer(planned: Plan, tx: Transaction, answer_id: str) -> None:
     """Neither customer's answers keep anything of the other's."""
-    if (answer := await answers.get(tx, answer_id)) is None:
+    if (answer := await answers.as_given(tx, answer_id)) is None:
         return
     if answer.ticket_id != planned.ticket_id:
         if (cleared := _without(answer, planned.taught)) != answer:
@@ -179,5 +179,5 @@ def _emptied(item: Evidence) -> Evidence:
 
 async def _readdress_answers(tx: Transaction, duplicate: Customer, kept: Customer) -> None:
     for answer_id in await tx.column(select(schema.answers.c.id).where(schema.answers.c.subject_key == duplicate.key)):
-        if answer := await answers.get(tx, answer_id):
+        if answer := await answers.as_given(tx, answer_id):
             await answers.rewrite(tx, replace(answer, briefing=replace(answer.briefing, customer=kept)))

@@ -43,11 +43,13 @@ async def reply(tx: Transaction, ticket: Ticket, kind: str, ref: str, priority: 
         await send(tx, post, priority)
 
 
-async def refresh(tx: Transaction, *, ref: str | None = None, ticket_id: str | None = None) -> None:
+async def refresh(
+    tx: Transaction, *, ref: str | None = None, ticket_id: str | None = None, priority: Priority = Priority.LIVE
+) -> None:
     """Have the posts about this record, or in this ticket's thread, rendered again."""
     chosen = posts.c.ref == ref if ref else posts.c.ticket_id == ticket_id
     for post_id in await tx.column(select(posts.c.id).where(chosen, ~posts.c.withdrawn)):
-        await jobs.enqueue(tx, POST, post_id)
+        await jobs.enqueue(tx, POST, post_id, priority=priority)
 
 
 async def withdraw(tx: Transaction, post_id: str) -> None:

@@ -67,6 +67,8 @@ class Evidence:
     cited: bool = False
     caution: Caution = field(default_factory=Caution)
     url: str = ""
+    reworded: bool = False
+    """A lead has corrected the fix since, and these are the new words."""
 
 
 @dataclass(frozen=True)

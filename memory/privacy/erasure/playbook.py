@@ -28,15 +28,16 @@ async def taught(tx: Transaction, person: Person) -> list[str]:
 
 async def scrub_taught(turns: Turns, person: Person, fix_ids: Collection[str]) -> None:
     """Their record may hold more than it did when these were taught, and this is the last time that it can be read."""
-    known: dict[str, str] = {}
+    known: dict[tuple[str, Keep], str] = {}
 
-    async def change(tx: Transaction, _: RowMapping, text: str) -> str:
-        if text not in known:
+    async def change(tx: Transaction, row: RowMapping, text: str) -> str:
+        keep = Keep.TEAMS_OWN if text == row.get("caveat") else Keep.TEAM_CONTACTS
+        if (text, keep) not in known:
             scrubbed = text
             for record in person.records:
-                scrubbed = await scrub(tx, scrubbed, record.key, Keep.TEAM_CONTACTS)
-            known[text] = scrubbed
-        return known[text]
+                scrubbed = await scrub(tx, scrubbed, record.key, keep)
+            known[text, keep] = scrubbed
+        return known[text, keep]
 
     async def refresh(tx: Transaction, stale: Stale) -> None:
         await belongings.refresh(tx, person, stale.posts)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 
-from memory.privacy.scrubbing import addresses, network, people
+from memory.privacy.scrubbing import addresses, handles, network, people
 from memory.privacy.scrubbing.lexicon import lexicon
 from memory.privacy.scrubbing.particulars import TOKEN, Particulars
 from memory.privacy.spans import PLACEHOLDER, Labelled, before, replace
@@ -23,6 +23,11 @@ _SOMEONES = re.compile(
     rf"\b(?:his|her|their|customer|{'|'.join(people.RELATIONS)})(?:['’]s)?(?: [\w-]+){{0,3}}[ :(]{{1,2}}\Z",
     re.IGNORECASE,
 )
+_OF_THE_CUSTOMER = re.compile(
+    r"(?:\b(?:his|her|their|customer['’]s)(?: [\w-]+){1,2}|"
+    r"\b(?:customer|caller|wife|husband|son|daughter|mother|father|neighbou?r|tenant|landlord))[ ,:(]{1,3}\Z|[/\\]\Z",
+    re.IGNORECASE,
+)
 
 
 class Keep(Flag):
@@ -33,6 +38,10 @@ class Keep(Flag):
     """A phone or an e-mail, unless the directory or the sentence makes it someone's."""
     PLACES = auto()
     """Streets, for a note that says where an outage is."""
+    COLLEAGUES = auto()
+    """Names and @handles, unless the directory or the sentence ("his wife Sunita") puts them on a customer's side."""
+    TEAMS_OWN = TEAM_CONTACTS | COLLEAGUES
+    """For what a lead writes."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,11 @@ def scrub_text(text: str, own: Particulars, directory: Directory, region: str, k
     """`text` with a typed placeholder for each thing that is one customer's. Its secrets are already masked."""
     hidden = without_placeholders(text)
     spans = [*_contacts(hidden, region, Keep.TEAM_CONTACTS in keep), *directory.spans, *network.find(hidden)]
-    named = [*own.spans(hidden), *people.find(hidden, directory.words, own.names_a_thing)]
-    named += _names_within_tokens(hidden, directory.words)
+    spans += handles.find(hidden)
+    others = [*people.find(hidden, directory.words, own.names_a_thing), *handles.mentions(hidden)]
+    if Keep.COLLEAGUES in keep:
+        others = [span for span in others if _is_on_a_customers_side(hidden, span, directory)]
+    named = [*own.spans(hidden), *others, *_names_within_tokens(hidden, directory.words)]
     places = list(addresses.find(hidden))
     if Keep.PLACES in keep:
         within = {index for start, end, _ in places for index in range(start, end)}
@@ -70,8 +82,16 @@ def without_placeholders(text: str) -> str:
     return PLACEHOLDER.sub(lambda found: "|" * len(found[0]), text)
 
 
+def _is_on_a_customers_side(text: str, span: Labelled, directory: Directory) -> bool:
+    start, end, _ = span
+    is_listed = all(word in directory.words for word in identifiers.WORD.findall(identifiers.fold(text[start:end])))
+    return is_listed or span[2] == "[customer]" or bool(_OF_THE_CUSTOMER.search(text[max(0, start - 40) : start]))
+
+
 def _contacts(text: str, region: str, team_contacts: bool) -> Iterator[Labelled]:
     for email in identifiers.EMAIL.finditer(text):
+        if handles.is_technical(email[0]):
+            continue
         words = identifiers.WORD.findall(email[0].partition("@")[0])
         if not team_contacts or _SOMEONES.search(before(email)) or any(people.is_name(word, ()) for word in words):
             yield *email.span(), "[e-mail]"

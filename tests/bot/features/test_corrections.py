@@ -105,8 +105,8 @@ async def test_a_corrected_fix_is_reworded_everywhere_and_changes_are_undone_new
     assert await modal.submit({"Fix": "?!"}) == {"Fix": "Say it in words."}
     assert await modal.submit({"Fix": better, "Reason": "Karthik Reddy was left open"}) == {}
     await (await modal.until(f"Before: {WRONG_FIX}")).click("Post a correction in 1 thread")
-    note = await thread.next_reply(f"It said: {WRONG_FIX}\nIt now says: {better}")
-    assert "Karthik" not in note.text
+    note = await thread.next_reply(f"It now says: {better}")
+    assert "Karthik" not in note.text and WRONG_FIX not in note.text
 
     await import_history(any_team, TAUGHT)
     for name in ("Karthik Reddy", "Anitha Chowdary"):

@@ -37,6 +37,11 @@ CHANGED = [
     ("own", "bound A4:2B:B0:11:22:33, serial ZTEG12345678", "bound [device], serial [device]"),
     ("own", r"cleared C:\Users\jdoe\AppData", r"cleared C:\Users\[person]\AppData"),
     ("own", "karthikreddy5G and Sunita_iPhone, karthik said", "[customer] and [person], [customer] said"),
+    ("own", "refunded Rs 150 to his UPI venky77@okaxis.", "refunded Rs 150 to his UPI [account]."),
+    ("own", "paid to v.k-rao@ybl, then DMed @venky_77", "paid to [account], then DMed [account]"),
+    ("own", "user=vk77, login: vkrao, username is vk_r", "user=[account], login: [account], username is [account]"),
+    ("own", "paid DE89 3704 0044 0532 0130 00 and GB82WEST12345698765432 back", "paid [account] and [account] back"),
+    ("own", "NEFT to a/c no. 50100234567891, sort code 20-45-77", "NEFT to a/c no. [account], sort code [account]"),
     ("archer", "Archer reset his TP-Link Archer C6", "[customer] reset his TP-Link Archer C6"),
     ("bill", "told bill to pay the bill on the billing page", "told [customer] to pay the bill on the billing page"),
     ("firm", "ran a health check on northgate-eu.example", "ran a health check on [host]"),
@@ -53,6 +58,8 @@ Right-click the folder and choose Mark Folder Read, then Page Down
 Asked Alexa to forget the network; Mikrotik Winbox showed it, and Okta, Datadog and Zapier synced
 Die Zeitzone des Projekts stand noch auf UTC. Wir haben sie auf Europe/Berlin umgestellt.
 With 7 mnths left, gave a flat 10% off, 2 poles down the road, on Windows 11 Mail View
+Pinned pkg@1.2.3, npm@latest, @types/node and actions/checkout@v4, then ssh root@192.168.1.1 and admin@router
+Set user=admin on the login page, a user error; allowed @mail.example in the @media rule of account 2
 English is the default, so the menus changed
 Deleted prefs.js and set mail.server.default.check_new_mail on ticket T-77 for Rs 299
 """.strip().split("\n")
@@ -88,6 +95,15 @@ async def test_the_teams_own_words_keep_its_contacts_and_nobody_elses(tx):
     assert await scrub(tx, ours, "own") == "Call the NOC on [phone] or write to [e-mail]"
     note = "Cut on Gandhi Road, found by Karthik Reddy"
     assert await scrub(tx, note, keep=Keep.PLACES) == "Cut on Gandhi Road, found by [customer]"
+
+
+async def test_the_teams_own_words_keep_a_colleagues_name_and_no_customers(tx):
+    ours = "only after Deepa in finance approves, or ask @noc-oncall"
+    theirs = "not Karthik Reddy, Lakshmi, his wife Sunita, her Twitter @sun77 or venky77@okaxis"
+    assert await scrub(tx, f"{ours}; {theirs}", "own", Keep.COLLEAGUES) == (
+        f"{ours}; not [customer], [customer], his wife [person], her Twitter [account] or [account]"
+    )
+    assert "Deepa" not in await scrub(tx, ours, "own")
 
 
 async def test_a_moved_message_loses_the_wrong_name_and_a_neighbours_stays_marked(tx):
