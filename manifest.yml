@@ -10,7 +10,7 @@ features:
   app_home:
     home_tab_enabled: true
     messages_tab_enabled: true
-    messages_tab_read_only_enabled: true
+    messages_tab_read_only_enabled: false
   slash_commands:
     - command: /supportmind
       description: Customer briefs, memory search and help
@@ -32,13 +32,14 @@ features:
 oauth_config:
   scopes:
     bot:
+      - app_mentions:read # the mention that invites the bot to a channel
       - channels:history # read the support channel, and find a post whose fate is unknown
       - channels:read # its members, and whether it is shared with another organisation
       - groups:history # the same two, for a private channel
       - groups:read
       - chat:write
       - commands
-      - im:history # check that a reminder isn't sent twice
+      - im:history # direct messages, and checking that a reminder isn't sent twice
       - im:write # remind a promise's owner
       - reactions:read # a check mark offers Resolve
       - reactions:write # the eyes that say an answer is coming
@@ -48,8 +49,10 @@ settings:
   event_subscriptions:
     bot_events:
       - app_home_opened
+      - app_mention
       - message.channels
       - message.groups
+      - message.im
       - reaction_added
   interactivity:
     is_enabled: true

@@ -1,6 +1,6 @@
 """Whether Slack is set up as the bot needs. Nothing is posted, and no socket is opened that could take an event."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from http import HTTPStatus
 
 from aiohttp import ClientError
@@ -18,6 +18,9 @@ _APP_TOKEN = (
     "Under the app's Basic Information, generate an app-level token (xapp-…) with the connections:write scope, "  # noqa: S105
     "and set SLACK_APP_TOKEN."
 )
+_REINSTALL = "Paste manifest.yml into the app's App Manifest page, then reinstall the app to the workspace."
+_OPTIONAL = {"groups:history": "private channels", "groups:read": "private channels", "usergroups:read": "user groups"}
+_SINCE_1_0 = "app_mentions:read"
 _SLACK_S_OWN_FAULTS = ("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 
 
@@ -53,13 +56,16 @@ async def _checks(client: AsyncWebClient, settings: Settings) -> AsyncIterator[F
         yield failed("Slack bot token", "It is a person's token, not a bot's.", _BOT_TOKEN, setting=True)
         return
     yield ok("Slack bot token", f"Signed in to {me['team']} as @{me['user']}.")
-    yield _scopes({name.lower(): value for name, value in me.headers.items()}.get("x-oauth-scopes"))
+    listed = {name.lower(): value for name, value in me.headers.items()}.get("x-oauth-scopes")
+    granted = None if listed is None else listed.replace(",", " ").split()
+    for finding in _scopes(granted):
+        yield finding
     if token := settings.slack_app_token.get_secret_value():
         yield await _app_token(client, token)
     elif settings.slack_signing_secret.get_secret_value():
         yield ok("Slack app token", "None, so use `supportmind run --http`. Only a request tests the signing secret.")
     for channel in settings.supportmind_channels:
-        yield await _channel(client, channel, me["user"])
+        yield await _channel(client, channel, me["user"], granted)
     for name in ("SUPPORTMIND_AGENTS", "SUPPORTMIND_LEADS", "SUPPORTMIND_ADMINS"):
         for member in getattr(settings, name.lower()):
             if problem := await _member(client, member, name):
@@ -69,14 +75,26 @@ async def _checks(client: AsyncWebClient, settings: Settings) -> AsyncIterator[F
         yield warning("Slack roles", "Nobody can correct memory or erase a customer from Slack.", mend)
 
 
-def _scopes(granted: str | None) -> Finding:
+def _scopes(granted: Collection[str] | None) -> Iterator[Finding]:
+    """No token can read the app's events or tabs, so an older manifest is known by the scope that came with them."""
+    check = "Slack scopes"
     if granted is None:
-        return warning("Slack scopes", "Slack's reply didn't list them.", "Compare them with manifest.yml by hand.")
-    needed = read_manifest()["oauth_config"]["scopes"]["bot"]
-    if missing := [scope for scope in needed if scope not in granted.replace(",", " ").split()]:
-        mend = "Paste manifest.yml into the app's App Manifest page, then reinstall the app to the workspace."
-        return failed("Slack scopes", f"Missing: {', '.join(missing)}.", mend)
-    return ok("Slack scopes", f"All {len(needed)} of manifest.yml are granted.")
+        yield warning(check, "Slack's reply didn't list them.", "Compare them with manifest.yml by hand.")
+        return
+    asked = read_manifest()["oauth_config"]["scopes"]["bot"]
+    missing = [scope for scope in asked if scope not in granted]
+    if needed := [scope for scope in missing if scope not in (*_OPTIONAL, _SINCE_1_0)]:
+        yield failed(check, f"Missing: {', '.join(needed)}.", _REINSTALL)
+    elif dropped := [f"{scope} ({_OPTIONAL[scope]})" for scope in missing if scope in _OPTIONAL]:
+        yield ok(check, f"All that are needed are granted. Left out: {', '.join(dropped)}.")
+    else:
+        yield ok(check, "All that are needed are granted." if missing else f"All {len(asked)} are granted.")
+    if _SINCE_1_0 in missing:
+        detail = (
+            f"The app lacks {_SINCE_1_0}, so it seems to be made from an older manifest. It works, but the mention "
+            "that invites the bot is lost (app_mention), and nobody can DM it (message.im, a writable Messages tab)."
+        )
+        yield warning("Slack manifest", detail, _REINSTALL)
 
 
 async def _app_token(client: AsyncWebClient, token: str) -> Finding:
@@ -87,11 +105,13 @@ async def _app_token(client: AsyncWebClient, token: str) -> Finding:
     return ok("Slack app token", "Socket Mode can connect.")
 
 
-async def _channel(client: AsyncWebClient, channel: str, bot_name: str) -> Finding:
+async def _channel(client: AsyncWebClient, channel: str, bot_name: str, granted: Collection[str] | None) -> Finding:
     check, invite = f"Slack channel {channel}", f"type `/invite @{bot_name}` there."
     try:
         info = (await client.conversations_info(channel=channel))["channel"]
     except SlackApiError as error:
+        if _code(error) == "missing_scope":
+            return failed(check, f"The bot can't see it without {error.response.get('needed')}.", _REINSTALL)
         mend = f"Check its ID in SUPPORTMIND_CHANNELS. If it is private, {invite}"
         return failed(check, f"The bot can't see it ({_refusal(error)}).", mend, setting=True)
     name = f"#{info.get('name', channel)}"
@@ -102,6 +122,8 @@ async def _channel(client: AsyncWebClient, channel: str, bot_name: str) -> Findi
         return failed(check, f"{name} is archived.", "Unarchive it, or take it out of SUPPORTMIND_CHANNELS.")
     if not info.get("is_member"):
         return failed(check, f"The bot is not in {name}.", f"Open the channel and {invite}")
+    if info.get("is_private") and granted is not None and "groups:history" not in granted:
+        return failed(check, f"{name} is private, and the bot can't read it without groups:history.", _REINSTALL)
     return ok(check, f"The bot is in {name}.")
 
 
@@ -112,6 +134,10 @@ async def _member(client: AsyncWebClient, member: str, setting: str) -> Finding 
         elif (await client.users_info(user=member))["user"].get("deleted"):
             return warning("Slack roles", f"{member} is deactivated.", f"Take it out of {setting}.")
     except SlackApiError as error:
+        if _code(error) == "missing_scope":
+            return failed(
+                "Slack roles", f"{member} can't be looked up without {error.response.get('needed')}.", _REINSTALL
+            )
         mend = f"Check {setting}. User groups need a paid Slack plan; user IDs work on any."
         return failed("Slack roles", f"{member} can't be looked up ({_refusal(error)}).", mend, setting=True)
     return None

@@ -6,6 +6,7 @@ from sqlalchemy import text
 
 from bot.ops.checks import examine
 from bot.ops.findings import Verdict
+from bot.ops.slack_checks import check_slack
 from bot.sandbox import SUPPORT
 from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, open_ledger
@@ -76,6 +77,25 @@ async def test_a_missing_scope_a_shared_channel_and_an_uninvited_bot_are_told_ap
     assert scopes.detail == "Missing: reactions:write."
     assert "#partners is shared with another organisation" in shared.detail
     assert (uninvited.detail, "/invite" in uninvited.mend) == ("The bot is not in #l2.", True)
+
+
+async def test_an_older_manifest_gets_advice_and_an_optional_scope_is_missed_only_where_it_is_used(sound, sandbox):
+    async def found(**changes):
+        return [one async for one in check_slack(changed(sound, **changes)) if one.verdict is not Verdict.OK]
+
+    app = sandbox.store.app
+    app.scopes = tuple(set(app.scopes) - {"app_mentions:read", "groups:history", "usergroups:read"})
+    (advice,) = await found()
+    assert advice.verdict is Verdict.WARNING and "manifest.yml" in advice.mend
+    assert all(name in advice.detail for name in ("app_mentions:read", "message.im", "Messages tab"))
+
+    private, group = sandbox.add_channel("private", private=True), sandbox.add_usergroup("leads", [])
+    _, channel, role = await found(supportmind_channels=(private,), supportmind_leads=(group,))
+    assert (channel.verdict, role.verdict) == (Verdict.FAILED, Verdict.FAILED)
+    assert "groups:history" in channel.detail and "usergroups:read" in role.detail
+    app.scopes = tuple(set(app.scopes) - {"groups:read"})
+    assert await found() == [advice]
+    assert "groups:read" in (await found(supportmind_channels=(private,)))[1].detail
 
 
 async def test_an_outage_is_not_blamed_on_a_setting(sound, sandbox, unused_tcp_port):

@@ -29,10 +29,21 @@ def test_the_manifest_asks_for_what_the_code_uses_and_no_more():
     manifest, router = read_manifest(), routes()
     source = "".join(path.read_text() for path in Path(handlers.__file__).parent.rglob("*.py"))
     called = set(re.findall(r"client\.([a-z]+_[a-zA-Z_]+)", source)) - {"base_url", "is_connected", "wss_uri"}
-    needed = {scope for method in called for scope in SCOPES[method]} | {"commands", "reactions:read"}
+    needed = {scope for method in called for scope in SCOPES[method]} | {
+        "commands",
+        "reactions:read",
+        "app_mentions:read",
+    }
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == needed
     events = set(manifest["settings"]["event_subscriptions"]["bot_events"])
-    assert events == {"message.channels", "message.groups", "reaction_added", *router.events}
+    assert events == {
+        "message.channels",
+        "message.groups",
+        "message.im",
+        "app_mention",
+        "reaction_added",
+        *router.events,
+    }
     assert [one["command"] for one in manifest["features"]["slash_commands"]] == [COMMAND]
     assert all(one["callback_id"] in router.actions for one in manifest["features"]["shortcuts"])
 
