@@ -54,7 +54,7 @@ def answer_blocks(answer: Answer, zone: tzinfo, *, with_buttons: bool = False) -
         blocks += _advice(answer, with_buttons=with_buttons)
         blocks += article_blocks(briefing.cited_articles)
         blocks += [section(_once_done(item, zone)) for item in briefing.evidence if _is_held_back(item, answer)]
-        blocks += [context(text) for text in (_history(answer, zone), _playbook(answer, zone), _maybe(answer)) if text]
+        blocks += [context(text) for part in (_history, _playbook, _maybe) if (text := part(answer, zone))]
     return [*blocks, context(footnote)] if (footnote := dotted(*_footnotes(answer))) else blocks
 
 
@@ -176,13 +176,18 @@ def _once_done(item: Evidence, zone: tzinfo) -> str:
     return with_caution(f"{title}, {day(item.at, zone)}: {line(item.fix, 300)} [{item.number}]", item.caution)
 
 
-def _maybe(answer: Answer) -> str:
+def _maybe(answer: Answer, zone: tzinfo) -> str:
     """Only their problems: an agent sees at a glance whether one fits, and no unlikely fix reads as advice."""
     briefing = answer.briefing
-    if answer.form is not Form.CARD or not briefing.maybe or len(briefing.playbook) >= MOST_SHOWN:
+    own = [item for item in briefing.history if item.number in briefing.own_maybes]
+    others = briefing.maybe if len(briefing.playbook) < MOST_SHOWN else ()
+    problems = [
+        *(f"[{item.number}] {_headline(item.problem)} (this customer, {day(item.at, zone)})" for item in own),
+        *(f"[{item.number}] {_headline(item.problem or item.fix)}" for item in others),
+    ]
+    if answer.form is not Form.CARD or not problems:
         return ""
-    problems = (f"[{item.number}] {_headline(item.problem or item.fix)}" for item in briefing.maybe)
-    return f"*Maybe related* (fixes under Show memories): {dotted(*problems)}"
+    return f"*Maybe related* (fixes under Show memories): {dotted(*problems[:MOST_SHOWN])}"
 
 
 def _headline(problem: str) -> str:
@@ -293,7 +298,7 @@ def _nothing(answer: Answer) -> str:
     if not answer.brings_a_problem and briefing.customer:
         return "Tell me what is wrong, and I'll look for a fix."
     if not any(item.related for item in briefing.evidence):
-        return f"*Nothing relevant in memory.*{teach}"
+        return f"*{'No sure match' if briefing.own_maybes else 'Nothing relevant'} in memory.*{teach}"
     if reply.steps or reply.summary:
         return ""
     return f"*No {'untried' if briefing.tried else 'confirmed'} fix in memory.*{teach}"

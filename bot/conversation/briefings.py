@@ -17,7 +17,7 @@ from memory.ledger.repeats import REPEAT_WINDOW
 from memory.search import past_tickets, recollections
 from memory.search.logs import without_noise
 from memory.search.recall import recall, recall_articles
-from memory.values import Briefing, Customer, Evidence, EvidenceKind, MemoryState, Recollection
+from memory.values import Briefing, Customer, Evidence, EvidenceKind, MemoryState, Recollection, SubjectKind
 from memory.values.helpdesk import TicketState
 from memory.values.understanding import Ask
 
@@ -50,7 +50,8 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
     playbook = [item for item in found.playbook if item.fix_id not in failed]
     history, briefing = await _as_cases(desk, question, found.history, briefing)
     history = [replace(item, worked=False) if item.fix_id in failed else item for item in history]
-    maybe = [item for item in found.maybe if item.fix_id not in failed and not briefing.outage]
+    near = () if briefing.outage else found.maybe
+    maybe = [item for item in near if item.bank is SubjectKind.PLAYBOOK and item.fix_id not in failed]
     numbered = _numbered([*history, *playbook, *found.articles, *maybe])
     sure = len(history) + len(playbook)
     written = sure + len(found.articles)
@@ -62,9 +63,18 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
         playbook=numbered[len(history) : sure],
         articles=numbered[sure:written],
         maybe=numbered[written:],
+        own_maybes=_own_maybes(question, numbered[: len(history)], near),
         tried=_tried(question, failed, found),
         contacts=1 + len({item.ticket_id for item in history if _is_recent_contact(item)}),
     )
+
+
+def _own_maybes(question: Question, history: Sequence[Evidence], maybes: Sequence[Evidence]) -> tuple[int, ...]:
+    """Found by their sources, since a thread may by now stand under the number of the ticket that it names."""
+    if any(item.related for item in history):
+        return ()
+    sources = {source for item in maybes for source in item.sources}
+    return tuple(item.number for item in history if item.ticket_id != question.same_as and sources & {*item.sources})
 
 
 def _numbered(items: Sequence[Evidence]) -> tuple[Evidence, ...]:

@@ -10,6 +10,7 @@ from bot.conversation.questions import Question
 from bot.desk import Desk
 from bot.features import alarms
 from bot.understand.fields import OWN_ASKS
+from bot.understand.titles import title_of
 from memory.ledger import Transaction, fields, open_tickets, tickets
 from memory.search import past_tickets
 from memory.search.banks import MemoryUnreachable
@@ -234,7 +235,7 @@ async def _summary(lookup: Lookup) -> list[Fact]:
 
 
 def _thread_summary(question: Question) -> Iterator[Fact]:
-    yield Fact("Problem", question.case.problem or "None has been stated.", _THREAD)
+    yield Fact("Problem", title_of(question.case.problem) or "None has been stated.", _THREAD)
     if question.case.details:
         yield Fact("Details", "; ".join(question.case.details[-3:]), _THREAD)
     yield from _tried_in(question)

@@ -40,7 +40,6 @@ class Question:
     named_tickets: tuple[str, ...] = ()
     same_as: str | None = None
     fields: tuple[str, ...] = ()
-    only_adds: bool = False
     foreign: bool = False
     topic: Topic | None = None
     router: str = ""
@@ -118,7 +117,6 @@ async def _of_reading(tx: Transaction, question: Question, read: Understanding, 
         numbers=read.numbers,
         named_tickets=read.who.tickets,
         fields=read.fields,
-        only_adds=read.kinds == {Kind.DETAIL},
         foreign=read.foreign,
         topic=read.topic or opening.topic,
     )

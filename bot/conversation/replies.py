@@ -68,8 +68,6 @@ async def _answer(
 ) -> Answer | None:
     async with desk.ledger.read() as tx:
         seen = await answers.sources_shown_on(tx, ticket.id) if asked.if_evidence else set()
-    if asked.if_evidence and question.only_adds and question.case.untried:
-        return None  # A detail is no reason for more steps while some are still waiting to be tried.
     briefing = await gather(desk, question)
     owes_a_card = question.customer and question.case.problem and not question.case.has_card
     if asked.if_evidence and not (owes_a_card or _has_news(briefing, seen)):

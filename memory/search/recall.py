@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 from memory.ledger import Ledger, Transaction, articles, attempts, documents, recallable
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 MAX_FIXES, MAX_MAYBES = 5, 3
 SHORTLIST, _TICKETS_ON_SHORTLIST = 20, 6
-_MAX_RELATED, _MAX_OBSERVATIONS = 5, 2
+_MAX_RELATED, _MAX_OWN_MAYBES, _MAX_OBSERVATIONS = 5, 2, 2
 _BACKGROUND, _SHORT_HISTORY = 3, 5
 # On the scale of closeness, where 0.1 is about the difference between a good match and a fair one.
 _RECORD_WEIGHT, _SAME_ROUTER = 0.3, 0.06
@@ -78,6 +78,14 @@ class _Search:
         return relevance.floor(self.query, facts, playbook=playbook)
 
 
+@dataclass(frozen=True)
+class _History:
+    """`solved` has the closeness of each related ticket that a fix solved, by that fix's ID."""
+
+    found: Recollection = field(default_factory=Recollection)
+    solved: Mapping[str, float] = field(default_factory=dict)
+
+
 async def recall(
     ledger: Ledger,
     banks: Banks,
@@ -100,18 +108,19 @@ async def recall(
     router = router or (customer.router if customer else "")
     history, playbook, runbooks = await asyncio.gather(
         _history(search, customer),
-        _playbook(search, customer, router),
+        _playbook(search, customer),
         _runbooks(search, how_to=how_to),
         return_exceptions=True,
     )
     try:
-        own, others, written = _result(history), _result(playbook), _result(runbooks)
+        past, (candidates, floor), written = _result(history), _result(playbook), _result(runbooks)
+        own, others = past.found, await _fixes(search, candidates, floor, router, past.solved)
     except MemoryUnreachable as error:
         search = search.failed(error)
-        own, others, written = await _history(search, customer), Recollection(), Recollection()
+        own, others, written = (await _history(search, customer)).found, Recollection(), Recollection()
     listed = (own.shortlist + written.shortlist + others.shortlist)[:SHORTLIST]
-    found = replace(others, history=own.history, articles=written.articles, shortlist=listed)
-    return replace(found, state=search.state, unreadable=search.unreadable)
+    found = replace(own, playbook=others.playbook, maybe=own.maybe + others.maybe, articles=written.articles)
+    return replace(found, shortlist=listed, state=search.state, unreadable=search.unreadable)
 
 
 async def recall_articles(ledger: Ledger, banks: Banks, question: str) -> tuple[Evidence, ...]:
@@ -164,9 +173,9 @@ async def recall_subject(
     return Recollection(search.state, history=kept, unreadable=search.unreadable)
 
 
-async def _history(search: _Search, customer: Customer | None) -> Recollection:
+async def _history(search: _Search, customer: Customer | None) -> _History:
     if customer is None:
-        return Recollection()
+        return _History()
     for deep in (False, True):
         memories = await search.memories(customer.key, deep=deep)
         floor = search.floor(memories)
@@ -181,12 +190,14 @@ async def _history(search: _Search, customer: Customer | None) -> Recollection:
     facts = [(one.entries[0], fit) for one, fit in judged if not one.memory.observation]
     matched = {entry.id for entry, fit in facts if fit is Fit.MATCH}
     best = list(dict.fromkeys(entry.ticket_id for entry, fit in facts if fit is Fit.MATCH))[:_MAX_RELATED]
+    maybe = [] if best else list(dict.fromkeys(entry.ticket_id for entry, fit in facts if fit is Fit.MAYBE))
+    maybe = maybe[:_MAX_OWN_MAYBES]
     near = [entry.ticket_id for entry, fit in facts if fit is not Fit.NONE]
     listed = list(dict.fromkeys(best + near))[:_TICKETS_ON_SHORTLIST] if search.shortlist else []
     async with search.ledger.read() as tx:
         limit = max(len(best) + _BACKGROUND, _SHORT_HISTORY)
         newest = await recallable.newest_tickets(tx, customer.key, limit=limit, but=search.current_ticket)
-        shown = list(dict.fromkeys(best + newest))[:limit]
+        shown = list(dict.fromkeys(best + maybe + newest))[:limit]
         entries: dict[str, list[LiveEntry]] = defaultdict(list)
         for entry in await recallable.entries_of_tickets(tx, customer.key, {*shown, *listed}):
             entries[entry.ticket_id].append(entry)
@@ -197,17 +208,22 @@ async def _history(search: _Search, customer: Customer | None) -> Recollection:
     }
     observations = [evidence.of_memory(one, SubjectKind.CUSTOMER) for one in related if one.memory.observation]
     history = [tickets[id_] for id_ in shown if id_ in tickets] + observations[:_MAX_OBSERVATIONS]
-    return Recollection(
+    found = Recollection(
         history=tuple(sorted(history, key=lambda one: not one.related)),
+        maybe=tuple(tickets[id_] for id_ in maybe if id_ in tickets),
         shortlist=tuple(tickets[id_] for id_ in listed if id_ in tickets),
     )
+    closest_last = sorted((one for one in related if not one.memory.observation), key=lambda one: one.memory.closeness)
+    fixed = {fix_id: one.memory.closeness for one in closest_last if (fix_id := solved.get(one.entries[0].ticket_id))}
+    return _History(found, fixed)
 
 
-async def _playbook(search: _Search, customer: Customer | None, router: str) -> Recollection:
+async def _playbook(search: _Search, customer: Customer | None) -> tuple[list[tuple[Recalled, LiveSource]], float]:
+    """Other customers' fixes, and the floor to judge them by."""
     for deep in (False, True):
         memories = await search.memories(search.ledger.installation.playbook_key, deep=deep)
         if not memories:
-            return Recollection()
+            return [], 0.0
         floor = search.floor(memories, playbook=True)
         async with search.ledger.read() as tx:
             checked = await evidence.check_sources(tx, memories)
@@ -216,17 +232,23 @@ async def _playbook(search: _Search, customer: Customer | None, router: str) -> 
         least = relevance.floor_beside(checked[0][0].closeness if checked else 0, floor)
         if len(memories) < CANDIDATES or memories[-1].closeness < least or len(found) >= MAX_FIXES:
             break
+    return found, floor
+
+
+async def _fixes(
+    search: _Search, found: Sequence[tuple[Recalled, LiveSource]], floor: float, router: str, own: Mapping[str, float]
+) -> Recollection:
+    """A fix that is also the customer's `own` doesn't compete with itself, and so keeps its track record on show."""
     candidates = [Candidate(one.closeness, one.text, source.fix) for one, source in found]
     wanted = {Fit.MATCH, Fit.MAYBE, Fit.FAR} if search.shortlist else {Fit.MATCH, Fit.MAYBE}
-    judged = zip(relevance.judge(search.query, candidates, floor), found, strict=True)
+    judged = zip(relevance.judge(search.query, candidates, floor, own=max(own.values(), default=0)), found, strict=True)
     if not (kept := [(one, source) for one, (_, source) in judged if one.fit in wanted]):
         return Recollection()
     async with search.ledger.read() as tx:
         records = await attempts.records(tx, [source.fix_id for _, source in kept], router)
     kept.sort(key=lambda pair: -pair[0].score - _standing(pair[1], records[pair[1].fix_id], router))
-    fixes = [
-        (evidence.of_fix(source, records[source.fix_id], related=one.fit is Fit.MATCH), one.fit) for one, source in kept
-    ]
+    fits = [(source, Fit.MATCH if one.fit is Fit.MAYBE and source.fix_id in own else one.fit) for one, source in kept]
+    fixes = [(evidence.of_fix(source, records[source.fix_id], related=fit is Fit.MATCH), fit) for source, fit in fits]
     return Recollection(
         playbook=tuple(fix for fix, fit in fixes if fit is Fit.MATCH)[:MAX_FIXES],
         maybe=tuple(fix for fix, fit in fixes if fit is Fit.MAYBE)[:MAX_MAYBES],

@@ -1,7 +1,7 @@
 """Which recalled memories are about the question, and in what order. `docs/search.md` gives the rules.
 
 Hindsight gives each memory's closeness in meaning to the question. Its own order and a single cut-off on that
-closeness both do badly, so five plain observations are applied on top of it.
+closeness both do badly, so six plain observations are applied on top of it.
 """
 
 import math
@@ -35,6 +35,9 @@ _OF_THE_BEST, _UNDER_FLOOR, _OVER_FLOOR = 0.75, 0.08, 0.14
 _SOME_WORDS = 0.01
 # 5. Just under the floor, a memory is right often enough for a glance. Further down, only a model can tell.
 _MAYBE, _WORTH_READING = 0.05, 0.2
+# 6. A customer has few tickets, so there a word in common is seldom chance. With none, a few words must come closer to
+# be called "last time". With one, a ticket is worth a glance from further down.
+_WITHOUT_A_WORD, _MAYBE_WITH_A_WORD = (0.05, 0.0), (0.15, _MAYBE)
 # A runbook's section is about a whole topic, and so is fairly close to any problem in it. It must clear the floor by
 # more than a ticket does, though by less for someone who asks how a thing is done. Its neighbours follow it in.
 _SECTION_OVER_FLOOR, _HOW_TO_OVER_FLOOR, _WORDS_IN_SECTION, _OF_THE_BEST_SECTION = 0.2, 0.11, 0.4, 0.8
@@ -108,11 +111,14 @@ def has_every_word(question: str, text: str) -> bool:
     return bool(wanted) and wanted <= set(_words(text))
 
 
-def judge(question: str, candidates: Sequence[Candidate], floor: float, *, history: bool = False) -> list[Judged]:
+def judge(
+    question: str, candidates: Sequence[Candidate], floor: float, *, history: bool = False, own: float = 0.0
+) -> list[Judged]:
     """How each of one bank's candidates fits the question.
 
     In a `history`, a wrong match is told as "last time". There one that is under the floor, or far behind the best,
-    counts only if it also shares a word with the question.
+    counts only if it also shares a word with the question. `own` is the closeness of the customer's own solved ticket:
+    beside that, another's fix must be as close or well over the floor.
     """
     asked = _pieces(question)
     problems = _overlaps(asked, [_pieces(candidate.problem) for candidate in candidates])
@@ -124,7 +130,12 @@ def judge(question: str, candidates: Sequence[Candidate], floor: float, *, histo
     judged = []
     for candidate, words, strength in zip(candidates, shared, strengths, strict=True):
         least = (min if words > _SOME_WORDS else max)(beside, floor) if history else beside
-        bars = {Fit.MATCH: least, Fit.MAYBE: floor - _MAYBE, Fit.FAR: floor - _WORTH_READING}
+        least, maybe = max(least, min(own, _well_over(floor))), floor - _MAYBE
+        if history and _shares_a_word(question, candidate.problem):
+            maybe = floor - by_length(_MAYBE_WITH_A_WORD, question)
+        elif history:
+            least = max(least, floor + by_length(_WITHOUT_A_WORD, question))
+        bars = {Fit.MATCH: least, Fit.MAYBE: maybe, Fit.FAR: floor - _WORTH_READING}
         fit = next((fit for fit, bar in bars.items() if strength >= bar), Fit.NONE)
         judged.append(Judged(candidate.closeness + in_order * words, fit))
     return judged
@@ -153,7 +164,7 @@ def floor(question: str, closenesses: Iterable[float], *, playbook: bool = False
 
 def floor_beside(best: float, floor: float) -> float:
     """The least closeness at which a memory counts beside the best one, once that has reached the floor."""
-    return min(max(_OF_THE_BEST * best, floor - _UNDER_FLOOR), floor + _OVER_FLOOR, max(floor, _CLOSE))
+    return min(max(_OF_THE_BEST * best, floor - _UNDER_FLOOR), _well_over(floor))
 
 
 def by_length(values: tuple[float, float], question: str) -> float:
@@ -161,6 +172,16 @@ def by_length(values: tuple[float, float], question: str) -> float:
     for_few_words, for_paragraph = values
     words = min(max(len(question.split()), _FEW_WORDS), _PARAGRAPH)
     return for_few_words + (for_paragraph - for_few_words) * math.log(words / _FEW_WORDS, _PARAGRAPH / _FEW_WORDS)
+
+
+def _well_over(floor: float) -> float:
+    return min(floor + _OVER_FLOOR, max(floor, _CLOSE))
+
+
+def _shares_a_word(question: str, text: str) -> bool:
+    """Half of a word's pieces will do, so that "cam" is found in "camera" and "bills" in "bill"."""
+    pieces = _pieces(text)
+    return any(2 * sum(piece in pieces for piece in its) >= len(its) for its in map(_pieces_of, _words(question)))
 
 
 def _words(text: str) -> list[str]:

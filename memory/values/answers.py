@@ -75,7 +75,7 @@ class Evidence:
 class Recollection:
     """What a recall found, best first. `unreadable`: the question's script is beyond the embedding model.
 
-    `maybe` are fixes that fell just short. `shortlist` is what a model may choose among, where that was asked for.
+    `maybe` are tickets and fixes that fell just short. `shortlist` is what a model may choose among, if asked for.
     """
 
     state: MemoryState = MemoryState.OK
@@ -120,6 +120,8 @@ class Briefing:
     """How many times, this one included, the customer has brought this problem in the last 90 days."""
     maybe: tuple[Evidence, ...] = ()
     """Playbook fixes that may be related. They are shown, but are no evidence: no step or draft stands on them."""
+    own_maybes: tuple[int, ...] = ()
+    """The numbers of the tickets in `history` that may be related. They stay background."""
     card_fields: tuple[str, ...] = ()
     """The names of the customer's fields that a lead chose for the card."""
     tickets: tuple[TicketState, ...] = ()

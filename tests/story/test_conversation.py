@@ -66,7 +66,7 @@ async def test_follow_ups_bring_only_what_is_new_and_end_in_a_summary(new_team, 
 
     await last.click("Summarise")
     summary = (await thread.next_reply()).text
-    for part in ("Problem: uploads are stuck", f"Tried: {first} (didn't help)", "not saved yet", "Next: "):
+    for part in ("Problem: Uploads are stuck", f"Tried: {first} (didn't help)", "not saved yet", "Next: "):
         assert part in summary
     assert "Try this" not in summary and "Nothing relevant" not in summary
 

@@ -49,6 +49,17 @@ async def test_a_near_miss_is_one_marked_line_and_never_a_step_a_draft_or_an_ans
     assert "SAML" not in (await new_team.slack.modal(containing="select all and copy")).value("Message")
 
 
+async def test_weak_fixes_are_no_steps_beside_the_customers_own_and_their_own_near_misses_are_named(team, slack):
+    card = await (await slack.say("lakshmi devi tablet cant see the wifi")).next_reply("Maybe related")
+    assert "(last time)" in card.text and "another customer's fix" not in card.text
+
+    card = await (await slack.say("priya sharma on the line, angry, bill still wrong")).next_reply("No sure match")
+    assert "Loyalty discount missing from the August bill (this customer" in card.text and "Try this" not in card.text
+
+    card = await (await slack.say("sneha patnaik got a late fee but she paid on time")).next_reply("Maybe related")
+    assert "last time" not in card.text and "Added the GSTIN" not in card.text
+
+
 async def test_the_smaller_model_chooses_the_evidence_and_thresholds_stand_when_it_cannot(
     start, with_model, groq, history
 ):

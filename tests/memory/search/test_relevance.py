@@ -63,6 +63,19 @@ def test_a_customers_weaker_ticket_is_the_same_problem_only_if_it_shares_a_word(
     assert fits("internet is slow", *tickets, history=True) == [Fit.MATCH, Fit.MATCH, Fit.MAYBE]
 
 
+def test_a_word_in_common_makes_a_maybe_of_a_customers_ticket_and_without_one_it_must_come_closer():
+    tickets = (0.39, "needs a tax receipt"), (0.26, "two bills in May"), (0.26, "VPN drops"), (0.18, "paper bill")
+    assert fits("bill is wrong", *tickets, history=True) == [Fit.MAYBE, Fit.MAYBE, Fit.FAR, Fit.FAR]
+    assert fits("cam is offline", (0.39, "camera won't pair"), history=True) == [Fit.MATCH]
+    assert fits("overcharged", (0.45, "two bills in May"), history=True) == [Fit.MATCH]
+
+
+@pytest.mark.parametrize(("own", "matches"), [(0, 3), (0.44, 2), (0.48, 1), (0.9, 1)])
+def test_beside_the_customers_own_fix_anothers_must_be_as_close_or_well_over_the_floor(own, matches):
+    found = fits("no wifi", (0.52, "x"), (0.45, "y"), (0.4, "z"), own=own)
+    assert found == [Fit.MATCH] * matches + [Fit.MAYBE] * (3 - matches)
+
+
 QUESTION = "why does the nightly export stop?"
 LOGS = {
     "timestamps": "2026-03-11T08:{n:02}:07Z INFO export: page {n} written trace=9f86d081884c7d65",
