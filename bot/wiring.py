@@ -140,7 +140,8 @@ async def serving(
         runners[rescrub.RESCRUB] = rescrub.runner(desk.ledger)
         runners[fixes.SCRUB] = Runner(partial(scrub_with_model, desk), live=1)
         await asyncio.to_thread(lexicon)  # or the first Resolve would load it under the write lock
-        await stack.enter_async_context(Worker(desk.ledger, runners, settings.supportmind_lease_seconds).running())
+        worker = Worker(desk.ledger, runners, settings.supportmind_lease_seconds, knows_all=True)
+        await stack.enter_async_context(worker.running())
         app = bolt_app(bot, router, settings.slack_signing_secret.get_secret_value())
         socket = None
         if not http:

@@ -5,6 +5,7 @@ from functools import partial
 
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from handlers import (
@@ -36,8 +37,10 @@ from handlers.slack import posting, team
 from handlers.slack.bot import Bot
 from handlers.slack.dispatch import Dispatcher
 from handlers.slack.intake import store_events
-from handlers.slack.router import Router
+from handlers.slack.refusals import as_failure
+from handlers.slack.router import Router, Work
 from memory.jobs.worker import Runner
+from memory.ledger.jobs import Job
 
 MODULES = (
     *(posting, team, threads, notices, answers, resolutions, verdicts, drafts, suggestions),
@@ -92,7 +95,19 @@ def _not_about_the_token(record: logging.LogRecord) -> bool:
 
 
 def job_runners(bot: Bot, router: Router) -> dict[str, Runner]:
+    async def run(work: Work, job: Job) -> float | None:
+        try:
+            return await work.run(bot, job)
+        except SlackApiError as error:
+            raise as_failure(error) from error
+
     return {
-        kind: Runner(partial(work.run, bot), work.live, work.background, work.periodic)
+        kind: Runner(
+            partial(run, work),
+            work.live,
+            work.background,
+            work.periodic,
+            on_dead=partial(work.on_dead, bot) if work.on_dead else None,
+        )
         for kind, work in router.jobs.items()
     }

@@ -1,7 +1,6 @@
 """The jobs that follow a thread and answer in it."""
 
 import asyncio
-import logging
 from contextlib import suppress
 
 from aiohttp import ClientError
@@ -18,14 +17,10 @@ from memory.ledger.jobs import Job
 from memory.ledger.messages import THREAD
 from memory.ledger.workspace import Mode
 
-log = logging.getLogger(__name__)
-
-MOST_ATTEMPTS = 4
-
 
 def register(router: Router) -> None:
     router.jobs[THREAD] = Work(follow, live=16)
-    router.jobs[ANSWER] = Work(answer, live=64)
+    router.jobs[ANSWER] = Work(answer, live=64, on_dead=lambda bot, job, _: replies.give_up(bot.desk, Request.of(job)))
 
 
 async def follow(bot: Bot, job: Job) -> None:
@@ -44,11 +39,6 @@ async def answer(bot: Bot, job: Job) -> float | None:
             bot.on_answer(written)
     except TicketChanged:
         return 0
-    except Exception:
-        if job.attempts < MOST_ATTEMPTS:
-            raise
-        log.exception("giving up on answer %s", asked.answer_id)
-        await replies.give_up(bot.desk, asked)
     finally:
         await reaction
     return None

@@ -9,7 +9,8 @@ import aiohttp
 from bot.ops.findings import Finding, failed, ok, warning
 from bot.settings import Settings, SettingsError
 from bot.wiring import open_ledger
-from memory.jobs.worker import NotNowError, Runner
+from memory.jobs.failures import NotNowError
+from memory.jobs.worker import Runner
 from memory.ledger import Ledger, LedgerError
 from memory.ledger.jobs import Job
 from seed.load.sync import Sync, last_finished

@@ -12,9 +12,10 @@ import traceback
 from datetime import UTC, datetime
 from typing import Literal
 
+from memory.errors import describe_error
+
 _OURS = ("bot", "handlers", "memory", "seed")
 _SECRETS = re.compile(r"\b(?:xox[a-z]|xapp)-[\w-]+|\b(?:gsk|hsk)_\w+|(?<=://)[^/\s@]+(?=@)")
-_CODE = re.compile(r"[a-z_]{1,60}")
 
 
 def configure_logging(format: Literal["text", "json"] = "text", level: str = "INFO") -> None:  # noqa: A002
@@ -31,19 +32,6 @@ def configure_logging(format: Literal["text", "json"] = "text", level: str = "IN
     log = logging.getLogger(__name__)
     sys.excepthook = lambda _kind, error, _trace: log.critical("Stopped by an unexpected error", exc_info=error)
     threading.excepthook = lambda hook: log.error("A thread ended with an error", exc_info=hook.exc_value)
-
-
-def describe_error(error: BaseException) -> str:
-    """An error's type, with its HTTP status, Slack error code or errno: enough to act on, and nobody's words."""
-    response = getattr(error, "response", None)
-    data = getattr(response, "data", None)
-    code = data.get("error") if isinstance(data, dict) else None
-    if isinstance(code, str) and _CODE.fullmatch(code):
-        return f"{type(error).__name__} ({code})"
-    for label, attribute in (("HTTP", "status_code"), ("HTTP", "status"), ("errno", "errno")):
-        if isinstance(number := getattr(error, attribute, None), int):
-            return f"{type(error).__name__} ({label} {number})"
-    return type(error).__name__
 
 
 class _StandardError(logging.Handler):

@@ -13,20 +13,24 @@ from bot.features import outbox, workspace
 from bot.features.notices import Notice, PostKind
 from handlers.slack.blocks import Rendered, section
 from handlers.slack.bot import Bot
+from handlers.slack.refusals import retry_after
 from handlers.slack.router import Renderer, Router, Work
 from handlers.slack.text import Json, escape, is_user_id
-from memory.jobs.worker import NotNowError
+from memory.errors import slack_code
+from memory.jobs.failures import NotNowError
 from memory.ledger.jobs import Job
 from memory.ledger.posts import POST, Post
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
+# Nobody is left to read the post, or nothing to change.
 _GONE = {
-    "channel_not_found", "not_in_channel", "is_archived", "message_not_found", "thread_not_found", "user_not_found",
-    "user_not_in_channel", "cant_update_message", "cant_delete_message", "edit_window_closed", "cannot_dm_bot",
-    "cannot_reply_to_message", "restricted_action", "user_disabled",
+    "message_not_found", "thread_not_found", "user_not_found", "user_not_in_channel", "cant_update_message",
+    "cant_delete_message", "edit_window_closed", "cannot_dm_bot", "user_disabled",
 }  # fmt: skip
+# An old post there is left as it is. A new one is a dead letter, since somebody is waiting for it.
+_SHUT_OUT = {"channel_not_found", "not_in_channel", "is_archived", "restricted_action"}
 _MALFORMED = {"invalid_blocks", "invalid_blocks_format", "msg_too_long", "msg_blocks_too_long"}
 
 
@@ -48,9 +52,9 @@ class Poster:
         except (ClientError, TimeoutError) as error:
             raise NotNowError("Slack can't be reached", max(RETRY_SECONDS, min(job.attempts, 15))) from error
         except SlackApiError as error:
-            reason = str(error.response.get("error"))
-            if reason not in _GONE:
-                raise NotNowError(f"Slack said {reason}", _retry_after(error)) from error
+            reason = slack_code(error)
+            if reason not in _GONE and not (reason in _SHUT_OUT and (post.ts or post.withdrawn)):
+                raise
             log.warning("post %s can't be delivered: %s", post.id, reason)
             if reason == "message_not_found":
                 await outbox.mark(bot.desk, post, None, gone=True)
@@ -101,7 +105,7 @@ class Poster:
                     if error.response.get("error") in _MALFORMED and rendered is not _APOLOGY:
                         log.exception("Slack refused the layout of post %s", post.id)
                         rendered = _APOLOGY
-                    elif seconds := _retry_after(error):
+                    elif seconds := retry_after(error):
                         await asyncio.sleep(seconds)
                     else:
                         raise
@@ -141,10 +145,3 @@ async def _find(bot: Bot, post: Post) -> str | None:
             raise
         log.warning("can't look for post %s, so it may be sent twice: %s", post.id, error.response.get("error"))
     return None
-
-
-def _retry_after(error: SlackApiError) -> float | None:
-    if error.response.status_code != 429:
-        return None
-    headers = {name.lower(): value for name, value in error.response.headers.items()}
-    return max(float(headers.get("retry-after", 1)), 0.1)

@@ -9,6 +9,7 @@ from handlers.slack.blocks import Rendered
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.text import Json
+from memory.jobs.failures import JobError
 from memory.ledger.jobs import Job
 from memory.ledger.posts import Post
 
@@ -43,12 +44,16 @@ class Command:
 
 @dataclass(frozen=True)
 class Work:
-    """A kind of job. A `periodic` one is queued at start, and returns the seconds until its next run."""
+    """A kind of job. A `periodic` one is queued at start, and returns the seconds until its next run.
+
+    `on_dead` is called when one becomes a dead letter, to tell whoever was waiting for it.
+    """
 
     run: Callable[[Bot, Job], Awaitable[float | None]]
     live: int = 4
     background: int = 1
     periodic: bool = False
+    on_dead: Callable[[Bot, Job, JobError], Awaitable[None]] | None = None
 
 
 class Once(dict[str, Entry]):

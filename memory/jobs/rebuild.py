@@ -35,7 +35,7 @@ async def distrust_banks(tx: Transaction) -> int:
     queue = tx.insert(jobs).from_select(
         ["key", "kind", "payload", "priority", "due_at"], wanted.where(true()).group_by(documents.c.subject_key)
     )
-    await tx.run(queue.on_conflict_do_update(index_elements=["key"], set_={"wakes": jobs.c.wakes + 1}))
+    await tx.run(queue.on_conflict_do_update(index_elements=["key"], set_={"wakes": jobs.c.wakes + 1, "due_at": now()}))
     tx.queued_work = True
     return count
 

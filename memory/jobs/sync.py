@@ -13,7 +13,8 @@ from functools import partial
 from http import HTTPStatus
 from uuid import uuid4
 
-from memory.jobs.worker import NotNowError, Runner, Worker
+from memory.jobs.failures import JobError, NotNowError, RefusedError, classify
+from memory.jobs.worker import Runner, Worker
 from memory.ledger import Ledger, Transaction, documents, now, recallable, reports, workspace
 from memory.ledger.documents import SYNC, Behind, Send
 from memory.ledger.jobs import Job, Priority
@@ -43,15 +44,12 @@ _ONE_CHUNK = 2_500
 
 def runner(ledger: Ledger, banks: Banks) -> Runner:
     """How a worker runs `sync` jobs."""
-    return Runner(partial(sync_subject, ledger, banks), live=_LIVE_BANKS, background=_IMPORTING_BANKS)
+    return Runner(partial(sync_subject, ledger, banks), live=_LIVE_BANKS, background=_IMPORTING_BANKS, essential=True)
 
 
 async def sync_subject(ledger: Ledger, banks: Banks, job: Job) -> float | None:
     """Work on one subject's bank. Returns None when it is up to date, or the seconds after which to go on."""
-    try:
-        return await _Turn(ledger, banks, job.ref, job.priority).take()
-    except MemoryUnreachable as error:
-        raise NotNowError(str(error)) from None
+    return await _Turn(ledger, banks, job.ref, job.priority).take()
 
 
 async def catch_up(ledger: Ledger, banks: Banks, progress: Callable[[int, int], object] | None = None) -> None:
@@ -61,19 +59,20 @@ async def catch_up(ledger: Ledger, banks: Banks, progress: Callable[[int, int], 
     refuses some; they remain queued.
     """
     started, total, fewest, moved_at = now(), 0, 0, time.monotonic()
-    failure: NotNowError | None = None
+    failure: JobError | None = None
 
     async def run(job: Job) -> float | None:
         nonlocal failure
         try:
             again = await sync_subject(ledger, banks, job)
-        except NotNowError as error:
-            failure = error
+        except Exception as error:
+            failure = classify(error)
             raise
-        failure = None
+        if isinstance(failure, NotNowError):  # it has passed, which a dead letter's cause has not
+            failure = None
         return again
 
-    async with Worker(ledger, {SYNC: Runner(run, _LIVE_BANKS, _IMPORTING_BANKS)}).running():
+    async with Worker(ledger, {SYNC: Runner(run, _LIVE_BANKS, _IMPORTING_BANKS, essential=True)}).running():
         while True:
             async with ledger.read() as tx:
                 left, refused = await documents.left(tx, started)
@@ -132,7 +131,7 @@ class _Turn:
                 if await self._unsent(tx, lane) or any(send.priority is lane for send in sends):
                     await documents.set_priority(tx, self._key, lane)
                     return 0.0
-        return _REST_AFTER_REFUSAL.total_seconds()
+        raise RefusedError("Hindsight refused some of this bank's documents, or failed to store them.")
 
     async def _delete_bank(self) -> None:
         await self._banks.delete_bank(self._key)

@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
-from memory.ledger import Ledger, jobs
+from memory.jobs.failures import CrashError, JobError, NotNowError, classify
+from memory.ledger import Ledger, dead_letters, jobs
 from memory.ledger.jobs import Job, Priority
 
 log = logging.getLogger(__name__)
@@ -16,32 +18,37 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
 MAX_BACKOFF_SECONDS = 15.0
 GRACE_SECONDS = 10.0
-
-
-class NotNowError(Exception):
-    """An expected failure (a rate limit, a service that is down): try again, after `seconds` if given."""
-
-    def __init__(self, reason: str, seconds: float | None = None) -> None:
-        super().__init__(reason)
-        self.seconds = seconds
+MOST_CRASHES = 4
+FIRST_REST, LONGEST_REST = timedelta(seconds=30), timedelta(minutes=15)
+_SWEEP_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Runner:
     """How to run one kind of job, and how many at once.
 
-    `run` returns None when the job is done, or the seconds after which to run it again. If it raises, the job is
-    tried again with a growing pause, so it must be safe to repeat. A `periodic` job is queued when a worker starts.
+    `run` returns None when the job is done, or the seconds after which to run it again. It must be safe to repeat:
+    an outage is retried for as long as it lasts, and a crash a few times. After that, or after a refusal, the job is a
+    dead letter, and `on_dead` tells whoever was waiting for it.
+
+    A `periodic` job is queued when a worker starts. It and an `essential` one are still tried now and then when dead.
     """
 
     run: Callable[[Job], Awaitable[float | None]]
     live: int = 4
     background: int = 1
     periodic: bool = False
+    essential: bool = False
+    on_dead: Callable[[Job, JobError], Awaitable[None]] | None = None
 
 
 class Worker:
-    def __init__(self, ledger: Ledger, runners: Mapping[str, Runner], lease_seconds: float = 20) -> None:
+    """One that `knows_all` kinds lists the jobs of any other kind as dead letters."""
+
+    def __init__(
+        self, ledger: Ledger, runners: Mapping[str, Runner], lease_seconds: float = 20, *, knows_all: bool = False
+    ) -> None:
+        self._knows_all = knows_all
         self._ledger = ledger
         self._runners = runners
         self._lease_seconds = lease_seconds
@@ -51,10 +58,12 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Work in the background. On leaving, jobs under way get a moment to finish, and the rest are given back."""
-        for kind, runner in self._runners.items():
-            if runner.periodic:
-                async with self._ledger.write() as tx:
+        async with self._ledger.write() as tx:
+            for kind, runner in self._runners.items():
+                if runner.periodic:
                     await jobs.enqueue(tx, kind, "all")
+            # A restart often brings the mended key.
+            await dead_letters.wake(tx, [kind for kind, runner in self._runners.items() if runner.essential])
         loop = asyncio.create_task(self._loop())
         try:
             yield
@@ -73,7 +82,7 @@ class Worker:
                         await jobs.release(tx, job, 0, failed=True)
 
     async def _loop(self) -> None:
-        renewed = time.monotonic()
+        renewed, swept = time.monotonic(), -float("inf")
         while self._running or not self._stopping:
             self._ledger.work_queued.clear()
             try:
@@ -82,6 +91,9 @@ class Worker:
                     await self._renew()
                 if not self._stopping:
                     await self._start_due()
+                if self._knows_all and time.monotonic() - swept > _SWEEP_SECONDS:
+                    swept = time.monotonic()
+                    await self._list_unknown()
             except Exception:
                 log.exception("can't reach the job queue")
                 await asyncio.sleep(1)
@@ -128,20 +140,56 @@ class Worker:
             if job.key not in ours:
                 task.cancel()
 
-    async def _run(self, job: Job) -> None:
-        backoff = min(0.5 * 2 ** min(job.attempts - 1, 10), MAX_BACKOFF_SECONDS)
-        failed = True
-        try:
-            again = await self._runners[job.kind].run(job)
-            failed = False
-        except NotNowError as error:
-            log.warning("job %s waits: %s", job.key, error)
-            again = backoff if error.seconds is None else error.seconds
-        except Exception:
-            log.exception("job %s failed on attempt %d", job.key, job.attempts)
-            again = backoff
-        try:
+    async def _list_unknown(self) -> None:
+        async with self._ledger.read() as tx:
+            keys = await dead_letters.unknown(tx, list(self._runners))
+        if keys:
             async with self._ledger.write() as tx:
-                await (jobs.finish(tx, job) if again is None else jobs.release(tx, job, again, failed=failed))
+                await dead_letters.add_unknown(tx, keys)
+        for key in keys:
+            log.error("job %s is a dead letter: %s", key, dead_letters.UNKNOWN_KIND)
+
+    async def _run(self, job: Job) -> None:
+        try:
+            try:
+                again = await self._runners[job.kind].run(job)
+            except Exception as error:  # noqa: BLE001 - it is classified and logged
+                await self._failed(job, error)
+                return
+            async with self._ledger.write() as tx:
+                await (jobs.finish(tx, job) if again is None else jobs.release(tx, job, again, failed=False))
         except Exception:
             log.exception("job %s will run again when its lease ends", job.key)
+
+    async def _failed(self, job: Job, error: Exception) -> None:
+        failure = classify(error)
+        if isinstance(failure, NotNowError):
+            log.warning("job %s waits: %s", job.key, str(failure))
+            delay = _backoff(job.attempts - 1) if failure.seconds is None else failure.seconds
+        elif isinstance(failure, CrashError) and job.failures + 1 < MOST_CRASHES:
+            log.error("job %s failed on attempt %d", job.key, job.attempts, exc_info=error)
+            delay = _backoff(job.failures)
+        else:
+            trace = error if isinstance(failure, CrashError) else None
+            log.error("job %s is a dead letter: %s", job.key, str(failure), exc_info=trace)
+            await self._give_up(job, failure)
+            return
+        async with self._ledger.write() as tx:
+            await jobs.release(tx, job, delay, failed=True, crashed=isinstance(failure, CrashError))
+
+    async def _give_up(self, job: Job, failure: JobError) -> None:
+        runner = self._runners[job.kind]
+        try:
+            if runner.on_dead:
+                await runner.on_dead(job, failure)
+        except Exception as error:
+            if isinstance(classify(error), NotNowError):
+                raise
+            log.exception("can't tell anyone that job %s failed", job.key)
+        rest = min(FIRST_REST * 2 ** min(job.failures, 10), LONGEST_REST)
+        async with self._ledger.write() as tx:
+            await dead_letters.add(tx, job, str(failure), rest if runner.periodic or runner.essential else None)
+
+
+def _backoff(earlier_runs: int) -> float:
+    return min(0.5 * 2.0 ** min(earlier_runs, 10), MAX_BACKOFF_SECONDS)

@@ -23,15 +23,24 @@ class Priority(IntEnum):
 
 @dataclass(frozen=True)
 class Job:
-    """`attempts` counts this run too: above 1, an earlier run failed or died at an unknown point."""
+    """`attempts` counts this run too: above 1, an earlier run failed or died at an unknown point.
+
+    `failures` are the earlier runs that crashed or were refused.
+    """
 
     key: str
     kind: str
-    payload: Mapping[str, Any]
+    stored_payload: str
     priority: Priority
     attempts: int
     wakes: int
     lease: str
+    failures: int
+
+    @property
+    def payload(self) -> Mapping[str, Any]:
+        """Parsed by the handler, so that a broken one fails its own job and not the claim of others."""
+        return json.loads(self.stored_payload)  # type: ignore[no-any-return]
 
     @property
     def ref(self) -> str:
@@ -104,11 +113,12 @@ async def claim(tx: Transaction, keys: Collection[str], lease_seconds: float) ->
         Job(
             r["key"],
             r["kind"],
-            json.loads(r["payload"]),
+            r["payload"],
             Priority(r["priority"]),
             r["attempts"],
             r["wakes"],
             r["lease"],
+            r["failures"],
         )
         for r in rows
     ]
@@ -122,23 +132,23 @@ async def renew(tx: Transaction, held: Collection[Job], lease_seconds: float) ->
 
 
 async def finish(tx: Transaction, job: Job) -> None:
-    if not await tx.run(jobs.delete().where(_held(job), jobs.c.wakes == job.wakes)):
+    if not await tx.run(jobs.delete().where(held(job), jobs.c.wakes == job.wakes)):
         await release(tx, job, 0, failed=False)
 
 
-async def release(tx: Transaction, job: Job, delay: float, *, failed: bool) -> None:
+async def release(tx: Transaction, job: Job, delay: float, *, failed: bool, crashed: bool = False) -> None:
     """Give the job back, to run again after `delay` seconds, or at once if it was asked for meanwhile."""
     later = now() + timedelta(seconds=delay)
     due_at = later if failed else case((jobs.c.wakes == job.wakes, _moment(later)), else_=_moment(now()))
-    attempts = job.attempts if failed else 0
-    await tx.run(
-        jobs.update().where(_held(job)).values(lease=None, leased_until=None, due_at=due_at, attempts=attempts)
-    )
+    well = {"attempts": 0, "failures": 0, "failed_at": None, "reason": ""}
+    state = {"failures": job.failures + crashed} if failed else well
+    await tx.run(jobs.update().where(held(job)).values(lease=None, leased_until=None, due_at=due_at, **state))
 
 
 async def waiting(tx: Transaction) -> dict[str, int]:
-    """How many jobs of each kind are due or running."""
-    counted = select(jobs.c.kind, func.count().label("n")).where(jobs.c.due_at <= now()).group_by(jobs.c.kind)
+    """How many jobs of each kind are due or running, less the dead letters."""
+    is_due = (jobs.c.due_at <= now()) & jobs.c.failed_at.is_(None)
+    counted = select(jobs.c.kind, func.count().label("n")).where(is_due).group_by(jobs.c.kind)
     return {row["kind"]: row["n"] for row in await tx.rows(counted)}
 
 
@@ -146,5 +156,5 @@ def _moment(value: datetime) -> ColumnElement[datetime]:
     return literal(value, jobs.c.due_at.type)
 
 
-def _held(job: Job) -> ColumnElement[bool]:
+def held(job: Job) -> ColumnElement[bool]:
     return (jobs.c.key == job.key) & (jobs.c.lease == job.lease)

@@ -249,10 +249,12 @@ posts = Table(
     _link("subject_key", required=False), Column("thread_ts", Text), Column("ts", Text), _when(), *_flags("withdrawn"),
 )  # fmt: skip
 
-# `wakes` counts how often a job was asked for, so that a request made while it runs is not lost.
+# `wakes` counts how often a job was asked for, so that a request made while it runs is not lost. `failures` counts
+# its crashes and refusals, but no outages. A dead letter has a `failed_at` and a `reason`.
 jobs = Table(
     "jobs", metadata, _key("key"), *_texts("kind", "payload"), _when("due_at"), _count("priority"), _count("attempts"),
     _count("wakes"), Column("lease", Text), Column("leased_until", Moment),
+    Column("failures", Integer, nullable=False, server_default="0"), Column("failed_at", Moment), *_added("reason"),
     Index("ix_jobs_due", "priority", "due_at"),
 )  # fmt: skip
 

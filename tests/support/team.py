@@ -13,7 +13,7 @@ from sqlalchemy import select
 import seed.demo
 from bot.settings import Settings
 from handlers.slack.bot import Bot
-from memory.ledger import customers, jobs, schema
+from memory.ledger import customers, dead_letters, jobs, schema
 from tests.support.workspace import Workspace
 
 DEMO = Path(seed.demo.__file__).parent
@@ -55,7 +55,8 @@ async def idle(slack, ledger, within=90):
     async def nothing_waits():
         await asyncio.sleep(0.1)
         async with ledger.read() as tx:
-            retrying = await tx.value(select(schema.jobs.c.key).where(schema.jobs.c.attempts > 0))
+            tried = (schema.jobs.c.attempts > 0) & ~dead_letters.IS_DEAD
+            retrying = await tx.value(select(schema.jobs.c.key).where(tried))
             behind = await tx.value(select(schema.documents.c.id).where(schema.documents.c.dirty))
             return not (retrying or behind or await jobs.waiting(tx))
 

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from memory.jobs.worker import Runner
 from memory.ledger import Ledger, Transaction, audit, customers, documents, jobs, now, posts, schema
+from memory.ledger.dead_letters import IS_DEAD
 from memory.ledger.jobs import Job, Priority
 from memory.ledger.pacing import Turns
 from memory.ledger.posts import POST, Post
@@ -110,7 +111,7 @@ def runner(ledger: Ledger, banks: Banks, home: Path) -> Runner:
             return await _after_refusal(ledger, job.ref)
         return (_OUTAGE_SECONDS if pending.outage else _SOON_SECONDS) if pending else None
 
-    return Runner(run, live=2)
+    return Runner(run, live=2, essential=True)
 
 
 async def _after_refusal(ledger: Ledger, key: str) -> float:
@@ -128,8 +129,11 @@ async def _ask_slack_again(tx: Transaction, key: str, due: datetime | None = Non
 
 
 async def _still_in_slack(tx: Transaction, key: str) -> list[Post]:
-    post = schema.posts.c
-    return await posts.where(tx, (post.subject_key == key) & post.withdrawn & post.ts.is_not(None))
+    """Their own posts, and other people's whose update became a dead letter, and so still name them."""
+    post, found = schema.posts.c, await receipt.get(tx, key)
+    dead = select(schema.jobs.c.key).where(schema.jobs.c.key == f"{POST}:" + post.id, IS_DEAD).exists()
+    not_updated = post.id.in_(found.progress.posts if found else ()) & dead
+    return await posts.where(tx, (((post.subject_key == key) & post.withdrawn) | not_updated) & post.ts.is_not(None))
 
 
 async def in_slack(tx: Transaction, found: Receipt) -> Pending:
@@ -137,7 +141,7 @@ async def in_slack(tx: Transaction, found: Receipt) -> Pending:
     post = schema.posts.c
     ours = {*await tx.column(select(post.id).where(post.subject_key == found.reference)), *found.progress.posts}
     job = schema.jobs.c
-    resting = (job.attempts == 0) & (job.due_at > now())  # refused, and to be asked for again later
+    resting = ((job.attempts == 0) | IS_DEAD) & (job.due_at > now())  # refused, and to be asked for again later
     queued = {
         key.removeprefix(f"{POST}:") for key in await tx.column(select(job.key).where(job.kind == POST, ~resting))
     }
