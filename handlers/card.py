@@ -165,8 +165,11 @@ def _memory_line(item: Evidence, answer: Answer, said: str) -> str:
 
 
 def _is_held_back(item: Evidence, answer: Answer) -> bool:
-    is_a_fact = any(item.number in fact.cites for fact in answer.facts)
-    return item.cited and item.caution.holds_back and answer.form is not Form.DIRECT and not is_a_fact
+    """One that a lead marked after it was given as a step stays there, with its caution."""
+    is_told = any(item.number in fact.cites for fact in answer.facts) or (
+        item.reworded and any(item.number in step.cites for step in answer.reply.steps)
+    )
+    return item.cited and item.caution.holds_back and answer.form is not Form.DIRECT and not is_told
 
 
 def _once_done(item: Evidence, zone: tzinfo) -> str:
@@ -319,7 +322,7 @@ def _shown(answer: Answer, items: Iterable[Evidence], most: int) -> list[Evidenc
 
 def _footnotes(answer: Answer) -> Iterator[str]:
     if reworded := _numbers(item.number for item in answer.briefing.playbook if item.reworded):
-        yield f"A lead has since corrected {reworded}: the new words are shown."
+        yield f"A lead has since corrected {reworded}: it is shown as it stands now."
     if answer.unread_attachment:
         yield "📎 I haven't read the attachment; paste what matters as text."
     reply = answer.reply

@@ -8,7 +8,7 @@ from bot.desk import Refusal
 from bot.features import handovers
 from handlers.promises import KEEP_PROMISE, promise_line
 from handlers.slack.access import Role
-from handlers.slack.blocks import Rendered, button, context, field, modal, section, user_box
+from handlers.slack.blocks import Rendered, actions, button, context, field, modal, section, user_box
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import Route, Router
@@ -62,14 +62,15 @@ async def threads_section(page: Page, *, mine: bool = False) -> list[Json]:
 async def promises_section(page: Page, *, mine: bool = False) -> list[Json]:
     desk, owner = page.bot.desk, page.user if mine else page.place.agent
     promises, names = page.show(await handovers.open_promises(desk, owner, page.window(LONG_PAGE)))
-    rows = [promise_row(one, names, desk.today(), assignable=not mine) for one in promises]
+    rows = [block for one in promises for block in promise_row(one, names, desk.today(), assignable=not mine)]
     return listed("My promises" if mine else "Open promises, soonest first", rows, empty="None.", above=page.filters)
 
 
 async def overdue_section(page: Page) -> list[Json]:
     desk = page.bot.desk
     overdue, names = page.show(await handovers.open_promises(desk, "", page.window(SHORT_PAGE), only_overdue=True))
-    return listed("Overdue promises", [promise_row(one, names, desk.today(), assignable=True) for one in overdue])
+    rows = [block for one in overdue for block in promise_row(one, names, desk.today(), assignable=True)]
+    return listed("Overdue promises", rows)
 
 
 def thread_row(thread: OpenThread, names: Names, at: datetime, *, assignable: bool) -> Json:
@@ -79,12 +80,13 @@ def thread_row(thread: OpenThread, names: Names, at: datetime, *, assignable: bo
     return _row_with_owner(text, ticket.id, ticket.owner, ASSIGN_THREAD) if assignable else section(text)
 
 
-def promise_row(promise: Promise, names: Names, today: date, *, assignable: bool) -> Json:
+def promise_row(promise: Promise, names: Names, today: date, *, assignable: bool) -> list[Json]:
     text = f"{names.about(promise.subject_key, promise.ticket_id)}\n{promise_line(promise, today, 220)}"
+    keep = button("Mark kept", KEEP_PROMISE, promise.id)
     if not assignable:
-        return section(text, button("Mark kept", KEEP_PROMISE, promise.id))
+        return [section(text, keep)]
     named = f" · {person(promise.owner)}" if promise.owner and not is_user_id(promise.owner) else ""
-    return _row_with_owner(text + named, promise.id, promise.owner, ASSIGN_PROMISE)
+    return [_row_with_owner(text + named, promise.id, promise.owner, ASSIGN_PROMISE), actions(keep)]
 
 
 def handover_form(place: Place) -> Json:

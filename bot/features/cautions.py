@@ -14,7 +14,7 @@ _UNAPPROVED = "risky, and not approved by a lead"
 
 def of_fix(fix: Fix) -> Caution:
     """The risk is read from the words each time, so a fix is held back before any job has listed it for review."""
-    return Caution(fix.caveat, risk_of(fix.text), fix.approved)
+    return Caution(fix.caveat, fix.marked_risk or risk_of(fix.text), fix.approved)
 
 
 async def marked(tx: Transaction, items: Sequence[Evidence]) -> tuple[Evidence, ...]:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
 from bot.desk import Desk, Refusal
+from bot.features import cautions
 from bot.features.lists import Labels, Listing, Window, labels_for
 from bot.features.workspace import name_of
 from memory.ledger import (
@@ -31,7 +32,7 @@ from memory.ledger.scrubbing import scrub
 from memory.ledger.worklists import FailingFix
 from memory.privacy.scrubbing import Keep, lexicon
 from memory.privacy.spans import MASK
-from memory.values import Entry, EntryKind, Fix, ResolutionDraft, SourceKind, State
+from memory.values import Caution, Entry, EntryKind, Fix, ResolutionDraft, Risk, SourceKind, State
 from memory.values.phrasing import covers, fingerprint
 
 Memory = Entry | Fix
@@ -74,13 +75,14 @@ class Impact:
 class Erratum:
     """A change as one thread is told of it: what its own answer was given, and the new words if there are any.
 
-    Of a reworded playbook fix there is no `was`: what the lead took out may be another customer's.
+    Of a reworded or withheld playbook fix there is no `was`: what the lead took out may be another customer's.
     """
 
     change: Correction
     was: str
     now: str
     lead: str
+    caution: Caution = field(default_factory=Caution)
 
 
 async def _find(tx: Transaction, source_id: str) -> Memory | None:
@@ -97,12 +99,21 @@ def _require_live(memory: Memory | None) -> Memory:
     return memory
 
 
-async def retract(desk: Desk, source_id: str, reason: str, *, by: str) -> str:
-    """Take an entry or a fix out of memory, with what repeats it on the tickets that it closed. Returns the batch."""
+async def retract(desk: Desk, source_id: str, reason: str, *, by: str, withhold: bool = False) -> str:
+    """Take an entry or a fix out of memory, with what repeats it on the tickets that it closed. Returns the batch.
+
+    With `withhold`, a fix's words also leave the threads that were given it.
+    """
     async with desk.ledger.write() as tx:
         memory = _require_live(await _find(tx, source_id))
         echoes: list[Edit] = [(entry, _RETRACT) for entry in await _echoes_of(tx, memory)]
-        return await _apply_edits(tx, [(memory, _RETRACT), *echoes], Change.RETRACTED, reason, by)
+        changed: Mapping[str, Any] = _RETRACT
+        if withhold and isinstance(memory, Fix):
+            changed = {**_RETRACT, "withheld": True}
+            reason = _without_what_went(reason, [memory.problem, memory.text, memory.router, memory.caveat], [])
+        batch = await _apply_edits(tx, [(memory, changed), *echoes], Change.RETRACTED, reason, by)
+        await _refresh_threads(tx, batch)
+        return batch
 
 
 async def retire(desk: Desk, fix_id: str, *, by: str) -> str:
@@ -112,8 +123,13 @@ async def retire(desk: Desk, fix_id: str, *, by: str) -> str:
         return await _apply_edits(tx, [(fix, _RETRACT)], Change.RETRACTED, "Retired in the review of fixes.", by)
 
 
-async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDraft, reason: str, *, by: str) -> str:
-    """Reword the `revision` that the lead was shown. An entry's new text is `words.fix`. Returns the batch."""
+async def correct(
+    desk: Desk, source_id: str, revision: int, words: ResolutionDraft, reason: str, *, by: str, risk: Risk | None = None
+) -> str:
+    """Reword the `revision` that the lead was shown, and mark a fix with `risk` or with none. Returns the batch.
+
+    An entry's new text is `words.fix`.
+    """
     async with desk.ledger.write() as tx:
         memory = _require_live(await _find(tx, source_id))
         if memory.revision != revision:
@@ -126,9 +142,11 @@ async def correct(desk: Desk, source_id: str, revision: int, words: ResolutionDr
             wanted = {"text": clean(words.fix)}
         if not wanted["text"]:
             raise Refusal("Write the right words. To take it out altogether, use Retract.", field="text")
-        if not (changed := {name: text for name, text in wanted.items() if text != getattr(memory, name)}):
+        changed = {name: text for name, text in wanted.items() if text != getattr(memory, name)}
+        marked = _marking(memory, risk) if isinstance(memory, Fix) else {}
+        if not (changed or marked):
             raise Refusal("Nothing was changed.", field="text")
-        edits: list[Edit] = [(memory, {**changed, "router_edited": True} if "router" in changed else changed)]
+        edits: list[Edit] = [(memory, {**changed, **marked} | ({"router_edited": True} if "router" in changed else {}))]
         if fingerprint(wanted["text"]) != fingerprint(memory.text):
             for entry in await _echoes_of(tx, memory):
                 is_ending = entry.kind is EntryKind.RESOLUTION
@@ -168,7 +186,7 @@ async def tell_threads(desk: Desk, batch: str, *, by: str) -> None:
             await audit.record(tx, by, "correction.posted", ticket.id, subject_key=ticket.subject_key, detail=batch)
 
 
-async def add_fix(desk: Desk, words: ResolutionDraft, *, by: str) -> tuple[Fix, bool]:
+async def add_fix(desk: Desk, words: ResolutionDraft, *, by: str, risk: Risk | None = None) -> tuple[Fix, bool]:
     """A lead's own entry, and whether it is new. A fix that the playbook already has gains the problem."""
     _require_words(words)
     async with desk.ledger.write() as tx:
@@ -176,6 +194,8 @@ async def add_fix(desk: Desk, words: ResolutionDraft, *, by: str) -> tuple[Fix, 
         fix = await fixes.teach(tx, None, words, by=by, at=at)
         if fix.state is State.RETRACTED:
             raise Refusal("A lead retracted this very fix. Undo that under Changes in App Home.", field="text")
+        if risk and (marked := _marking(fix, risk)):
+            fix = await fixes.revise(tx, replace(fix, **marked))
         await audit.record(tx, by, "fix.added", fix.id)
     return fix, fix.created_at == at
 
@@ -237,8 +257,11 @@ async def erratum(desk: Desk, batch: str, ticket_id: str) -> Erratum | None:
         change, key = made[0], uses[0].subject_key
         memory, lead = await _find(tx, change.source_id), await name_of(tx, change.by)
         if change.source_kind is SourceKind.FIX:
+            if not isinstance(memory, Fix) or memory.withheld:
+                return Erratum(change, "", "", lead)
             is_reworded = change.action is Change.CORRECTED and not change.undone_at
-            return Erratum(change, "" if is_reworded else item.fix or item.text, memory.text if memory else "", lead)
+            was = "" if is_reworded else item.fix or item.text
+            return Erratum(change, was, memory.text, lead, cautions.of_fix(memory))
         if isinstance(memory, Entry) and await _subject_key(tx, memory) == key:
             was = (await mentions.mask_others(tx, change.before.get("text", memory.text), key))[0]
             return Erratum(change, was, memory.bank_text, lead)
@@ -274,6 +297,11 @@ def _require_words(words: ResolutionDraft) -> None:
             raise Refusal("Say it in words.", field=name)
 
 
+def _marking(fix: Fix, risk: Risk | None) -> dict[str, Any]:
+    """The fields that change. An approval was given for another risk, so it lapses."""
+    return {} if risk is fix.marked_risk else {"marked_risk": risk, "approved": False}
+
+
 def _without_what_went(reason: str, before: Sequence[str], after: Sequence[str]) -> str:
     """A reason is posted, and may quote the very name or login that its edit takes out."""
     was, kept = (set(_TOKEN.findall(" ".join(texts).lower())) for texts in (before, after))
@@ -283,9 +311,9 @@ def _without_what_went(reason: str, before: Sequence[str], after: Sequence[str])
 
 
 async def _refresh_threads(tx: Transaction, batch: str) -> None:
-    """Posts that quote a reworded playbook fix follow it, behind live work."""
+    """Posts that quote a reworded or withheld playbook fix follow it, behind live work."""
     change = (await corrections.of_batch(tx, batch))[0]
-    if change.source_kind is SourceKind.FIX and change.action is Change.CORRECTED:
+    if change.source_kind is SourceKind.FIX and (change.action is Change.CORRECTED or "withheld" in change.before):
         for ticket_id in {use.ticket_id for use in await corrections.uses_before(tx, batch)}:
             await posts.refresh(tx, ticket_id=ticket_id, priority=Priority.BACKGROUND)
 

@@ -9,7 +9,7 @@ from bot.features.lists import Labels, Listing, Window
 from bot.understand import risks
 from memory.ledger import Transaction, audit, corrections, doubts, fixes, posts
 from memory.ledger.doubts import Doubt, Reason, Unassessed
-from memory.ledger.pacing import Turns
+from memory.ledger.pacing import Turns, batches
 from memory.values import Fix, Risk, State
 from memory.values.phrasing import figures, key_words
 
@@ -18,6 +18,7 @@ Seen = tuple[str, int]
 
 _ROUND_SECONDS = 60.0
 _MOST_IN_A_ROUND, _MOST_COMPARED = 2_000, 20_000
+_KEPT_AT_ONCE = 500
 _NEAR = 0.65
 _RARE_WORDS, _MOST_WITH_A_WORD = 4, 200
 _CHANGED = "This fix has been changed or dealt with since. Look at the list again."
@@ -85,7 +86,7 @@ async def keep(desk: Desk, reason: Reason, seen: Sequence[Seen], *, by: str) -> 
     async with desk.ledger.write() as tx:
         for one in seen:
             fix = await _unchanged(tx, one)
-            await doubts.keep(tx, fix.id, reason)
+            await doubts.keep(tx, [fix.id], reason)
             await audit.record(tx, by, "fix.approved" if reason is Reason.RISKY else "fix.kept", fix.id, detail=reason)
 
 
@@ -96,7 +97,7 @@ async def keep_all(desk: Desk, reason: Reason, *, by: str) -> None:
     async with desk.ledger.write() as tx:
         ids = await doubts.ids_of(tx, reason)
         await audit.record(tx, by, "fix.kept", "all", detail=f"{reason}: {len(ids)}")
-    await Turns.at(desk.ledger).each(ids, lambda tx, fix_id: doubts.keep(tx, fix_id, reason))
+    await Turns.at(desk.ledger).each(batches(ids, _KEPT_AT_ONCE), lambda tx, some: doubts.keep(tx, some, reason))
 
 
 async def merge(desk: Desk, gone: Seen, kept: Seen, *, by: str) -> None:

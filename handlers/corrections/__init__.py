@@ -12,7 +12,7 @@ from handlers.slack.router import Route, Router
 from handlers.slack.screens import LONG_PAGE, SHORT_PAGE, Names, Page, Place, Screen, listed, opens, paged
 from handlers.slack.text import Json
 from memory.ledger.posts import Post
-from memory.values import ResolutionDraft
+from memory.values import ResolutionDraft, Risk
 
 
 def register(router: Router) -> None:
@@ -56,18 +56,19 @@ async def add_fix_form(asked: Interaction, place: Place) -> Json:
 async def correct(asked: Interaction) -> Json:
     place, reason = Place.of(asked.metadata), asked.form["reason"]
     source_id, revision = paged(place.ref)
-    batch = await corrections.correct(asked.bot.desk, source_id, revision, _draft(asked), reason, by=asked.user)
+    desk, words = asked.bot.desk, _draft(asked)
+    batch = await corrections.correct(desk, source_id, revision, words, reason, by=asked.user, risk=_risk(asked))
     return await _impact_modal(asked, place, batch)
 
 
 async def retract(asked: Interaction) -> Json:
-    place = Place.of(asked.metadata)
-    batch = await corrections.retract(asked.bot.desk, place.ref, asked.form["reason"], by=asked.user)
+    place, withhold = Place.of(asked.metadata), bool(asked.form.get("withhold"))
+    batch = await corrections.retract(asked.bot.desk, place.ref, asked.form["reason"], by=asked.user, withhold=withhold)
     return await _impact_modal(asked, place, batch)
 
 
 async def add_fix(asked: Interaction) -> Json:
-    fix, is_new = await corrections.add_fix(asked.bot.desk, _draft(asked), by=asked.user)
+    fix, is_new = await corrections.add_fix(asked.bot.desk, _draft(asked), by=asked.user, risk=_risk(asked))
     return views.added_modal(fix, Place.of(asked.metadata), is_new=is_new)
 
 
@@ -108,6 +109,10 @@ async def changes_section(page: Page) -> list[Json]:
 def _draft(asked: Interaction) -> ResolutionDraft:
     form = asked.form
     return ResolutionDraft(form.get("problem", ""), form["text"], form.get("router", ""), caveat=form.get("caveat", ""))
+
+
+def _risk(asked: Interaction) -> Risk | None:
+    return next((risk for risk in Risk if risk == asked.form.get("risk")), None)
 
 
 async def _impact_modal(asked: Interaction, place: Place, batch: str, page: int = 0) -> Json:

@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from bot.features import cautions
 from bot.features.corrections import Erratum, Held, Impact, Memory
-from handlers.cautions import CAVEAT_HINT, caution_blocks, with_caution
+from handlers.cautions import CAVEAT_HINT, RISKS, caution_blocks, with_caution
 from handlers.slack.blocks import (
     DIVIDER,
     INPUT_LIMIT,
@@ -15,9 +15,11 @@ from handlers.slack.blocks import (
     context,
     field,
     header,
+    option,
     pager,
     quoted,
     section,
+    select,
     text_box,
 )
 from handlers.slack.screens import AUDIT, Names, Place, headline
@@ -44,6 +46,8 @@ MOST_SOURCES = 20
 PLAYBOOK_TITLE = "Playbook"
 VERBS, PLAYBOOK_VERBS = ("Correct", "Retract"), ("Edit", "Retire")
 _REASON_HINT = "Agents read this in a posted correction. Customers' names are taken out."
+_WITHHELD = "Its words are being taken out of earlier answers, and no correction quotes them."
+_STILL_QUOTED = "Earlier answers and corrections quote it. If it holds something private, undo and retract it anew."
 
 
 def change_buttons(item: Evidence, labels: tuple[str, str] = VERBS) -> list[Json]:
@@ -85,7 +89,7 @@ def correct_form(held: Held, names: Names, place: Place, product: str) -> Json:
     if len(memory.text) > INPUT_LIMIT:
         blocks.append(context("It is too long for this form. What you save replaces all of it."))
     if isinstance(memory, Fix):
-        blocks += _fix_fields(product, memory.problem, memory.text, memory.router, memory.caveat)
+        blocks += _fix_fields(product, memory)
         blocks.append(context("A changed fix also replaces the resolution of each ticket that it solved."))
     else:
         blocks.append(field("text", "What it should say", text_box(memory.text, multiline=True)))
@@ -101,13 +105,14 @@ def retract_form(held: Held, names: Names, place: Place) -> Json:
         *_in_full(memory),
         context(f"It will be out of the very next answer{also}. You can undo this."),
         _reason_field(),
+        *([_withhold_field()] if isinstance(memory, Fix) else []),
     ]
     verb = _verbs(place)[1]
     return place.but(ref=memory.id).screen(verb, blocks, form=RETRACT_FORM, submit=verb)
 
 
 def add_fix_form(place: Place, product: str) -> Json:
-    return place.screen("Add a fix", _fix_fields(product, "", "", "", ""), form=ADD_FIX_FORM, submit="Add")
+    return place.screen("Add a fix", _fix_fields(product, None), form=ADD_FIX_FORM, submit="Add")
 
 
 def added_modal(fix: Fix, place: Place, *, is_new: bool) -> Json:
@@ -136,6 +141,8 @@ def impact_modal(impact: Impact, names: Names, place: Place, page: int) -> Json:
         what = "it" if change.action is Change.RETRACTED else "the old wording"
         echoes = f", or the {counted(impact.echoes, 'line')} of history that said the same" if impact.echoes else ""
         blocks.append(context(f"From now on no answer uses {what}{echoes}."))
+        if isinstance(memory, Fix) and change.action is Change.RETRACTED:
+            blocks.append(context(_WITHHELD if memory.withheld else _STILL_QUOTED))
         if untold := len(impact.untold):
             label = f"Post a correction in {counted(untold, 'thread')}"
             buttons.append(button(label, TELL_THREADS, change.batch, "primary"))
@@ -150,13 +157,14 @@ def impact_modal(impact: Impact, names: Names, place: Place, page: int) -> Json:
 def correction_message(erratum: Erratum) -> Rendered:
     change, was, now = erratum.change, erratum.was, erratum.now
     if change.undone_at:
-        said = f"↩️ A correction that stood here was taken back. This holds again: {line(was, 400)}"
-        return Rendered("Correction taken back", [context(said)])
+        again = with_caution(f" This holds again: {line(was, 400)}", erratum.caution) if was else ""
+        return Rendered("Correction taken back", [context(f"↩️ A correction that stood here was taken back.{again}")])
     lines = [f"⚠️ *Correction.* An answer above used a memory that {line(erratum.lead, 80)} has {change.action}."]
     if change.action is Change.RETRACTED:
-        lines.append(f"*Don't rely on:* {line(was, 600)}")
+        lines.append(f"*Don't rely on:* {line(was, 600) if was else 'the fix that has been removed from that answer'}")
     else:
         lines += [f"*{label}:* {line(text, 700)}" for label, text in (("It said", was), ("It now says", now)) if text]
+        lines[-1] = with_caution(lines[-1], erratum.caution)
     lines.append(f"*Why:* {line(change.reason, 500)}")
     advice = "If you passed it on, tell the customer. Mention me for a fresh answer."
     return Rendered("Correction to an earlier answer", [section("\n".join(lines)), context(advice)])
@@ -219,13 +227,23 @@ def _buttons(source_id: str, labels: tuple[str, str] = VERBS) -> list[Json]:
     return [button(labels[0], CORRECT, source_id), button(labels[1], RETRACT, source_id)]
 
 
-def _fix_fields(product: str, problem: str, text: str, router: str, caveat: str) -> list[Json]:
+def _fix_fields(product: str, fix: Fix | None) -> list[Json]:
+    problem, text, router, caveat = (fix.problem, fix.text, fix.router, fix.caveat) if fix else ("", "", "", "")
+    risks = [option("Let the bot judge", "unmarked"), *(option(f"It {does}", risk) for risk, does in RISKS.items())]
+    risk = select("Mark as risky", "value", risks, fix.marked_risk if fix else None)
     return [
         field("problem", "Problem", text_box(problem, multiline=True), hint="As an agent would describe it."),
         field("text", "Fix", text_box(text, multiline=True), hint="Names and numbers are kept out of the playbook."),
         field("caveat", "Caveat", text_box(caveat, limit=600), optional=True, hint=CAVEAT_HINT),
+        field("risk", "Risk", risk, optional=True, hint="A risky fix is no step until a lead approves it."),
         field("router", product, text_box(router, limit=100), optional=True),
     ]
+
+
+def _withhold_field() -> Json:
+    box = {"type": "checkboxes", "action_id": "value", "options": [option("Take its words out of threads", "yes")]}
+    hint = "Otherwise earlier answers in other customers' threads keep it, and a correction quotes it there."
+    return field("withhold", "If it holds something private", box, optional=True, hint=hint)
 
 
 def _reason_field() -> Json:

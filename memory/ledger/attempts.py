@@ -63,9 +63,9 @@ async def set_unconfirmed(tx: Transaction, fix_id: str, ticket: Ticket, *, uncon
     await tx.run(attempts.update().where(own).values(unconfirmed=unconfirmed))
 
 
-async def confirm(tx: Transaction, fix_id: str) -> None:
-    """A lead vouches for the fix, so the tickets that it was read from count in its record."""
-    await tx.run(attempts.update().where(attempts.c.fix_id == fix_id).values(unconfirmed=False))
+async def confirm(tx: Transaction, fix_ids: Collection[str]) -> None:
+    """A lead vouches for these fixes, so the tickets that they were read from count in their records."""
+    await tx.run(attempts.update().where(attempts.c.fix_id.in_(fix_ids)).values(unconfirmed=False))
 
 
 async def take_back(tx: Transaction, ticket: Ticket) -> None:

@@ -31,7 +31,6 @@ class Reason(StrEnum):
 class Doubt:
     fix: Fix
     reason: Reason
-    risk: Risk | None
     twin: Fix | None
 
 
@@ -59,26 +58,23 @@ async def waiting(tx: Transaction, only: Reason | None, *, offset: int, limit: i
     chosen = select(listed).where(listed.c.reason == only if only else listed.c.reason.is_not(None))
     rows = await tx.rows(chosen.order_by(place, listed.c.created_at.desc(), listed.c.id).offset(offset).limit(limit))
     twins = await fixes.many(tx, [row["twin_of"] for row in rows if row["reason"] == Reason.TWIN])
-    return [
-        Doubt(as_value(Fix, row), Reason(row["reason"]), row["risk"] and Risk(row["risk"]), twins.get(row["twin_of"]))
-        for row in rows
-    ]
+    return [Doubt(as_value(Fix, row), Reason(row["reason"]), twins.get(row["twin_of"])) for row in rows]
 
 
 async def ids_of(tx: Transaction, reason: Reason) -> list[str]:
     return await tx.column(select(_FIXES.id).where(_LIVE, _reason() == reason))
 
 
-async def keep(tx: Transaction, fix_id: str, reason: Reason) -> None:
+async def keep(tx: Transaction, ids: Collection[str], reason: Reason) -> None:
     """A lead settles that doubt. Only a fix that was shown as risky is approved as such."""
     changes: dict[Reason, dict[str, object]] = {Reason.RISKY: {"approved": True}, Reason.TWIN: {"twin_of": None}}
-    await tx.run(schema.fixes.update().where(_FIXES.id == fix_id).values(reviewed_at=now(), **changes.get(reason, {})))
+    await tx.run(schema.fixes.update().where(_FIXES.id.in_(ids)).values(reviewed_at=now(), **changes.get(reason, {})))
     if reason in (Reason.RISKY, Reason.UNCONFIRMED):
-        await attempts.confirm(tx, fix_id)
+        await attempts.confirm(tx, ids)
 
 
 async def merge(tx: Transaction, gone: Fix, kept: Fix) -> None:
-    """`kept` gets the other's problems, record and caveat, and whatever is taught in the other's words from now on."""
+    """`kept` gets the other's problems, record, caveat and mark, and whatever is later taught in the other's words."""
     of_gone, on_kept = _TRIES.fix_id == gone.id, schema.attempts.alias()
     tried_both = _TRIES.ticket_id.in_(select(on_kept.c.ticket_id).where(on_kept.c.fix_id == kept.id))
     await tx.run(schema.attempts.delete().where(of_gone, tried_both, ~_TRIES.from_resolution))
@@ -94,6 +90,8 @@ async def merge(tx: Transaction, gone: Fix, kept: Fix) -> None:
     blank = dict.fromkeys(("problem", "text", "router", "caveat"), "")
     await tx.run(update.where(_FIXES.id == gone.id).values(state=State.DELETED, merged_into=kept.id, **blank))
     await tx.run(schema.corrections.update().where(schema.corrections.c.source_id == gone.id).values(before=""))
+    if gone.marked_risk and not kept.marked_risk:
+        kept = replace(kept, marked_risk=gone.marked_risk, approved=False)
     await fixes.revise(tx, replace(kept, caveat=fixes.joined(kept.caveat, gone.caveat)))
 
 
@@ -129,7 +127,7 @@ def _reason() -> ColumnElement[str]:
     since, twin = now() - UNUSED_AFTER, schema.fixes.alias()
     is_used = exists().where(_TRIES.fix_id == _FIXES.id, _TRIES.at >= since)
     return case(
-        (_FIXES.risk.is_not(None) & ~_FIXES.approved, Reason.RISKY.value),
+        (func.coalesce(_FIXES.marked_risk, _FIXES.risk).is_not(None) & ~_FIXES.approved, Reason.RISKY.value),
         (exists().where(twin.c.id == _FIXES.twin_of, twin.c.state == State.LIVE), Reason.TWIN.value),
         (_FIXES.id.in_(attempts.UNCONFIRMED_FIXES), Reason.UNCONFIRMED.value),
         ((func.coalesce(_FIXES.reviewed_at, _FIXES.created_at) < since) & ~is_used, Reason.UNUSED.value),

@@ -1,4 +1,5 @@
-"""A stored answer as its thread may see it: without the words that a lead has since taken out of a playbook fix.
+"""A stored answer as its thread may see it: without the words that a lead has since taken out of a playbook fix, and
+with the risk that a lead has since given one.
 
 Nothing is written, so the audit keeps the evidence as it was, and an undo needs no work.
 """
@@ -8,16 +9,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
 from memory.ledger.corrections import Change
 from memory.ledger.database import Transaction
 from memory.ledger.schema import answers, corrections, evidence, evidence_sources, fixes
-from memory.values import Answer, Evidence, Step, SubjectKind
+from memory.values import Answer, Caution, Evidence, Risk, Step, SubjectKind
 from memory.values.phrasing import covers, key_words
 
 _FIELDS = {"problem": "problem", "text": "fix", "router": "router", "caveat": "caveat"}
 """A fix's columns, and the evidence's that hold them."""
+_WITHHELD = {"problem": "[removed by a lead]", "text": "[removed by a lead]", "router": "", "caveat": ""}
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class _Edit:
 
 async def applied(tx: Transaction, answer: Answer) -> Answer:
     """A summary or a follow-up repeats the steps of earlier answers, so the edits of its whole thread apply."""
-    if not (edits := await _edits_on(tx, answer.ticket_id)):
+    edits, marks = await _changes_on(tx, answer.ticket_id)
+    if not (edits or marks):
         return answer
     briefing, reply = answer.briefing, answer.reply
     # What the thread was told of its own customer is no part of the playbook.
@@ -57,6 +60,8 @@ async def applied(tx: Transaction, answer: Answer) -> Answer:
 
     def item(given: Evidence) -> Evidence:
         mine = [one for one in edits if (one.answer_id, one.number) == (answer.id, given.number)]
+        if mark := marks.get((answer.id, given.number)):
+            given = replace(given, caution=replace(mark, caveat=given.caution.caveat), reworded=True)
         return _reworded(given, {one.field: one.now for one in mine}) if mine else given
 
     briefing = replace(
@@ -87,12 +92,14 @@ def _reworded(item: Evidence, now: Mapping[str, str]) -> Evidence:
     )
 
 
-async def _edits_on(tx: Transaction, ticket_id: str | None) -> list[_Edit]:
+async def _changes_on(tx: Transaction, ticket_id: str | None) -> tuple[list[_Edit], dict[tuple[str, int], Caution]]:
+    """The edits, and the marked risks by answer and evidence number."""
     its_item = (evidence.c.answer_id == answers.c.id) & (evidence.c.number == evidence_sources.c.number)
     rows = await tx.rows(
         select(
             *evidence.c["answer_id", "number", *_FIELDS.values()],
             *(fixes.c[name].label(f"now_{name}") for name in _FIELDS),
+            *fixes.c["marked_risk", "approved", "withheld"],
             corrections.c.before,
         )
         .join_from(answers, evidence_sources, evidence_sources.c.answer_id == answers.c.id)
@@ -100,12 +107,22 @@ async def _edits_on(tx: Transaction, ticket_id: str | None) -> list[_Edit]:
         .join(corrections, corrections.c.source_id == evidence_sources.c.source_id)
         .join(fixes, fixes.c.id == corrections.c.source_id)
         .where(answers.c.ticket_id == ticket_id, evidence.c.bank == SubjectKind.PLAYBOOK)
-        .where(corrections.c.action == Change.CORRECTED, corrections.c.undone_at.is_(None))
+        .where(or_(corrections.c.action == Change.CORRECTED, fixes.c.withheld), corrections.c.undone_at.is_(None))
         .where(corrections.c.revision > evidence_sources.c.revision, fixes.c.text != "")
     )
-    return [
-        _Edit(row["answer_id"], row["number"], field, row[field], row[f"now_{name}"])
+    edits = [
+        _Edit(
+            row["answer_id"],
+            row["number"],
+            field,
+            row[field],
+            _WITHHELD[name] if row["withheld"] else row[f"now_{name}"],
+        )
         for row in rows
         for name, field in _FIELDS.items()
-        if name in json.loads(row["before"] or "{}")
+        if row["withheld"] or name in json.loads(row["before"] or "{}")
     ]
+    marked = (row for row in rows if row["marked_risk"])
+    return edits, {
+        (row["answer_id"], row["number"]): Caution("", Risk(row["marked_risk"]), row["approved"]) for row in marked
+    }

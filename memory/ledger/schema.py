@@ -170,7 +170,8 @@ fixes = Table(
     "fixes", metadata, _key(), *_texts("problem", "text", "router", "created_by"), _link("fingerprint"),
     _when("created_at", index=True), _count("revision", 1), *_texts("state", default="live"),
     *_added("caveat", "assessed"), *_flags("approved", "router_edited"), Column("reviewed_at", Moment),
-    Column("risk", Text), Column("twin_of", Text), Column("merged_into", Text),
+    Column("risk", Text), Column("twin_of", Text), Column("merged_into", Text), Column("marked_risk", Text),
+    *_flags("withheld"),
 )  # fmt: skip
 
 # A problem that a fix solved, in one ticket's words: one playbook document each. `taught` is the fingerprint of the

@@ -117,6 +117,12 @@ class Resolution:
     """Of a fix that the playbook doesn't have."""
 
 
+class Risk(StrEnum):
+    MONEY = "money"
+    SECURITY = "security"
+    DATA = "data"
+
+
 @dataclass(frozen=True)
 class Fix:
     """A playbook fix. Its texts hold no personal data."""
@@ -134,12 +140,10 @@ class Fix:
     """A lead has read these words, and lets them be offered as a step even if they are risky."""
     router_edited: bool = False
     """A lead set `router`, so it stands for that of every ticket that taught the fix."""
-
-
-class Risk(StrEnum):
-    MONEY = "money"
-    SECURITY = "security"
-    DATA = "data"
+    marked_risk: Risk | None = None
+    """The risk that a lead gave it by hand. It stands whatever the classifier reads."""
+    withheld: bool = False
+    """It was retracted for holding something private, so no thread shows its words."""
 
 
 @dataclass(frozen=True)

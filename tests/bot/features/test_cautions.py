@@ -55,6 +55,43 @@ async def test_a_risky_fix_is_no_step_until_a_lead_approves_it(new_team):
     assert "1. Refunded in full" in answer.text and "Moves money (approved by a lead)" in answer.text
 
 
+async def test_a_lead_marks_a_fix_as_risky_by_hand_and_can_take_that_back(any_team):
+    slack = any_team.slack
+    await import_history(any_team, MTU)
+    thread = await slack.say("Suresh Babu: uploads are stuck")
+    earlier = await thread.next_reply("Try this")
+    modal = await opened(slack, "playbook", "Lowered")
+    await modal.click("Edit")
+    await modal.until("Reason")
+    assert await modal.submit({"Risk": "It weakens security", "Reason": "It gets round the tunnel"}) == {}
+    await (await modal.until("Weakens security")).click("Post a correction")
+    await thread.next_reply("Weakens security (not approved as a step)")
+    assert (await earlier.until("Weakens security")).text.count("Lowered the MTU") == 1
+
+    await import_history(any_team, MTU)
+    await doubts.assess(any_team.desk)
+    for who, whose in (("SN-1004", "this"), ("Divya Mallela", "another")):
+        answer = await ask(slack, f"{who}: uploads are stuck")
+        assert f"Once done for {whose} customer" in answer.text and "Try this" not in answer.text
+    home = await slack.home(slack.lead, "Risky (1)")
+    await home.click("Approve")
+    await home.until("Nothing to review")
+    assert "Weakens security (approved by a lead)" in (await ask(slack, "Harini Vemula: uploads are stuck")).text
+    await modal.click("Undo")
+    await slack.wait(lambda: "Weakens security" not in earlier.text)
+
+    modal = await opened(slack, "playbook", "Lowered")
+    await modal.click("Add a fix")
+    await modal.until("As an agent would describe it")
+    assert await modal.submit({"Problem": "No dial tone", "Fix": "Ran macro 7", "Risk": "It moves money"}) == {}
+    await modal.until("Moves money (not approved as a step)")
+    await modal.close()
+    await (await tab(slack, "Review", "Ran macro 7")).click("Edit")
+    form = await slack.modal(slack.lead, "Reason")
+    assert await form.submit({"Risk": "Let the bot judge", "Reason": "It only sends a text"}) == {}
+    await home.until("Nothing to review")
+
+
 async def test_a_model_can_neither_drop_a_caveat_nor_make_a_step_of_a_risk(start, with_model, groq):
     async with start(demo=False, **with_model) as team:
         await import_customers(team.ledger, DEMO / "customers.csv")
@@ -66,13 +103,13 @@ async def test_a_model_can_neither_drop_a_caveat_nor_make_a_step_of_a_risk(start
     assert f"Caveat: {CAVEAT}" in answer.text
 
 
-async def test_a_lead_clears_twins_and_a_whole_import_in_a_few_clicks(new_team):
-    slack = new_team.slack
+async def test_a_lead_clears_twins_and_a_whole_import_in_a_few_clicks(any_team):
+    slack = any_team.slack
     said = ["Changed the ONT from bridge to route mode", "Changed the ONT from route to bridge mode"]
     said += ["Changed DNS to 8.8.8.8", "set dns 8.8.8.8, works now", *(f"Moved to channel {n}" for n in range(12))]
-    await import_history(new_team, REFUND, *(MTU | {"resolution": text} for text in said), days_ago=400)
-    assert len(await new_team.rows("fixes")) == 17
-    await doubts.assess(new_team.desk)
+    await import_history(any_team, REFUND, *(MTU | {"resolution": text} for text in said), days_ago=400)
+    assert len(await any_team.rows("fixes")) == 17
+    await doubts.assess(any_team.desk)
     home = await tab(slack, "Review", "Fixes to review")
     await home.click("Near twins (2)")
     await slack.wait(lambda: "Refunded" not in home.text)
@@ -86,7 +123,7 @@ async def test_a_lead_clears_twins_and_a_whole_import_in_a_few_clicks(new_team):
     await home.click("Retire")
     await home.until("Nothing to review")
 
-    await import_history(new_team, REFUND, *(MTU | {"resolution": text} for text in [*said, *said[2:4]]), days_ago=400)
-    live = {one["id"]: one["text"] for one in await new_team.rows("fixes") if one["state"] == "live"}
-    tries = [live.get(one["fix_id"], "") for one in await new_team.rows("attempts")]
+    await import_history(any_team, REFUND, *(MTU | {"resolution": text} for text in [*said, *said[2:4]]), days_ago=400)
+    live = {one["id"]: one["text"] for one in await any_team.rows("fixes") if one["state"] == "live"}
+    tries = [live.get(one["fix_id"], "") for one in await any_team.rows("attempts")]
     assert len(live) == 15 and len([text for text in tries if "8.8.8.8" in text]) == 4

@@ -39,6 +39,32 @@ async def test_what_a_lead_takes_out_of_a_fix_leaves_the_threads_and_a_colleague
     await card.until("zorblat")
 
 
+async def test_a_fix_that_is_retracted_as_private_leaves_other_customers_threads(any_team):
+    slack = any_team.slack
+    await import_history(any_team, TAUGHT)
+    thread = await slack.say("Suresh Babu: my uploads are stuck")
+    card = await thread.next_reply("zorblat")
+    await card.choose("Summarise")
+    summary = await thread.next_reply("zorblat")
+
+    modal = await opened(slack, "playbook uploads", "zorblat")
+    await modal.click("Retire")
+    await modal.until("You can undo this")
+    private = {"Reason": "zorblat is his login", "If it holds something private": ["Take its words out of threads"]}
+    assert await modal.submit(private) == {}
+    await (await modal.until("no correction quotes them")).click("Post a correction")
+    note = await thread.next_reply("is his login")
+    await card.until("[removed by a lead]")
+    await any_team.idle()
+    await card.click("Show memories")
+    memories = await slack.modal(containing="[removed by a lead]")
+    assert not any(word in one.text for one in (card, summary, note, memories) for word in ("zorblat", "1452", "Deepa"))
+
+    await modal.click("Undo")
+    await card.until("zorblat")
+    assert f"Caveat: {CAVEAT}" in (await note.until("This holds again")).text
+
+
 async def test_a_look_up_of_a_ticket_gives_its_risk_once_and_is_no_question_in_the_figures(new_team):
     slack = new_team.slack
     refund = {"customer_id": "SN-1004", "subject": "Charged twice for one month", "resolution": "Refunded in full"}
