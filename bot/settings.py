@@ -51,6 +51,7 @@ class Settings(BaseSettings):
     supportmind_agents: SlackIds = ()
     supportmind_leads: SlackIds = ()
     supportmind_admins: SlackIds = ()
+    supportmind_guests_are_agents: bool = False
     supportmind_model: str = "openai/gpt-oss-120b"
     supportmind_fallback_model: str = "openai/gpt-oss-20b"
     supportmind_model_deadline: float = Field(default=20, gt=0, le=600)

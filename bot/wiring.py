@@ -116,6 +116,7 @@ async def open_bot(settings: Settings, desk: Desk, on_answer: Callable[[Answer],
                 Role.LEAD: settings.supportmind_leads,
                 Role.ADMIN: settings.supportmind_admins,
             },
+            guests_are_agents=settings.supportmind_guests_are_agents,
             on_answer=on_answer,
         )
 

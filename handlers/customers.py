@@ -166,8 +166,8 @@ def move_offer_message(offer: MoveOffer) -> Rendered:
     else:
         ask = f"*Which customer is this thread about?* {filed}"
         choices = _choices(ticket, offer.likely, offer.stranger, MOVE_TO, MOVE_TO_FOUND, MOVE_TO_NEW)
-    row = actions(*choices, button("Leave it", KEEP_CUSTOMER, ticket.id))
-    return Rendered("Is this the right customer?", [section(ask), row | {"block_id": ticket.id}])
+    row = actions(*choices, button("Leave it", KEEP_CUSTOMER, ticket.id), ref=ticket.id)
+    return Rendered("Is this the right customer?", [section(ask), row])
 
 
 def moved_message(customer: Customer, mover: str) -> Rendered:
@@ -198,8 +198,8 @@ def merge_confirmation(duplicate: Customer, kept: Customer, place: Place) -> Jso
 
 
 def picker_blocks(ticket: Ticket, candidates: Sequence[Customer], stranger: str) -> list[Json]:
-    row = actions(*_choices(ticket, candidates, stranger, PICK_CUSTOMER, SEARCH_CUSTOMER, ADD_CUSTOMER))
-    return [section("*Which customer is this?*"), row | {"block_id": ticket.id}]
+    row = actions(*_choices(ticket, candidates, stranger, PICK_CUSTOMER, SEARCH_CUSTOMER, ADD_CUSTOMER), ref=ticket.id)
+    return [section("*Which customer is this?*"), row]
 
 
 def _choices(ticket: Ticket, likely: Sequence[Customer], stranger: str, pick: str, find: str, add: str) -> list[Json]:

@@ -1,7 +1,6 @@
 """Resolve: the form, the one-click offer, the note that a thread was resolved, and Undo."""
 
 from dataclasses import replace
-from zlib import crc32
 
 from bot.desk import Refusal
 from bot.features import cautions, resolutions
@@ -152,7 +151,7 @@ def resolve_form(form: Form, product: str) -> Json:
         chosen = next((key for key, words in form.candidates.items() if words == draft.fix), None)
         choice = select("Choose a message", CHOOSE_CANDIDATE, options, chosen)
         blocks.append(field("candidate", "What solved it", choice, optional=True) | {"dispatch_action": True})
-    blocks.append(field("fix", "Fix", _fresh_box(draft.fix), optional=True))
+    blocks.append(field("fix", "Fix", text_box(draft.fix, multiline=True), optional=True))
     blocks.append(field("caveat", "Caveat", text_box(limit=300), optional=True, hint=CAVEAT_HINT))
     if form.suggested:
         known = select("Choose a fix", "value", [option(" ".join(fix.text.split()), fix.id) for fix in form.suggested])
@@ -180,15 +179,10 @@ def _playbook_blocks(shared: ResolutionDraft) -> list[Json]:
     return [
         DIVIDER,
         section(about, button("Update from above", PREVIEW)),
-        field("shared_problem", "Problem in the playbook", _fresh_box(shared.problem), optional=True),
-        field("shared_fix", "Fix in the playbook", _fresh_box(shared.fix), optional=True),
+        field("shared_problem", "Problem in the playbook", text_box(shared.problem, multiline=True), optional=True),
+        field("shared_fix", "Fix in the playbook", text_box(shared.fix, multiline=True), optional=True),
         field("kept_out", "Only for this customer", keep_out, optional=True),
     ]
-
-
-def _fresh_box(text: str) -> Json:
-    """Slack keeps what is in a box for as long as its IDs stay the same, so a new text needs a new ID."""
-    return text_box(text, multiline=True) | {"action_id": f"value#{crc32(text.encode(errors='replace')):x}"}
 
 
 def offer_message(offered: Form, up_to_ts: str) -> Rendered:

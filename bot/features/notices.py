@@ -27,7 +27,7 @@ class Notice(StrEnum):
 
 
 NOTICES = {
-    Notice.GREETING: "I'm here. Name a customer and what is wrong, or see `/supportmind help`.",
+    Notice.GREETING: "I'm here. Name a customer and what is wrong, or type `/supportmind help` outside a thread.",
     Notice.NOTED: "Noted in their history.",
     Notice.QUIET: "I'll keep quiet in this thread until someone mentions me.",
     Notice.UNREAD: "📎 I haven't read the attachment: I can't open files. Paste what matters as text.",

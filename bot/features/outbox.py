@@ -1,7 +1,7 @@
 """The outbox: the posts that features have queued, and where Slack has each."""
 
 from bot.desk import Desk
-from memory.ledger import posts
+from memory.ledger import jobs, posts
 from memory.ledger.posts import Post
 
 
@@ -16,3 +16,12 @@ async def mark(desk: Desk, post: Post, ts: str | None, *, gone: bool = False) ->
         await posts.mark(tx, post.id, channel=post.channel, ts=ts)
         if gone and not post.withdrawn:
             await posts.withdraw(tx, post.id)
+
+
+async def redraw(desk: Desk, channel: str, ts: str) -> None:
+    """Have the post that Slack shows there rendered again."""
+    async with desk.ledger.read() as tx:
+        post = await posts.at(tx, channel, ts)
+    if post:
+        async with desk.ledger.write() as tx:
+            await jobs.enqueue(tx, posts.POST, post.id)

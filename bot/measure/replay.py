@@ -113,7 +113,7 @@ async def stage(desk: Desk, today: date | None = None) -> AsyncIterator[Stage]:
 class _Thread:
     def __init__(self, desk: Desk) -> None:
         client = AsyncWebClient()  # never called: posts are rendered, not sent
-        access = Access(client, desk, [_CHANNEL], {})
+        access = Access(client, desk, [_CHANNEL], {}, guests_are_agents=True)
         self._bot = Bot(desk, client, access, _BOT_USER, "BREPLAY", "TREPLAY", None, "", lambda _: None)
         self._desk, self._renderers = desk, routes().posts
         self._thread_ts = _stamp()

@@ -2,8 +2,11 @@
 
 import secrets
 from dataclasses import dataclass, field
+from typing import Literal
 
 from bot.sandbox.refusal import Json, RefusedError
+
+Guest = Literal["multi-channel", "single-channel"]
 
 TEAM = "T0SANDBOX"
 APP = "A0SANDBOX"
@@ -29,6 +32,7 @@ class User:
     title: str = ""
     team: str = TEAM
     admin: bool = False
+    guest: Guest | None = None
 
     @property
     def handle(self) -> str:
@@ -43,7 +47,8 @@ class User:
             "deleted": False,
             "is_bot": self.id == BOT_USER,
             "is_admin": self.admin,
-            "is_restricted": False,
+            "is_restricted": self.guest is not None,
+            "is_ultra_restricted": self.guest == "single-channel",
             "tz": "Asia/Kolkata",
             "tz_offset": 19800,
             "profile": {"real_name": self.name, "display_name": self.name.split()[0], "title": self.title},

@@ -14,6 +14,7 @@ from bot.sandbox.timeline import Timeline
 
 UPDATE_CHARACTERS = 4000
 MOST_MODALS = 3
+MEMBERS_A_PAGE = 20
 
 
 def _flag(args: Json, name: str) -> bool:
@@ -68,7 +69,7 @@ class Methods:
             "conversations.replies": (None, self._replies),
             "conversations.history": (None, self._history),
             "conversations.info": (None, lambda args: {"channel": self._described(args).info()}),
-            "conversations.members": (None, lambda a: _paged("members", sorted(self._described(a).members), a)),
+            "conversations.members": (None, self._members),
             "conversations.open": ("im:write", lambda a: {"channel": {"id": self._directory.direct(a["users"]).id}}),
             "reactions.add": ("reactions:write", lambda args: self._react(args, add=True)),
             "reactions.remove": ("reactions:write", lambda args: self._react(args, add=False)),
@@ -152,6 +153,11 @@ class Methods:
         channel = self._directory.channel(args["channel"], BOT_USER)
         self._store.app.require(channel.scope("read"))
         return channel
+
+    def _members(self, args: Json) -> Json:
+        """A page may be shorter than was asked for, and here always is."""
+        short = {"limit": min(int(args.get("limit") or 100), MEMBERS_A_PAGE)}
+        return _paged("members", sorted(self._described(args).members), args | short)
 
     def _replies(self, args: Json) -> Json:
         first = self._store.post(self._readable(args), args["ts"], error="thread_not_found")

@@ -8,7 +8,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from bot.sandbox.delivery import Delivery
-from bot.sandbox.directory import BOT_USER, TEAM, Channel, User, UserGroup, new_id
+from bot.sandbox.directory import BOT_USER, TEAM, Channel, Guest, User, UserGroup, new_id
 from bot.sandbox.faults import Faults, RateLimits
 from bot.sandbox.installation import Installation
 from bot.sandbox.interactions import Interactions
@@ -108,9 +108,11 @@ class Sandbox:
         """The base URL for a Slack client."""
         return f"{self.url}/api/"
 
-    def add_user(self, name: str, *, title: str = "Agent", external: bool = False) -> str:
+    def add_user(
+        self, name: str, *, title: str = "Agent", external: bool = False, guest: Guest | None = None, user_id: str = ""
+    ) -> str:
         """Adds someone to every public channel, or an outsider to the shared ones. Returns the ID."""
-        user = User(new_id("U"), name, title, team="T0OUTSIDE" if external else TEAM)
+        user = User(user_id or new_id("U"), name, title, team="T0OUTSIDE" if external else TEAM, guest=guest)
         self.store.directory.users[user.id] = user
         for channel in self.store.directory.channels.values():
             if channel.ext_shared if external else not channel.private:

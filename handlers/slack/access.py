@@ -2,20 +2,28 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from enum import IntEnum
 
+from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.desk import Desk, Refusal
 from bot.features import workspace
 from bot.features.notices import NOTICES, Notice
+from memory.errors import slack_code
+from memory.jobs.failures import NotNowError
 
 log = logging.getLogger(__name__)
 
 GROUP_SECONDS = 60
 SHARING_SECONDS = 300
+GUEST_SECONDS = 300
+_NOT_THERE = (
+    "no_such_subteam", "plan_upgrade_required", "paid_teams_only", "missing_scope",
+    "user_not_found", "user_not_visible",
+)  # fmt: skip
 
 
 class Role(IntEnum):
@@ -34,35 +42,55 @@ _WHO = {
 }
 
 
+class RoleUnknownError(NotNowError, Refusal):
+    """Slack can't say just now. A job waits for it, and a person is told to try again."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"Slack can't tell me who has which role just now ({reason}). Try again in a minute.")
+
+
 class Access:
-    """`members` holds user and user group IDs. With no agents listed, everyone in the workspace is one."""
+    """`members` holds user and user group IDs. With no agents listed, every full member of the workspace is one."""
 
     def __init__(
-        self, client: AsyncWebClient, desk: Desk, channels: Sequence[str], members: Mapping[Role, Sequence[str]]
+        self,
+        client: AsyncWebClient,
+        desk: Desk,
+        channels: Sequence[str],
+        members: Mapping[Role, Sequence[str]],
+        *,
+        guests_are_agents: bool,
     ) -> None:
         self.channels = channels
         self._client = client
         self._desk = desk
         self._members = members
-        self._groups: dict[str, tuple[float, list[str]]] = {}
+        self._guests_are_agents = guests_are_agents
+        self._read: dict[str, tuple[float, list[str]]] = {}
         self._sharing: dict[str, tuple[float, bool]] = {}
 
-    async def role(self, user: str) -> Role:
+    async def role(self, user: str, enough: Role = Role.AGENT) -> Role:
+        """Raises `RoleUnknownError` if it is less than `enough` and a group that can't be read might give more."""
+        found, unknown = Role.NOBODY, None
         for role in (Role.ADMIN, Role.LEAD, Role.AGENT):
-            if user in await self.users(role):
-                return role
-        return Role.NOBODY if self._members.get(Role.AGENT) else Role.AGENT
+            for member in self._members.get(role, ()):
+                try:
+                    found = found or (role if user in await self._users_in(member) else Role.NOBODY)
+                except RoleUnknownError as error:
+                    unknown = error if role >= enough else unknown
+        if not (found or self._members.get(Role.AGENT)) and (self._guests_are_agents or await self._is_member(user)):
+            found = Role.AGENT
+        if unknown and found < enough:
+            raise unknown
+        return found
 
     async def users(self, role: Role) -> list[str]:
         """Those who were given exactly this role."""
-        found: list[str] = []
-        for one in self._members.get(role, ()):
-            found += await self._group(one) if one.startswith("S") else [one]
-        return found
+        return [user for member in self._members.get(role, ()) for user in await self._users_in(member)]
 
     async def require(self, user: str, role: Role) -> None:
         """Return, or raise a `Refusal` that says who can do it."""
-        if await self.role(user) >= role:
+        if await self.role(user, role) >= role:
             return
         who, setting = _WHO[role]
         able = await self.users(max(role, Role.LEAD)) or await self.users(Role.ADMIN)
@@ -93,13 +121,34 @@ class Access:
             await workspace.set_shared(self._desk, channel_id, shared=shared)
         return shared
 
-    async def _group(self, group: str) -> list[str]:
-        read_at, users = self._groups.get(group, (-float("inf"), []))
-        if time.monotonic() - read_at > GROUP_SECONDS:
-            try:
-                users = (await self._client.usergroups_users_list(usergroup=group))["users"]
-            except SlackApiError as error:
-                log.warning("can't read user group %s: %s", group, error.response.get("error"))
-                users = users if error.response.status_code == 429 else []
-            self._groups[group] = (time.monotonic(), users)
+    async def _users_in(self, member: str) -> list[str]:
+        async def group() -> list[str]:
+            return list((await self._client.usergroups_users_list(usergroup=member))["users"])
+
+        return await self._cached(member, GROUP_SECONDS, group) if member.startswith("S") else [member]
+
+    async def _is_member(self, user: str) -> bool:
+        """A full member, as opposed to a guest or someone from another organisation."""
+
+        async def unless_a_guest() -> list[str]:
+            info = (await self._client.users_info(user=user))["user"]
+            return [] if any(map(info.get, ("is_restricted", "is_ultra_restricted", "is_stranger"))) else [user]
+
+        return user in await self._cached(user, GUEST_SECONDS, unless_a_guest)
+
+    async def _cached(self, key: str, seconds: float, read: Callable[[], Awaitable[list[str]]]) -> list[str]:
+        """What Slack last said stands while it fails. Only its word that there is no such thing means nobody."""
+        read_at, users = self._read.get(key, (-float("inf"), None))
+        if users is not None and time.monotonic() - read_at <= seconds:
+            return users
+        try:
+            users = await read()
+        except (SlackApiError, ClientError, TimeoutError) as error:
+            reason = (slack_code(error) if isinstance(error, SlackApiError) else "") or type(error).__name__
+            log.warning("can't look up %s in Slack: %s", key, reason)
+            if reason in _NOT_THERE:
+                users = []
+            elif users is None:
+                raise RoleUnknownError(reason) from error
+        self._read[key] = (time.monotonic(), users)
         return users

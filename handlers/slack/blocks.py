@@ -1,9 +1,11 @@
 """Slack's blocks and elements, each within its limits. Parameters named `markup` take mrkdwn, others raw text."""
 
+import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
+from zlib import crc32
 
 from handlers.slack.text import Json, escape, fit, mrkdwn, plain
 
@@ -23,8 +25,9 @@ class Rendered:
     only_for: str | None = None
 
 
-def section(markup: str, accessory: Json | None = None) -> Json:
-    return {"type": "section", "text": mrkdwn(markup)} | ({"accessory": accessory} if accessory else {})
+def section(markup: str, accessory: Json | None = None, *, ref: str = "") -> Json:
+    made = {"type": "section", "text": mrkdwn(markup)}
+    return made | {"accessory": accessory} | _block_id(ref, [accessory]) if accessory else made
 
 
 def quoted(text: str) -> Json:
@@ -40,7 +43,7 @@ def header(text: str) -> Json:
     return {"type": "header", "text": plain(text, 150)}
 
 
-def actions(*elements: Json) -> Json:
+def actions(*elements: Json, ref: str = "") -> Json:
     """Slack wants action IDs to differ within a block, so a repeat gets a suffix that the router ignores."""
     numbered = [
         one | {"action_id": f"{one['action_id']}#{index}"}
@@ -48,7 +51,15 @@ def actions(*elements: Json) -> Json:
         else one
         for index, one in enumerate(elements[:25])
     ]
-    return {"type": "actions", "elements": numbered}
+    return {"type": "actions", "elements": numbered} | _block_id(ref, elements)
+
+
+def _block_id(ref: str, elements: Sequence[Json]) -> Json:
+    """A select keeps its choice until its block's ID changes, so each drawing has its own.
+
+    `ref` comes back as `Interaction.block_id`.
+    """
+    return {"block_id": f"{ref}#{secrets.token_hex(4)}"} if any(one["type"] != "button" for one in elements) else {}
 
 
 def button(label: str, action: str, value: str = "-", style: Literal["primary", "danger"] | None = None) -> Json:
@@ -67,8 +78,13 @@ def select(placeholder: str, action: str, options: Sequence[Json], chosen: str |
 
 
 def field(name: str, label: str, element: Json, *, optional: bool = False, hint: str = "") -> Json:
-    """A form's input. `name` is its key in `Interaction.form`, and what a `Refusal` points at."""
-    made = {"type": "input", "block_id": name, "label": plain(label, 150), "element": element, "optional": optional}
+    """A form's input. `name` is its key in `Interaction.form`, and what a `Refusal` points at.
+
+    Slack keeps what is in a field for as long as its IDs stay the same, so a new initial value gets a new ID.
+    """
+    initial = [value for key, value in element.items() if key.startswith("initial_")]
+    block_id = f"{name}#{crc32(ascii(initial).encode()):x}"
+    made = {"type": "input", "block_id": block_id, "label": plain(label, 150), "element": element, "optional": optional}
     return made | ({"hint": plain(hint, 500)} if hint else {})
 
 

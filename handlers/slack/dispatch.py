@@ -11,10 +11,11 @@ from rapidfuzz import process
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.desk import Refusal
+from bot.features import outbox
 from handlers.slack.access import Role
 from handlers.slack.blocks import note
 from handlers.slack.bot import Bot
-from handlers.slack.interaction import Interaction
+from handlers.slack.interaction import Interaction, name_of
 from handlers.slack.router import MENU, Route, Router
 from handlers.slack.text import Json, fit
 
@@ -44,12 +45,15 @@ class Dispatcher:
 
     async def _action(self, ack: AsyncAck, body: Body) -> None:
         asked = Interaction.of(self._bot, body)
-        action_id = body.get("callback_id") or body["actions"][0]["action_id"].partition("#")[0]
+        action = (body.get("actions") or [{}])[0]
+        action_id = body.get("callback_id") or name_of(action["action_id"])
         route = self._router.actions.get(action_id)
         if action_id == MENU:
             choice, _, asked.value = asked.value.partition("/")
             route = self._router.choices.get(choice)
         await _acknowledged(ack, self._tell_failure(asked, self._run(route, asked)))
+        if asked.channel and asked.message and action.get("type", "").endswith("_select"):
+            await outbox.redraw(self._bot.desk, asked.channel, asked.message["ts"])  # or it keeps showing the choice
 
     async def _command(self, ack: AsyncAck, body: Body) -> None:
         asked = Interaction.of(self._bot, body)
@@ -83,7 +87,7 @@ class Dispatcher:
     async def _search(self, ack: AsyncAck, body: Body) -> None:
         options: list[Json] = []
         with suppress(Refusal):
-            route = self._router.searches.get(body["action_id"].partition("#")[0])
+            route = self._router.searches.get(name_of(body["action_id"]))
             options = await self._run(route, Interaction.of(self._bot, body))
         await ack({"options": options})
 
@@ -142,7 +146,8 @@ def _form_error(error: BaseException, view: Body) -> dict[str, Any]:
     fields = [block["block_id"] for block in view["blocks"] if block["type"] == "input"]
     if not fields:
         return {"response_action": "update", "view": note("SupportMind", _explain(error))}
-    at_fault = error.field if isinstance(error, Refusal) and error.field in fields else fields[0]
+    named = error.field if isinstance(error, Refusal) else None
+    at_fault = next((one for one in fields if name_of(one) == named), fields[0])
     return {"response_action": "errors", "errors": {at_fault: fit(_explain(error), 500)}}
 
 

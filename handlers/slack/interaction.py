@@ -56,14 +56,14 @@ class Interaction:
                 body["user"].get("team_id") or body["team"]["id"],
                 view.get("type", "message"),
                 _held(action),
-                action.get("block_id", ""),
+                name_of(action.get("block_id", "")),
                 channel=(body.get("channel") or {}).get("id"),
                 thread_ts=message.get("thread_ts") or (body.get("container") or {}).get("thread_ts"),
                 message=message,
                 view_id=view.get("id"),
                 metadata=view.get("private_metadata", ""),
                 form=_form(view),
-                shown={block["block_id"]: _initial(block) for block in _inputs(view)},
+                shown={name_of(block["block_id"]): _initial(block) for block in _inputs(view)},
             )
         made.trigger_id, made.response_url = body.get("trigger_id", ""), body.get("response_url", "")
         return made
@@ -124,6 +124,11 @@ class Interaction:
                 raise
 
 
+def name_of(slack_id: str) -> str:
+    """A block's or an action's ID without the suffix that only makes it unique."""
+    return slack_id.partition("#")[0]
+
+
 def _form(view: Mapping[str, Any]) -> dict[str, str]:
     """A form that `views.update` filled in may come back without the values that nobody touched.
 
@@ -137,7 +142,7 @@ def _form(view: Mapping[str, Any]) -> dict[str, str]:
     for block in inputs:
         if block["block_id"] not in form or (are_dropped and not form[block["block_id"]]):
             form[block["block_id"]] = _initial(block)
-    return form
+    return {name_of(block_id): held for block_id, held in form.items()}
 
 
 def _inputs(view: Mapping[str, Any]) -> list[Mapping[str, Any]]:

@@ -34,6 +34,7 @@ async def sign_in(
     api_url: str,
     channels: Sequence[str],
     members: Mapping[Role, Sequence[str]],
+    guests_are_agents: bool,
     on_answer: Callable[[Answer], None],
 ) -> Bot:
     # No retry handlers: the SDK's own would send a post twice after a dropped connection.
@@ -51,6 +52,6 @@ async def sign_in(
         ) from error
     if not me.get("bot_id"):
         raise SlackRefusedToken("SLACK_BOT_TOKEN isn't a bot's token. It starts with xoxb-.")
-    access = Access(client, desk, channels, members)
+    access = Access(client, desk, channels, members, guests_are_agents=guests_are_agents)
     ids = me["user_id"], me["bot_id"], me["team_id"], me.get("enterprise_id")
     return Bot(desk, client, access, *ids, team_url=me["url"], on_answer=on_answer)

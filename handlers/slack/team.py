@@ -16,7 +16,7 @@ from memory.values import Teammate
 log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 3600
-MOST_MEMBERS = 500
+MEMBERS_A_PAGE = 500
 
 
 def register(router: Router) -> None:
@@ -28,11 +28,12 @@ async def hourly(bot: Bot, _: Job) -> float:
     await intake.delete_expired(bot.desk)
     for channel in bot.access.channels:
         try:
-            members = (await bot.client.conversations_members(channel=channel, limit=MOST_MEMBERS))["members"]
+            pages = await bot.client.conversations_members(channel=channel, limit=MEMBERS_A_PAGE)
+            members = {member async for page in pages for member in page["members"]}
         except SlackApiError as error:
             log.warning("can't read channel %s (%s): invite the bot to it", channel, error.response.get("error"))
         else:
-            await meet(bot, set(members) - {bot.user_id})
+            await meet(bot, members - {bot.user_id})
     return ROUND_SECONDS
 
 

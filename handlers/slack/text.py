@@ -79,7 +79,8 @@ def person(who: str) -> str:
 
 
 def is_user_id(who: str) -> bool:
-    return bool(re.fullmatch(r"[UW](?=[A-Z]*\d)[A-Z0-9]{2,20}", who))
+    """An ID needs no digit. One without is told from a name in capitals by the two lengths that Slack issues."""
+    return bool(re.fullmatch(r"[UW](?:(?=[A-Z]*\d)[A-Z0-9]{2,20}|[A-Z]{8}|[A-Z]{10})", who))
 
 
 def link(url: str | None, label: str) -> str:

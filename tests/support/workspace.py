@@ -10,7 +10,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 
-from bot.sandbox import ADMIN, AGENT, LEAD, PROJECTS, SECOND_AGENT, SUPPORT, Sandbox
+from bot.sandbox import ADMIN, AGENT, LEAD, PROJECTS, SECOND_AGENT, SUPPORT, Sandbox, forms
 from bot.sandbox.limits import elements_of, options_of
 from bot.sandbox.store import Post, View
 
@@ -179,6 +179,12 @@ class Message(Surface):
     @property
     def permalink(self) -> str:
         return self.slack.store.permalink(self.shown)
+
+    @property
+    def chosen(self) -> list[str]:
+        """What its selects show in place of their placeholders."""
+        held = forms.carried_over(self.blocks, self.shown.values_by_user.get(self.user, {}))
+        return [_label(option) for block in held.values() for option in block.values() if option]
 
     async def edit(self, text: str) -> None:
         self.slack.sandbox.people.edit(self.data["user"], self.ts, text)

@@ -85,7 +85,7 @@ async def unknown_in(desk: Desk, channel_id: str, ts: str) -> str:
     async with desk.ledger.read() as tx:
         message = await capture.stored_message(tx, channel_id, ts)
         found = await project_names.find(tx, message.text if message else "")
-        return await unknown(tx, found.name.name if found else "")
+        return f"{await unknown(tx, found.name.name if found else '')} Type it outside a thread."
 
 
 def checked_name(name: str) -> str:

@@ -109,7 +109,7 @@ function threadSummary(message) {
 }
 
 function content(message) {
-  const surface = { where: { ts: message.ts }, values: {} };
+  const surface = { where: { ts: message.ts }, values: structuredClone(message.values) };
   if (message.blocks) return el(".blocks", {}, message.blocks.map((block) => drawBlock(block, surface)));
   return el(".prose", {}, mrkdwn(message.text), message.edited && el("small", {}, " (edited)"));
 }

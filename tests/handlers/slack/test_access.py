@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import aiohttp
+import pytest
 
 import handlers
 from bot.manifest import read_manifest
@@ -11,6 +12,7 @@ from bot.sandbox import Sandbox
 from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, serving
 from handlers.app import routes
+from handlers.slack import access
 from handlers.slack.dispatch import COMMAND
 from tests.support.team import free_port
 from tests.support.workspace import Workspace
@@ -79,6 +81,39 @@ async def test_where_agents_are_listed_others_are_told_who_can(start, sandbox):
         await answer.click("Resolve", by=slack.second_agent)
         await slack.ephemeral(slack.second_agent, "Only agents, leads and admins can do this. Ask ")
         assert await answer.search("sn", by=slack.second_agent) == []
+
+
+@pytest.mark.parametrize("guests_are_agents", [False, True])
+async def test_a_guest_is_an_agent_only_if_given_a_role_or_by_the_setting(first_day, sandbox, guests_are_agents):
+    guests = [sandbox.add_user("Gail Guest", guest=kind) for kind in ("multi-channel", "single-channel")]
+    lead = sandbox.add_user("Connie Contractor", guest="multi-channel")
+    async with first_day(supportmind_guests_are_agents=guests_are_agents, supportmind_leads=(lead,)) as team:
+        slack, question = team.slack, f"{team.slack.mention} SN-1001 has no internet"
+        answer = await (await slack.say(question, by=lead)).next_reply("Show memories")
+        for guest in guests:
+            await (await slack.say(question, by=guest)).next_reply("SN-1001" if guests_are_agents else "Only agents")
+            await answer.click("Show memories", by=guest)
+            await (slack.modal(guest, "Memories") if guests_are_agents else slack.ephemeral(guest, "Only agents"))
+
+
+async def test_while_slack_cannot_list_a_group_its_agents_wait_and_are_never_turned_away(start, sandbox, monkeypatch):
+    agents = sandbox.add_usergroup("agents", [Workspace.agent])
+    fault = sandbox.faults.fail("usergroups.users.list", "service_unavailable", times=1000)
+    async with start(demo=False, supportmind_agents=(agents,)) as team:
+        slack, question = team.slack, f"{team.slack.mention} no internet"
+        thread = await slack.say(question)
+        await (await slack.say(question, by=slack.lead)).next_reply("Playbook only")
+        await slack.command("/supportmind playbook")
+        await slack.ephemeral(containing="(service_unavailable). Try again")
+        fault.release()
+        assert "Playbook only" in (await thread.next_reply()).text
+
+        monkeypatch.setattr(access, "GROUP_SECONDS", 0)
+        sandbox.faults.fail("usergroups.users.list", "service_unavailable", times=1000)
+        await (await slack.say(question)).next_reply("Playbook only")
+        sandbox.faults.clear()
+        del sandbox.store.directory.groups[agents]
+        await (await slack.say(question)).next_reply("Only agents")
 
 
 async def test_help_explains_the_bot_anywhere_and_a_slip_gets_a_hint(new_team):
