@@ -241,7 +241,7 @@ messages = Table(
     "messages", metadata, _key("channel"), _key("ts"), *_texts("thread_ts", "author", "text", "version", "handled"),
     Column("understanding", Text, nullable=False, server_default=""),
     *_flags("mentions_bot", "mentions_people", "from_app", "has_files", "deleted", "answered"), _when("stored_at"),
-    Index("ix_messages_thread", "channel", "thread_ts", "ts"),
+    *_flags("stale"), Index("ix_messages_thread", "channel", "thread_ts", "ts"),
 )  # fmt: skip
 
 # What the bot says in Slack. A post holds no words: it is rendered from the record `ref` whenever it is sent.

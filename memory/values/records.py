@@ -197,10 +197,15 @@ class Message:
     @classmethod
     def unsent(cls, text: str) -> Self:
         """Text from outside Slack, as if it opened a thread just now."""
-        ts = f"{datetime.now(UTC).timestamp():.6f}"
+        ts = ts_of(datetime.now(UTC))
         return cls("", ts, ts, "", text, ts)
 
 
 def time_of(ts: str) -> datetime:
     """When Slack stamped a message."""
     return datetime.fromtimestamp(float(ts), UTC)
+
+
+def ts_of(moment: datetime) -> str:
+    """The moment as Slack would stamp it."""
+    return f"{moment.timestamp():.6f}"
