@@ -4,13 +4,15 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from memory.jobs.failures import CrashError, JobError, NotNowError, classify
-from memory.ledger import Ledger, dead_letters, jobs
+from memory.ledger import Ledger, Transaction, dead_letters, jobs
 from memory.ledger.jobs import Job, Priority
 
 log = logging.getLogger(__name__)
@@ -21,6 +23,7 @@ GRACE_SECONDS = 10.0
 MOST_CRASHES = 4
 FIRST_REST, LONGEST_REST = timedelta(seconds=30), timedelta(minutes=15)
 _SWEEP_SECONDS = 60
+_LINGER_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,9 @@ class Worker:
         self._lease_seconds = lease_seconds
         self._running: dict[asyncio.Task[None], Job] = {}
         self._stopping = False
+        self._context = copy_context()
+        self._ended: list[Job] = []
+        self._finishing: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -65,9 +71,11 @@ class Worker:
             # A restart often brings the mended key.
             await dead_letters.wake(tx, [kind for kind, runner in self._runners.items() if runner.essential])
         loop = asyncio.create_task(self._loop())
+        self._ledger.workers.append(self._claim_ready)
         try:
             yield
         finally:
+            self._ledger.workers.remove(self._claim_ready)
             self._stopping = True
             self._ledger.work_queued.set()
             if self._running:
@@ -102,29 +110,45 @@ class Worker:
                     await self._ledger.work_queued.wait()
 
     async def _start_due(self) -> None:
+        async with self._ledger.read() as tx:
+            due = await jobs.due(tx, list(+self._room()), limit=64)
+        if not (chosen := self._choose(due)):
+            return
+        async with self._ledger.write() as tx:
+            await self._claim(tx, due)
+        if len(chosen) < len(due):  # a lane filled up, and may have hidden other lanes' jobs
+            self._ledger.work_queued.set()
+
+    async def _claim_ready(self, tx: Transaction) -> None:
+        """Lease jobs in the transaction that queues them, which spares a reply a trip through the queue each time."""
+        await self._claim(tx, [(key, kind, Priority.LIVE) for key, kind in tx.ready.items()])
+
+    async def _claim(self, tx: Transaction, offered: Sequence[tuple[str, str, Priority]]) -> None:
+        if not self._stopping and (chosen := self._choose(offered)):
+            claimed = {job.key: job for job in await jobs.claim(tx, chosen, self._lease_seconds)}
+            tx.on_commit += [partial(self._start, claimed[key]) for key in chosen if key in claimed]
+
+    def _room(self) -> Counter[tuple[str, Priority]]:
         room: Counter[tuple[str, Priority]] = Counter()
         for kind, runner in self._runners.items():
             room[kind, Priority.LIVE] = runner.live
             room[kind, Priority.BACKGROUND] = runner.background
         room.subtract((job.kind, job.priority) for job in self._running.values())
-        async with self._ledger.read() as tx:
-            due = await jobs.due(tx, list(+room), limit=64)
-        ours = {job.key for job in self._running.values()}
-        chosen = []
-        for key, kind, priority in due:
+        return room
+
+    def _choose(self, offered: Sequence[tuple[str, str, Priority]]) -> list[str]:
+        room, ours, chosen = self._room(), {job.key for job in self._running.values()}, []
+        for key, kind, priority in offered:
             if room[kind, priority] > 0 and key not in ours:
                 room[kind, priority] -= 1
                 chosen.append(key)
-        if not chosen:
-            return
-        async with self._ledger.write() as tx:
-            claimed = await jobs.claim(tx, chosen, self._lease_seconds)
-        for job in claimed:
-            task = asyncio.create_task(self._run(job))
-            self._running[task] = job
-            task.add_done_callback(self._forget)
-        if len(chosen) < len(due):  # a lane filled up, and may have hidden other lanes' jobs
-            self._ledger.work_queued.set()
+        return chosen
+
+    def _start(self, job: Job) -> None:
+        # A job doesn't inherit the hurry, or the clock, of whoever queued it.
+        task = asyncio.create_task(self._run(job), context=self._context.copy())
+        self._running[task] = job
+        task.add_done_callback(self._forget)
 
     def _forget(self, task: asyncio.Task[None]) -> None:
         del self._running[task]
@@ -156,10 +180,27 @@ class Worker:
             except Exception as error:  # noqa: BLE001 - it is classified and logged
                 await self._failed(job, error)
                 return
-            async with self._ledger.write() as tx:
-                await (jobs.finish(tx, job) if again is None else jobs.release(tx, job, again, failed=False))
+            if again is None:
+                await self._finish(job)
+            else:
+                async with self._ledger.write() as tx:
+                    await jobs.release(tx, job, again, failed=False)
         except Exception:
             log.exception("job %s will run again when its lease ends", job.key)
+
+    async def _finish(self, job: Job) -> None:
+        """Jobs that end close together share a transaction, which lets those that they queued start first."""
+        if self._finishing is None or self._finishing.done():
+            self._ended = []
+            self._finishing = asyncio.create_task(self._store_ended(self._ended))
+        self._ended.append(job)
+        await asyncio.shield(self._finishing)
+
+    async def _store_ended(self, ended: list[Job]) -> None:
+        await asyncio.sleep(_LINGER_SECONDS)
+        async with self._ledger.write() as tx:
+            self._finishing = None
+            await jobs.finish(tx, ended)
 
     async def _failed(self, job: Job, error: Exception) -> None:
         failure = classify(error)

@@ -2,28 +2,36 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
-from sqlalchemy import URL, Executable, RowMapping, Table, event, make_url, select
+from sqlalchemy import URL, Compiled, CursorResult, Executable, RowMapping, Table, event, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, InvalidatePoolError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy.pool import ConnectionPoolEntry
 
-from memory.ledger import schema
+from memory.ledger import schema, sqlite_driver, upserts
+from memory.ledger.upserts import Insert, Upsert
 from memory.migrations import UpgradeError, upgrade
 from memory.values import SubjectKind
+
+Statement = Executable | Upsert
+Values = Mapping[str, Any]
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
 _WRITE_LOCK = 0x5355_5050
 RESCRUBBED = "rescrubbed"
 """Set in `installation` once no row is left that only the rules of release 1.0.0 have seen."""
 _CONNECTIONS = 16
+_FRESH_SECONDS = 0.1
 _CLOCK_AHEAD = ContextVar("clock_ahead", default=timedelta())
 _IS_URGENT = ContextVar("is_urgent", default=False)
 
@@ -71,37 +79,53 @@ class Transaction:
         self.connection = connection
         self.region = ledger.region
         self.queued_work = False
+        self.ready: dict[str, str] = {}  # The kind, by key, of each live job that it queued for now.
+        self.on_commit: list[Callable[[], None]] = []
         self._ledger = ledger
 
     @property
     def installation(self) -> Installation:
         return self._ledger.installation
 
-    async def run(self, statement: Executable, rows: Sequence[Mapping[str, Any]] | None = None) -> int:
-        """Execute, once for each of `rows` if given, and return how many rows changed."""
-        if rows is not None and not rows:
+    async def run(self, statement: Statement, values: Values | Sequence[Values] | None = None) -> int:
+        """Execute, once for each of `values` if they are a list, and return how many rows changed."""
+        if isinstance(values, Sequence) and not values:
             return 0
-        return (await self.connection.execute(statement, rows)).rowcount
+        return (await self._execute(statement, values)).rowcount
 
-    async def rows(self, statement: Executable, values: Mapping[str, Any] | None = None) -> Sequence[RowMapping]:
-        return (await self.connection.execute(statement, values)).mappings().all()
+    async def rows(self, statement: Statement, values: Values | None = None) -> Sequence[RowMapping]:
+        return (await self._execute(statement, values)).mappings().all()
 
-    async def row(self, statement: Executable) -> RowMapping | None:
-        return (await self.connection.execute(statement)).mappings().first()
+    async def row(self, statement: Statement, values: Values | None = None) -> RowMapping | None:
+        return (await self._execute(statement, values)).mappings().first()
 
-    async def column(self, statement: Executable) -> list[Any]:
-        return list((await self.connection.execute(statement)).scalars())
+    async def column(self, statement: Statement, values: Values | None = None) -> list[Any]:
+        return list((await self._execute(statement, values)).scalars())
 
-    async def value(self, statement: Executable) -> Any:
-        return (await self.connection.execute(statement)).scalar()
+    async def value(self, statement: Statement, values: Values | None = None) -> Any:
+        return (await self._execute(statement, values)).scalar()
 
-    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
-        """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    def insert(self, table: Table) -> Insert:
+        """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`. A frequent one is an `Upsert`."""
         return sqlite.insert(table) if self._ledger.is_sqlite else postgresql.insert(table)
 
     async def upsert(self, table: Table, **values: object) -> None:
-        keys = [column.name for column in table.primary_key]
-        await self.run(self.insert(table).values(values).on_conflict_do_update(index_elements=keys, set_=values))
+        await self.run(upserts.replacing(table, tuple(values)), values)
+
+    async def insert_new(self, table: Table, values: Values | Sequence[Values]) -> int:
+        """Insert, but for rows that are there already."""
+        return await self.run(upserts.ignoring(table), values)
+
+    async def _execute(self, statement: Statement, values: Values | Sequence[Values] | None) -> CursorResult[Any]:
+        if not isinstance(statement, Upsert):
+            return await self.connection.execute(statement, values)
+        rows = values if isinstance(values, Sequence) else [values or {}]
+        key = statement, tuple(rows[0]), len(rows) > 1
+        if (compiled := self._ledger.compiled.get(key)) is None:
+            insert = statement.on_conflict(self.insert(statement.table))
+            compiled = insert.compile(self.connection.sync_engine, column_keys=list(rows[0]), for_executemany=key[2])
+            self._ledger.compiled[key] = compiled
+        return await self.connection.execute(cast(Executable, compiled), rows)
 
 
 class Ledger:
@@ -117,7 +141,9 @@ class Ledger:
         self.region = region
         self.is_sqlite = engine.dialect.name == "sqlite"
         self.work_queued = asyncio.Event()
+        self.workers: list[Callable[[Transaction], Awaitable[None]]] = []  # Each may claim jobs as they are queued.
         self._lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+        self.compiled: dict[object, Compiled] = {}
         self._turn = asyncio.Lock()
         self._next_in_line = asyncio.Semaphore(1)
         self._reading = asyncio.Semaphore(_CONNECTIONS // 2)  # so that a write or an urgent read finds one free
@@ -151,6 +177,10 @@ class Ledger:
             await connection.exec_driver_sql(self._lock)
             tx = Transaction(connection, self)
             yield tx
+            for claim in list(self.workers) if tx.ready else ():
+                await claim(tx)
+        for call in tx.on_commit:
+            call()
         if tx.queued_work:
             self.work_queued.set()
 
@@ -179,9 +209,11 @@ def _engine(url: str) -> AsyncEngine:
         "pool_size": _CONNECTIONS,
         "max_overflow": 0,
         "pool_timeout": 120,
+        "pool_use_lifo": True,  # a connection that was just used has the statements prepared
     }
     if parsed.get_backend_name() != "sqlite":
-        return create_async_engine(parsed, pool_pre_ping=True, **options)
+        parsed = parsed.update_query_dict({"prepared_statement_cache_size": "500", **parsed.query})
+        return _pinged_when_idle(create_async_engine(parsed, **options))
     path = Path(parsed.database or "")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -189,15 +221,23 @@ def _engine(url: str) -> AsyncEngine:
             path.touch(mode=0o600)
     except OSError as error:
         raise LedgerError(f"Can't create the ledger at {path}: {error.strerror}. Check SUPPORTMIND_HOME.") from error
-    engine = create_async_engine(parsed, connect_args={"timeout": 60, "isolation_level": None}, **options)
+    return create_async_engine(parsed, async_creator=partial(sqlite_driver.connect, path.absolute()), **options)
 
-    @event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        cursor = connection.cursor()
-        cursor.execute("PRAGMA journal_mode=WAL")
-        cursor.execute("PRAGMA secure_delete=ON")
-        cursor.execute("PRAGMA foreign_keys=ON")
-        cursor.close()
+
+def _pinged_when_idle(engine: AsyncEngine) -> AsyncEngine:
+    """As `pool_pre_ping`, whose three round trips a connection is spared if it was in use a moment ago."""
+
+    @event.listens_for(engine.sync_engine, "checkin")
+    def note(_: object, entry: ConnectionPoolEntry) -> None:
+        entry.info["used"] = time.monotonic()
+
+    @event.listens_for(engine.sync_engine, "checkout")
+    def ping(connection: Any, entry: ConnectionPoolEntry, _: object) -> None:
+        if "used" in entry.info and time.monotonic() - entry.info["used"] > _FRESH_SECONDS:
+            try:
+                engine.dialect.do_ping(connection)
+            except Exception as error:
+                raise InvalidatePoolError from error
 
     return engine
 

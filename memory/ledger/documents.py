@@ -13,6 +13,7 @@ from memory.ledger.database import Transaction, now
 from memory.ledger.jobs import Priority
 from memory.ledger.rows import as_value
 from memory.ledger.schema import documents, subjects
+from memory.ledger.upserts import Insert, Upsert
 from memory.values import SubjectKind, SubjectState
 
 SYNC = "sync"
@@ -53,6 +54,23 @@ def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
+def _touched_again(insert: Insert) -> Insert:
+    new = insert.excluded
+    merged = {
+        "wanted": documents.c.wanted + 1,
+        "dirty": True,
+        "sent_at": case((documents.c.operation_id.is_not(None), documents.c.sent_at)),
+        "priority": case(
+            (documents.c.dirty & (documents.c.priority < new.priority), documents.c.priority), else_=new.priority
+        ),
+        "changed_at": case((documents.c.dirty, documents.c.changed_at), else_=new.changed_at),
+    }
+    return insert.on_conflict_do_update(index_elements=["subject_key", "id"], set_=merged)
+
+
+_TOUCH = Upsert(documents, _touched_again)
+
+
 async def touch(
     tx: Transaction,
     subject_key: str,
@@ -65,24 +83,8 @@ async def touch(
     """Note that these rows changed, came or left. The sync reads the ledger to learn which, and sends or deletes."""
     if not ids:
         return
-    insert = tx.insert(documents)
-    new = insert.excluded
-    merged = {
-        "wanted": documents.c.wanted + 1,
-        "dirty": True,
-        "sent_at": case((documents.c.operation_id.is_not(None), documents.c.sent_at)),
-        "priority": case(
-            (documents.c.dirty & (documents.c.priority < new.priority), documents.c.priority), else_=new.priority
-        ),
-        "changed_at": case((documents.c.dirty, documents.c.changed_at), else_=new.changed_at),
-    }
-    await tx.run(
-        insert.on_conflict_do_update(index_elements=["subject_key", "id"], set_=merged),
-        [
-            {"subject_key": subject_key, "id": id_, "kind": kind, "priority": priority, "changed_at": now()}
-            for id_ in ids
-        ],
-    )
+    row = {"subject_key": subject_key, "kind": kind, "priority": priority, "changed_at": now()}
+    await tx.run(_TOUCH, [row | {"id": id_} for id_ in ids])
     await jobs.enqueue(tx, SYNC, subject_key, priority=priority, due=due)
 
 

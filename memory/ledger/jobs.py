@@ -8,10 +8,11 @@ from enum import IntEnum
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, func, literal, or_, select, union_all
+from sqlalchemy import ColumnElement, bindparam, case, func, literal, or_, select, tuple_, union_all
 
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.schema import jobs
+from memory.ledger.upserts import Insert, Upsert
 
 
 class Priority(IntEnum):
@@ -68,6 +69,26 @@ _CLAIM = (
     .values(attempts=jobs.c.attempts + 1)
     .returning(jobs)
 )
+_FINISH = (
+    jobs.delete()
+    .where(tuple_(*jobs.c["key", "lease", "wakes"]).in_(bindparam("runs", expanding=True)))
+    .where(jobs.c.key.in_(bindparam("keys", expanding=True)))  # or SQLite would scan the queue
+    .returning(jobs.c.key)
+)
+
+
+def _merged(insert: Insert) -> Insert:
+    new = insert.excluded
+    merged = {
+        "payload": new.payload,
+        "wakes": jobs.c.wakes + 1,
+        "priority": case((new.priority < jobs.c.priority, new.priority), else_=jobs.c.priority),
+        "due_at": case((new.due_at < jobs.c.due_at, new.due_at), else_=jobs.c.due_at),
+    }
+    return insert.on_conflict_do_update(index_elements=["key"], set_=merged)
+
+
+_ENQUEUE = Upsert(jobs, _merged)
 
 
 async def enqueue(
@@ -83,18 +104,11 @@ async def enqueue(
 
     A payload holds IDs, never customers' words.
     """
-    insert = tx.insert(jobs).values(
-        key=f"{kind}:{ref}", kind=kind, payload=json.dumps(payload or {}), priority=priority, due_at=due or now()
-    )
-    new = insert.excluded
-    merged = {
-        "payload": new.payload,
-        "wakes": jobs.c.wakes + 1,
-        "priority": case((new.priority < jobs.c.priority, new.priority), else_=jobs.c.priority),
-        "due_at": case((new.due_at < jobs.c.due_at, new.due_at), else_=jobs.c.due_at),
-    }
-    await tx.run(insert.on_conflict_do_update(index_elements=["key"], set_=merged))
-    tx.queued_work = True
+    key, moment = f"{kind}:{ref}", now()
+    row = {"key": key, "kind": kind, "payload": json.dumps(payload or {}), "priority": priority}
+    await tx.run(_ENQUEUE, row | {"due_at": due or moment})
+    if priority is Priority.LIVE and (due is None or due <= moment):
+        tx.ready[key] = kind
 
 
 async def due(tx: Transaction, lanes: Collection[tuple[str, Priority]], limit: int) -> list[tuple[str, str, Priority]]:
@@ -131,9 +145,13 @@ async def renew(tx: Transaction, held: Collection[Job], lease_seconds: float) ->
     return set(await tx.column(jobs.update().where(ours).values(leased_until=until).returning(jobs.c.key)))
 
 
-async def finish(tx: Transaction, job: Job) -> None:
-    if not await tx.run(jobs.delete().where(held(job), jobs.c.wakes == job.wakes)):
-        await release(tx, job, 0, failed=False)
+async def finish(tx: Transaction, done: Collection[Job]) -> None:
+    """One that was asked for while it ran stays, to run again."""
+    runs = [(job.key, job.lease, job.wakes) for job in done]
+    gone = await tx.column(_FINISH, {"runs": runs, "keys": [job.key for job in done]})
+    for job in done:
+        if job.key not in gone:
+            await release(tx, job, 0, failed=False)
 
 
 async def release(tx: Transaction, job: Job, delay: float, *, failed: bool, crashed: bool = False) -> None:

@@ -31,7 +31,7 @@ class Post:
 
 async def send(tx: Transaction, post: Post, priority: Priority = Priority.LIVE) -> None:
     """Queue a post. A second one with the same ID is the same post, and is not sent again."""
-    if await tx.run(tx.insert(posts).values(**asdict(post), at=now()).on_conflict_do_nothing()):
+    if await tx.insert_new(posts, asdict(post) | {"at": now()}):
         await jobs.enqueue(tx, POST, post.id, priority=priority)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import permutations
 
 import pytest
+from sqlalchemy import func, select
 
 from memory.jobs.worker import Runner, Worker
 from memory.ledger import (
@@ -19,6 +20,7 @@ from memory.ledger import (
     messages,
     now,
     resolutions,
+    schema,
     tickets,
 )
 from memory.ledger.jobs import Priority
@@ -171,3 +173,49 @@ async def test_a_ledger_that_cannot_be_opened_says_why_without_its_password(tmp_
     with pytest.raises(LedgerError, match="DATABASE_URL must look like") as refused:
         await Ledger.open("mysql://me:secret@127.0.0.1/db")
     assert "secret" not in str(refused.value)
+
+
+async def test_a_connection_that_the_server_dropped_while_it_was_idle_is_replaced(postgres_url):
+    ledger, other = await Ledger.open(postgres_url), await Ledger.open(postgres_url)
+    async with ledger.read() as tx:
+        backend = await tx.value(select(func.pg_backend_pid()))
+    async with other.read() as tx:
+        await tx.value(select(func.pg_terminate_backend(backend)))
+    await asyncio.sleep(0.2)
+
+    async with ledger.write() as tx:
+        assert await tx.value(select(func.pg_backend_pid())) != backend
+    await asyncio.gather(ledger.close(), other.close())
+
+
+async def test_many_rows_come_whole_whether_fetched_or_streamed(ledger):
+    names = [f"row {number:03}" for number in range(600)]
+    stored = select(schema.teammates.c.id).order_by(schema.teammates.c.id)
+    async with ledger.write() as tx:
+        await tx.insert_new(schema.teammates, [{"id": name, "seen_at": now()} for name in names + names[:5]])
+        assert await tx.column(stored) == names
+        async with tx.connection.stream(stored) as rows:
+            assert [row.id async for row in rows] == names
+
+
+async def test_a_job_is_leased_as_it_is_queued_and_starts_only_if_that_commits(ledger):
+    ran, go_on = [], asyncio.Event()
+
+    async def run(job):
+        ran.append(job.ref)
+        await go_on.wait()
+
+    async def queue(*refs, fails=False):
+        async with ledger.write() as tx:
+            for ref in refs:
+                await jobs.enqueue(tx, "x", ref)
+            assert not fails
+
+    async with Worker(ledger, {"x": Runner(run, live=2)}).running():
+        with pytest.raises(AssertionError):
+            await queue("rolled back", fails=True)
+        await queue("first", "second", "no room")
+        await asyncio.sleep(0)
+        assert ran == ["first", "second"]
+        go_on.set()
+        await eventually(lambda: ran == ["first", "second", "no room"])
