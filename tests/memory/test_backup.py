@@ -139,7 +139,7 @@ def flip_a_byte(file):
         (lambda file: rewrite(file, "manifest.json", json.dumps({"format": 2})), "later release"),
         (lambda file: rewrite(file, "ledger.db", b""), "doesn't hold the ledger"),
         (lambda file: rewrite(file, "ledger.db", b"not a database" * 100), "can't be opened"),
-        (lambda file: rewrite(file, "ledger.db", bytes(60 * 2**20)), "unpacks to 60 MB"),
+        (lambda file: rewrite(file, "ledger.db", bytes(60 * 2**20)), "would unpack to 60 MB"),
     ],
 )
 async def test_a_bad_file_is_refused_by_name_and_changes_nothing(settings, file, spoil, message):

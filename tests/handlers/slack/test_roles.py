@@ -14,7 +14,8 @@ FOR_AGENTS = {
     *("helpful", "wrong", "change_customer", "memory.flag"),
     *(home.TAB, memories.BROWSE, reviews.FLAG_FORM, customers.CHANGE_CUSTOMER_FORM),
     *(customers.PICK_CUSTOMER, customers.SEARCH_CUSTOMER, customers.ADD_CUSTOMER, customers.ADD_CUSTOMER_FORM),
-    *("memories", "playbook", "reflect"),
+    *(customers.MOVE_TO, customers.MOVE_TO_FOUND, customers.MOVE_TO_NEW, customers.MOVE_TO_NEW_FORM),
+    *(customers.KEEP_CUSTOMER, "memories", "playbook", "runbooks", "reflect"),
 }
 
 

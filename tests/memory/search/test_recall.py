@@ -166,7 +166,6 @@ async def test_a_failing_hindsight_is_unreachable_not_empty(team, asha, road, mo
     monkeypatch.setattr(bank_requests, "_PATIENCE_SECONDS", 0.1)
     ticket = await team.ticket(asha, STUCK)
     await team.sync()
-    monkeypatch.setattr(bank_requests, "_HEALTH_SECONDS", 0.1)
 
     async def fail(_):
         await asyncio.sleep(600 if fault == "hung" else 0)
@@ -178,6 +177,7 @@ async def test_a_failing_hindsight_is_unreachable_not_empty(team, asha, road, mo
         await team.banks.delete_bank(asha.key)
     else:
         road.before = fail
+    monkeypatch.setattr(bank_requests, "_HEALTH_SECONDS", 0.1)
     found = await team.ask(STUCK, asha)
 
     assert found.state is MemoryState.UNREACHABLE
