@@ -110,7 +110,7 @@ def _workload(threads: int, promises: int) -> str:
 def _row_with_owner(text: str, record_id: str, owner: str, action: str) -> Json:
     """Slack keeps a picker's choice for as long as its block's ID stays, so the ID changes with the owner."""
     owner = owner if is_user_id(owner) else ""
-    return section(text, user_box(owner, action, "Assign to")) | {"block_id": f"{record_id}/{owner}"}
+    return section(text, user_box(owner, action, "Assign to"), ref=record_id)
 
 
 async def _require_agent(bot: Bot, user: str) -> None:

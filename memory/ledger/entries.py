@@ -1,4 +1,7 @@
-"""Entries: what was said and done on a ticket. Each live one is a document in its subject's bank."""
+"""Entries: what was said and done on a ticket. Each live one is a document in its subject's bank.
+
+Those of a private thread are not.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
@@ -114,7 +117,7 @@ async def move(tx: Transaction, ticket: Ticket, earlier_key: str | None, masked:
     await tx.run(schema.mentions.delete().where(schema.mentions.c.entry_id.in_(select(entries.c.id).where(on_ticket))))
     named = [{"entry_id": row["id"], "subject_key": key} for row in moved for key in masked[row["text"]][1]]
     await tx.run(schema.mentions.insert(), named)
-    for key in filter(None, (ticket.subject_key, earlier_key)):
+    for key in filter(None, () if ticket.private else (ticket.subject_key, earlier_key)):
         await documents.touch(tx, key, DocumentKind.ENTRY, [row["id"] for row in moved])
     await reports.follow(tx, [ticket.id])
 
@@ -144,7 +147,7 @@ async def _earlier_subjects(tx: Transaction, ticket: Ticket) -> set[str]:
 
 async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[str], priority: Priority) -> None:
     await tx.run(schema.mentions.insert(), [{"entry_id": entry.id, "subject_key": key} for key in named])
-    if ticket.subject_key:
+    if ticket.subject_key and not ticket.private:
         may_be_answered = priority is Priority.LIVE and entry.kind is EntryKind.PROBLEM and entry.revision == 1
         due = now() + documents.RECALL_FIRST if may_be_answered else None
         await documents.touch(tx, ticket.subject_key, DocumentKind.ENTRY, [entry.id], priority, due=due)

@@ -123,6 +123,7 @@ def _questions(week: Week) -> Select[Any]:
     # A customer's own earlier fix is in the playbook too, though their answers give it as history.
     own_fix = exists().where(evidence.c.answer_id == answers.c.id, evidence.c.related, evidence.c.fix_id.is_not(None))
     of_project = exists().where(subjects.c.key == answers.c.subject_key, subjects.c.kind == SubjectKind.PROJECT)
+    is_private = exists().where(tickets.c.id == answers.c.ticket_id, tickets.c.private)
     return (
         select(
             answers.c.ticket_id,
@@ -133,7 +134,7 @@ def _questions(week: Week) -> Select[Any]:
             ever(answers.c.repeat_contact).label("repeated"),
             (ever(searched & (answers.c.question != "")) - ever(answers.c.from_playbook | own_fix)).label("gap"),
         )
-        .where(week.holds(answers.c.at), ~of_project, answers.c.memory != NOT_SEARCHED)
+        .where(week.holds(answers.c.at), ~of_project, ~is_private, answers.c.memory != NOT_SEARCHED)
         .group_by(answers.c.ticket_id, answers.c.question)
     )
 

@@ -23,7 +23,7 @@ async def of_customer(tx: Transaction, key: str) -> list[Ticket]:
         _ENTRIES.ticket_id == _TICKETS.id, _ENTRIES.kind == EntryKind.PROBLEM, _ENTRIES.state == State.LIVE
     )
     is_open = _TICKETS.status.in_(OPEN_STATUSES) | (_IS_LONE_THREAD & _TICKETS.resolved_at.is_(None) & has_problem)
-    theirs = select(schema.tickets).where(_TICKETS.subject_key == key, is_open)
+    theirs = select(schema.tickets).where(_TICKETS.subject_key == key, is_open, ~_TICKETS.private)
     rows = await tx.rows(theirs.order_by(_TICKETS.channel.is_not(None), _TICKETS.opened_at.desc()))
     return [as_value(Ticket, row) for row in rows]
 
@@ -44,7 +44,9 @@ async def states(tx: Transaction, found: Collection[Ticket]) -> dict[str, Ticket
 
 async def threads_of(tx: Transaction, ticket_ids: Collection[str]) -> list[Ticket]:
     """The threads that are one case with these tickets, oldest first."""
-    joined = select(schema.tickets).where(_TICKETS.same_as.in_(ticket_ids)).order_by(_TICKETS.opened_at)
+    joined = (
+        select(schema.tickets).where(_TICKETS.same_as.in_(ticket_ids), ~_TICKETS.private).order_by(_TICKETS.opened_at)
+    )
     return [as_value(Ticket, row) for row in await tx.rows(joined)] if ticket_ids else []
 
 

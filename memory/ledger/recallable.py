@@ -52,7 +52,7 @@ _ENTRIES = (
         *tickets.c["opened_at", "router", "subject_key"],
     )
     .join_from(entries, tickets, tickets.c.id == entries.c.ticket_id)
-    .where(_LIVE_ENTRY)
+    .where(_LIVE_ENTRY, ~tickets.c.private)
 )
 _SOURCES = (
     select(
@@ -89,7 +89,9 @@ async def newest_tickets(tx: Transaction, subject_key: str, *, limit: int, but: 
     is_a_case = entries.c.kind.in_([EntryKind.PROBLEM, EntryKind.RESOLUTION])
     says_something = exists().where(entries.c.ticket_id == tickets.c.id, _LIVE_ENTRY, is_a_case)
     theirs = select(tickets.c.id).where(tickets.c.subject_key == subject_key, tickets.c.id != (but or ""))
-    return await tx.column(theirs.where(says_something).order_by(tickets.c.opened_at.desc()).limit(limit))
+    return await tx.column(
+        theirs.where(says_something, ~tickets.c.private).order_by(tickets.c.opened_at.desc()).limit(limit)
+    )
 
 
 async def solved_by(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, str]:

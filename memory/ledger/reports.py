@@ -100,7 +100,7 @@ def _open() -> Select[Any]:
         .join(subjects, subjects.c.key == tickets.c.subject_key)
         .where(entries.c.kind == EntryKind.PROBLEM, entries.c.state == State.LIVE, entries.c.bank_text != "")
         .where(tickets.c.resolved_at.is_(None), tickets.c.status.in_(OPEN_STATUSES) | is_recent_thread)
-        .where(subjects.c.kind == SubjectKind.CUSTOMER, subjects.c.state == SubjectState.LIVE)
+        .where(subjects.c.kind == SubjectKind.CUSTOMER, subjects.c.state == SubjectState.LIVE, ~tickets.c.private)
     )
 
 

@@ -127,7 +127,7 @@ tickets = Table(
     "tickets", metadata, _key(), *_texts("ref", "opened_by", "owner", "router"),
     Column("ref_key", Text, nullable=False, unique=True), Column("subject_key", Text),
     Column("channel", Text), Column("thread_ts", Text), _when("opened_at", index=True), Column("resolved_at", Moment),
-    *_flags("memory_on", default=True), *_flags("quiet", "moved", "watched"),
+    *_flags("memory_on", default=True), *_flags("quiet", "moved", "watched", "private"),
     *_texts("import_digest"), *_added("status", "assignee", "url"), _link("same_as", required=False),
     *_bare_number("tickets", "ref_key", bare_number),
     Index("ix_tickets_url", "url", sqlite_where=HAS_URL, postgresql_where=HAS_URL),

@@ -6,14 +6,16 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
 
-from memory.ledger import audit, entries, fixes, installation, reports
+from memory.ledger import audit, documents, entries, fixes, installation, reports
 from memory.ledger.database import Transaction, new_id
+from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
 from memory.ledger.mentions import Masked
 from memory.ledger.rows import as_value
 from memory.ledger.schema import incident_tickets, preferences, promises, tickets
 from memory.values import Ticket
-from memory.values.identifiers import id_key
+from memory.values.identifiers import bare_number, id_key
+from memory.values.records import is_direct
 
 
 async def get(tx: Transaction, ticket_id: str | None) -> Ticket | None:
@@ -47,10 +49,7 @@ async def of_subject(tx: Transaction, subject_key: str, limit: int | None = None
 
 async def add(tx: Transaction, ticket: Ticket) -> Ticket:
     """Store a new ticket. One without a `ref` gets the next free number of ours."""
-    while not ticket.ref:
-        ref = f"SM-{await installation.count(tx, 'tickets')}"
-        if not await by_ref(tx, ref):
-            ticket = replace(ticket, ref=ref)
+    ticket = replace(ticket, ref=ticket.ref or await _next_ref(tx))
     await tx.run(tickets.insert().values(**asdict(ticket), ref_key=id_key(ticket.ref)))
     return ticket
 
@@ -58,7 +57,27 @@ async def add(tx: Transaction, ticket: Ticket) -> Ticket:
 async def open_thread(
     tx: Transaction, channel: str, thread_ts: str, *, by: str, at: datetime, subject_key: str | None = None
 ) -> Ticket:
-    return await add(tx, Ticket(new_id(), "", at, subject_key, channel, thread_ts, opened_by=by, owner=by))
+    """One in a direct message is private, and has no number that anyone could quote."""
+    ticket = Ticket(new_id(), "", at, subject_key, channel, thread_ts, opened_by=by, owner=by)
+    if not is_direct(channel):
+        return await add(tx, ticket)
+    ticket = replace(ticket, ref="DM", private=True)
+    await tx.run(tickets.insert().values(**asdict(ticket), ref_key=f"private:{ticket.id}", number=None))
+    return ticket
+
+
+async def share(tx: Transaction, ticket: Ticket, *, by: str) -> Ticket:
+    """Make a private thread a ticket like any other."""
+    if not ticket.private:
+        return ticket
+    ref = await _next_ref(tx)
+    ticket = await change(tx, ticket, private=False, ref=ref, ref_key=id_key(ref), number=bare_number(id_key(ref)))
+    if ticket.subject_key:
+        said = await entries.of_tickets(tx, [ticket.id])
+        await documents.touch(tx, ticket.subject_key, DocumentKind.ENTRY, [one.id for one in said])
+    await reports.follow(tx, [ticket.id])
+    await audit.record(tx, by, "ticket.saved", ticket.id, subject_key=ticket.subject_key)
+    return ticket
 
 
 async def change(tx: Transaction, ticket: Ticket, **fields: object) -> Ticket:
@@ -90,6 +109,12 @@ async def link(
     for table in (promises, preferences):
         await tx.run(table.update().where(table.c.ticket_id == ticket.id).values(subject_key=subject_key))
     return ticket
+
+
+async def _next_ref(tx: Transaction) -> str:
+    while await by_ref(tx, ref := f"SM-{await installation.count(tx, 'tickets')}"):
+        pass
+    return ref
 
 
 async def _one(tx: Transaction, condition: ColumnElement[bool]) -> Ticket | None:

@@ -35,7 +35,7 @@ async def contents(tx: Transaction) -> Contents:
     count = select(func.count())
     return Contents(
         await tx.value(count.where(subjects.c.kind == SubjectKind.CUSTOMER, subjects.c.state == SubjectState.LIVE)),
-        await tx.value(count.select_from(tickets).where(~IS_ARTICLE)),
+        await tx.value(count.select_from(tickets).where(~IS_ARTICLE, ~tickets.c.private)),
         await tx.value(count.where(fixes.c.state == State.LIVE)),
     )
 

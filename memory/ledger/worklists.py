@@ -13,8 +13,8 @@ from memory.ledger.rows import as_value
 from memory.ledger.schema import answers, attempts, corrections, entries, fixes, promises, subjects, tickets
 from memory.values import Customer, EntryKind, Promise, PromiseState, State, SubjectKind, SubjectState, Ticket
 
-IS_OUR_THREAD = (tickets.c.channel > "") & (tickets.c.import_digest == "")
-"""A thread that the bot followed, as opposed to a ticket from a file or a Slack export."""
+IS_OUR_THREAD = (tickets.c.channel > "") & (tickets.c.import_digest == "") & ~tickets.c.private
+"""A thread that the bot followed, as opposed to a ticket from a file or a Slack export, or a private one."""
 
 _IS_SUPPORT = or_(
     exists().where(

@@ -24,6 +24,8 @@ class Ticket:
 
     `status` (`open`, `pending`, `solved` or unknown), `assignee` and `url` are the help desk's. A thread that names a
     ticket there is one case with it, and has that ticket's ID in `same_as`.
+
+    A thread in a direct message is `private` until its agent saves it: in no bank, history, list or count.
     """
 
     id: str
@@ -42,6 +44,7 @@ class Ticket:
     assignee: str = ""
     url: str = ""
     same_as: str | None = None
+    private: bool = False
 
     @property
     def case_id(self) -> str:
@@ -199,6 +202,11 @@ class Message:
         """Text from outside Slack, as if it opened a thread just now."""
         ts = ts_of(datetime.now(UTC))
         return cls("", ts, ts, "", text, ts)
+
+
+def is_direct(channel: str) -> bool:
+    """Whether this is the ID of a direct message."""
+    return channel.startswith("D")
 
 
 def time_of(ts: str) -> datetime:

@@ -15,6 +15,7 @@ from memory.privacy.erasure.person import Person
 from memory.privacy.erasure.receipt import Part
 from memory.values import SubjectKind
 from memory.values.identifiers import id_key
+from memory.values.records import is_direct
 
 Thread = tuple[str, str]
 
@@ -216,7 +217,10 @@ def in_threads(table: Table, threads: Collection[Thread]) -> ColumnElement[bool]
 async def _drop_threads(tx: Transaction, person: Person, threads: Collection[Thread]) -> None:
     if not threads:
         return
-    await tombstones.lay(tx, person.key, [tombstones.of_thread(*thread) for thread in threads])
+    # In a direct message, what is one thread here may be several in Slack.
+    direct = in_threads(messages, [thread for thread in threads if is_direct(thread[0])])
+    joined = [(row["channel"], row["ts"]) for row in await tx.rows(select(*messages.c["channel", "ts"]).where(direct))]
+    await tombstones.lay(tx, person.key, [tombstones.of_thread(*thread) for thread in (*threads, *joined)])
     await withdraw(tx, person, in_threads(schema.posts, threads))
     dropped = await tx.run(messages.delete().where(in_threads(messages, threads)))
     await receipt.note(tx, person.key, {Part.MESSAGES: dropped})
