@@ -33,12 +33,13 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read # the mention that invites the bot to a channel
-      - channels:history # read the support channel, and find a post whose fate is unknown
+      - channels:history # read the support channel, catch up on it, and find a post whose fate is unknown
       - channels:read # its members, and whether it is shared with another organisation
       - groups:history # the same two, for a private channel
       - groups:read
       - chat:write
       - commands
+      - files:read # the rest of a long text snippet
       - im:history # direct messages, and checking that a reminder isn't sent twice
       - im:write # remind a promise's owner
       - reactions:read # a check mark offers Resolve

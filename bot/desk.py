@@ -25,6 +25,8 @@ class Desk:
     timezone: ZoneInfo
     incident_customers: int = 3
     incident_window: timedelta = timedelta(hours=1)
+    intake_apps: tuple[str, ...] = ()
+    fresh_for: timedelta = timedelta(hours=2)
 
     def today(self) -> date:
         """In the team's time zone."""

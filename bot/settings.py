@@ -52,6 +52,8 @@ class Settings(BaseSettings):
     supportmind_leads: SlackIds = ()
     supportmind_admins: SlackIds = ()
     supportmind_guests_are_agents: bool = False
+    supportmind_intake_apps: SlackIds = ()
+    supportmind_catch_up_minutes: int = Field(default=120, ge=1, le=7 * 24 * 60)
     supportmind_model: str = "openai/gpt-oss-120b"
     supportmind_fallback_model: str = "openai/gpt-oss-20b"
     supportmind_model_deadline: float = Field(default=20, gt=0, le=600)
@@ -75,6 +77,16 @@ class Settings(BaseSettings):
         for value in ids:
             if not (value.isalnum() and value.isupper()):
                 raise ValueError(f"{value!r} is not a Slack ID. Use IDs such as C0123ABCD or U0123ABCD, not names")
+        return ids
+
+    @field_validator("supportmind_intake_apps")
+    @classmethod
+    def _are_bot_ids(cls, ids: tuple[str, ...]) -> tuple[str, ...]:
+        for value in ids:
+            if not (value.isalnum() and value.isupper() and value.startswith("B")):
+                raise ValueError(
+                    f"{value!r} is not a bot ID such as B0123ABCD. `supportmind doctor` lists the apps' IDs"
+                )
         return ids
 
     @field_validator("slack_api_url", "groq_base_url", "hindsight_url")

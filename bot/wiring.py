@@ -16,6 +16,7 @@ from bot.ops.metrics import Metrics
 from bot.settings import Settings, SettingsError
 from bot.writer import ModelOptions, Writer
 from handlers.app import bolt_app, job_runners, routes
+from handlers.history import catch_up
 from handlers.slack import transport
 from handlers.slack.access import Role
 from handlers.slack.bot import Bot
@@ -75,7 +76,8 @@ async def open_desk(settings: Settings, progress: Progress = log.info) -> AsyncI
         writer = make_writer(settings)
         try:
             alarm = settings.supportmind_incident_customers, timedelta(minutes=settings.supportmind_incident_minutes)
-            yield Desk(ledger, banks, writer, settings.supportmind_timezone, *alarm)
+            intake = settings.supportmind_intake_apps, timedelta(minutes=settings.supportmind_catch_up_minutes)
+            yield Desk(ledger, banks, writer, settings.supportmind_timezone, *alarm, *intake)
         finally:
             await writer.close()
 
@@ -147,7 +149,7 @@ async def serving(
         socket = None
         if not http:
             socket = await stack.enter_async_context(
-                transport.socket_mode(app, bot, settings.slack_app_token.get_secret_value())
+                transport.socket_mode(app, bot, settings.slack_app_token.get_secret_value(), partial(catch_up, bot))
             )
         if port is not None:
 
@@ -159,6 +161,8 @@ async def serving(
             await stack.enter_async_context(
                 _listening(health + (transport.http_routes(app) if http else []), settings, port)
             )
+        if http:
+            await catch_up(bot)
         yield bot
 
 

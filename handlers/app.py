@@ -20,6 +20,7 @@ from handlers import (
     fields,
     handovers,
     help,  # noqa: A004
+    history,
     home,
     incidents,
     memories,
@@ -43,7 +44,7 @@ from memory.jobs.worker import Runner
 from memory.ledger.jobs import Job
 
 MODULES = (
-    *(posting, team, threads, notices, answers, resolutions, verdicts, drafts, suggestions),
+    *(posting, team, threads, history, notices, answers, resolutions, verdicts, drafts, suggestions),
     *(
         briefs,
         promises,

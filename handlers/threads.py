@@ -9,6 +9,7 @@ from slack_sdk.errors import SlackApiError
 from bot.conversation import intake, replies, threads
 from bot.conversation.replies import TicketChanged
 from bot.features import workspace
+from handlers import history
 from handlers.slack import team
 from handlers.slack.bot import Bot
 from handlers.slack.router import Router, Work
@@ -25,10 +26,18 @@ def register(router: Router) -> None:
 
 async def follow(bot: Bot, job: Job) -> None:
     channel, _, thread_ts = job.ref.partition("/")
+    agents, outsiders = await _authors(bot, channel, thread_ts)
+    if await history.read_beginning(bot, channel, thread_ts, agents):
+        agents, outsiders = await _authors(bot, channel, thread_ts)
+    await threads.follow(bot.desk, channel, thread_ts, agents=agents, outsiders=outsiders)
+
+
+async def _authors(bot: Bot, channel: str, thread_ts: str) -> tuple[set[str], set[str]]:
+    """The agents among them, and the rest."""
     authors = await intake.authors(bot.desk, channel, thread_ts)
     await team.meet(bot, authors)
     agents = {author for author in authors if await bot.access.role(author)}
-    await threads.follow(bot.desk, channel, thread_ts, agents=agents, outsiders=authors - agents)
+    return agents, authors - agents
 
 
 async def answer(bot: Bot, job: Job) -> float | None:

@@ -1,16 +1,27 @@
 """The first step of a message: it is stored, which queues the job that follows its thread."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bot.desk import Desk
 from bot.features.notices import Notice, notify
-from memory.ledger import Transaction, messages, now, workspace
-from memory.privacy.erasure import tombstones
+from memory.jobs.failures import NotNowError
+from memory.ledger import Transaction, messages, now, tickets, workspace
+from memory.ledger.pacing import Turns
+from memory.privacy.erasure import remnants, tombstones
 from memory.values import Message
 
 CHATTER_KEPT = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Missed:
+    """A message from Slack's history. A `stale` one is too old for a reply, or has had one."""
+
+    message: Message
+    stale: bool
 
 
 class Inbox:
@@ -34,19 +45,51 @@ class Inbox:
         async with self._desk.ledger.write() as tx:
             self._writing = None
             for message, shared in waiting:
-                await _store_message(tx, message, is_ours=message.channel in self._channels, shared=shared)
+                notice = await _store_message(tx, message, is_ours=message.channel in self._channels, shared=shared)
+                if notice and message.mentions_bot:
+                    await notify(tx, message, notice)
 
 
-async def _store_message(tx: Transaction, message: Message, *, is_ours: bool, shared: bool) -> None:
+async def store_missed(desk: Desk, missed: Sequence[Missed], *, shared: bool) -> None:
+    """Store them as their events would have, in short transactions, and without anyone who was erased meanwhile."""
+    async with desk.ledger.read() as tx:
+        erasures = await remnants.erasure_count(tx)
+        screened = {one: await remnants.screen(tx, one.message.text, one.message.at) for one in missed}
+
+    async def store(tx: Transaction, one: Missed) -> None:
+        if await remnants.erasure_count(tx) != erasures:
+            raise NotNowError("Someone was erased while the history was being read")
+        message, about = replace(one.message, text=screened[one].text), screened[one].about
+        if about and message.ts == message.thread_ts:
+            await _erase_thread(tx, message.channel, message.thread_ts, about)
+        await _store_message(tx, message, is_ours=True, shared=shared, stale=one.stale)
+
+    await Turns.at(desk.ledger).each(missed, store)
+
+
+async def _store_message(
+    tx: Transaction, message: Message, *, is_ours: bool, shared: bool, stale: bool = False
+) -> Notice | None:
+    """Returns what to tell a mention that wasn't stored."""
     if is_ours and shared:
         await workspace.change_channel(tx, message.channel, shared=True)
     if await tombstones.is_erased_thread(tx, message.channel, message.thread_ts):
-        if message.mentions_bot and message.version == message.ts != message.thread_ts:
-            await notify(tx, message, Notice.ERASED)
-    elif is_ours and (message.deleted or not shared):
-        await messages.store(tx, message)
-    elif message.mentions_bot:
-        await notify(tx, message, Notice.SHARED_CHANNEL if shared else Notice.WRONG_CHANNEL)
+        return Notice.ERASED if message.version == message.ts != message.thread_ts else None
+    if is_ours and (message.deleted or not shared):
+        await messages.store(tx, message, stale=stale)
+        return None
+    return Notice.SHARED_CHANNEL if shared else Notice.WRONG_CHANNEL
+
+
+async def _erase_thread(tx: Transaction, channel: str, thread_ts: str, erasure: str) -> None:
+    """As the erasure would have, had it known of the thread. One that has a ticket is someone else's by now."""
+    if await tickets.by_thread(tx, channel, thread_ts):
+        return
+    for one in await messages.of_thread(tx, channel, thread_ts):
+        if one.is_new and one.message.mentions_bot and not one.stale:
+            await notify(tx, one.message, Notice.ERASED)
+    await tombstones.lay(tx, erasure, [tombstones.of_thread(channel, thread_ts)])
+    await messages.forget_thread(tx, channel, thread_ts)
 
 
 async def authors(desk: Desk, channel_id: str, thread_ts: str) -> set[str]:

@@ -35,6 +35,7 @@ class Move(Enum):
 
 
 Moves = list[Move | Notice | ProjectNotice]
+_ANSWERS = (Move.ANSWER, Move.ANSWER_IF_EVIDENCE, Move.CONFIRM_KEPT)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Thread:
 
     `project` is its own, or else its channel's unless it is about a customer. `waiting` is true once a colleague has
     joined or someone has asked for `quiet`. `responded` says that the bot has replied to an earlier version of this
-    very message.
+    very message, and `stale` that it is too late to reply.
     """
 
     mode: Mode = Mode.LIVE
@@ -56,15 +57,19 @@ class Thread:
     quiet: bool = False
     waiting: bool = False
     responded: bool = False
+    stale: bool = False
 
 
 def decide(thread: Thread, message: Message, read: Understanding) -> Moves:
+    """For a message of an agent or of an intake app. Others never get this far."""
     if objection := _objection(thread, read):
         moves: Moves = [objection]
     elif thread.project or _ties(thread, read):
         moves = _for_a_project(thread, message, read)
     else:
         moves = _for_a_customer(thread, message, read)
+    if thread.stale:
+        return [move for move in moves if not _speaks(move) and move not in _ANSWERS]
     if thread.mode is Mode.LIVE:
         return moves
     unspoken: Moves = [move for move in moves if not _speaks(move)]
@@ -128,8 +133,8 @@ def _response(thread: Thread, message: Message, read: Understanding, who: Who) -
         return [Move.GO_QUIET, Notice.QUIET] if message.mentions_bot else [Move.GO_QUIET]
     if message.mentions_bot:
         return _when_mentioned(thread, message, read, who)
-    if message.from_app:
-        return []
+    if message.from_app:  # its first post is a ticket, however it is worded, and its replies are that ticket's news
+        return [Move.ANSWER if who.named or thread.subject else Move.ANSWER_IF_EVIDENCE] if opens else []
     names_customer = who.named and (not thread.has_ticket or who.customer is not None or opens)
     if thread.has_ticket and (not opens or thread.responded):
         if thread.waiting or message.mentions_people:
@@ -205,8 +210,7 @@ def _ties(thread: Thread, read: Understanding) -> bool:
 def _for_a_project(thread: Thread, message: Message, read: Understanding) -> Moves:
     """What is durable is kept, and only a mention is answered."""
     moves: Moves = [Move.TIE] if _ties(thread, read) else []
-    if message.mentions_bot or not message.from_app:
-        moves.append(Move.KEEP)
+    moves.append(Move.KEEP)
     if not message.mentions_bot or thread.responded:
         return moves
     if read.aside:

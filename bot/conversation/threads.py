@@ -1,6 +1,7 @@
 """Following a thread: each new message is understood, a decision is made about it, and the features act on that."""
 
-from collections.abc import Collection, Mapping
+import time
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.conversation.moves import Move, Thread, decide, is_a_response
@@ -27,40 +28,48 @@ from memory.ledger import (
     workspace,
 )
 from memory.ledger.messages import Stored
+from memory.ledger.pacing import TURN_SECONDS, Turns
 from memory.ledger.workspace import Channel, Mode
 from memory.values import EntryKind, Message, Ticket
 from memory.values.records import time_of
 from memory.values.understanding import Aside, Kind, Understanding, Who
 
 _MESSAGES_THAT_NAME = 5
+_KEPT_AT_EACH_END = 5
 
 
 async def follow(
     desk: Desk, channel_id: str, thread_ts: str, *, agents: Collection[str], outsiders: Collection[str]
 ) -> None:
-    """Deal with the thread's new and changed messages in order, each exactly once.
+    """Deal with the thread's new and changed messages in order, each exactly once, in short transactions.
 
     A message whose author is in neither list came after they were drawn up, and waits for the next call.
     """
-    second = SecondReader(desk, agents)
+    apps = desk.intake_apps
+    second, turns, read = SecondReader(desk, {*agents, *apps}), Turns.at(desk.ledger), None
     while True:
-        read = await second.improve(await _understand(desk, channel_id, thread_ts))
-        async with desk.ledger.write() as tx:
+        read = read or await second.improve(await _understand(desk, channel_id, thread_ts))
+        async with turns.write() as tx:
             stored = await messages.of_thread(tx, channel_id, thread_ts)
             pending = [one for one in stored if one.is_new]
             if [one.message for one in stored if not one.message.deleted] != list(read):
-                continue  # a message came or changed while the others were being read
+                read = None  # a message came or changed while the others were being read
+                continue
             channel, ticket = (
                 await workspace.channel(tx, channel_id),
                 await tickets.by_thread(tx, channel_id, thread_ts),
             )
             turn = _Turn(desk, tx, channel, ticket, read, {one.message for one in pending})
+            deadline = time.monotonic() + TURN_SECONDS / 2  # reading a long thread takes the other half
             for one in pending:
                 message = one.message
                 if not (message.deleted or message.from_app or message.author in {*agents, *outsiders}):
+                    return
+                await turn.take(one, is_outsider=message.author not in (apps if message.from_app else agents))
+                if turn.has_put_off or time.monotonic() > deadline:
                     break
-                await turn.take(one, is_outsider=message.author in outsiders)
-            return
+            if not (turn.pending or turn.has_put_off):
+                return
 
 
 async def _understand(desk: Desk, channel_id: str, thread_ts: str) -> dict[Message, Understanding]:
@@ -93,6 +102,7 @@ class _Turn:
     ticket: Ticket | None
     read: Mapping[Message, Understanding]
     pending: set[Message]
+    has_put_off: bool = False
 
     async def take(self, stored: Stored, *, is_outsider: bool) -> None:
         tx, message = self.tx, stored.message
@@ -101,8 +111,8 @@ class _Turn:
         if stored.has_changed:
             await self._follow_change(message)
         if read and (is_outsider or self.channel.mode is Mode.PAUSED):
-            if message.mentions_bot and not responded:
-                await notify(tx, message, Notice.NOT_AN_AGENT if is_outsider else Notice.PAUSED)
+            if message.mentions_bot and not (responded or stored.stale):
+                await self._turn_away(message, is_outsider=is_outsider)
             responded |= message.mentions_bot
         elif read:
             named = replace(read, who=self._who(message))
@@ -111,6 +121,13 @@ class _Turn:
                 await self._make(move, message, named)
             responded |= is_a_response(moves)
         await messages.mark_handled(tx, message, read, answered=responded)
+
+    async def _turn_away(self, message: Message, *, is_outsider: bool) -> None:
+        """Another app is told only where it opens a thread, or two bots could go on answering each other."""
+        if not (is_outsider and message.from_app):
+            await notify(self.tx, message, Notice.NOT_AN_AGENT if is_outsider else Notice.PAUSED)
+        elif message.ts == message.thread_ts:
+            await notify(self.tx, message, Notice.OTHER_APP)
 
     async def _follow_change(self, message: Message) -> None:
         """An edit or a deletion reaches whatever was kept of the message, even while the bot is paused."""
@@ -144,6 +161,7 @@ class _Turn:
             quiet=is_quiet,
             waiting=is_quiet or len({one.author for one in said if not one.from_app}) > 1,
             responded=stored.answered,
+            stale=stored.stale,
         )
 
     async def _make(self, move: Move | Notice | ProjectNotice, message: Message, read: Understanding) -> None:
@@ -156,7 +174,8 @@ class _Turn:
             case Move.REMEMBER:
                 self.ticket = await self._remember(message, read)
             case Move.TIE:
-                earlier = {one: self.read[one] for one in self._up_to(message)[:-1] if not self.channel.project_key}
+                said = [] if self.channel.project_key else await self._ends_of(self._up_to(message)[:-1])
+                earlier = {one: self.read[one] for one in said}
                 self.ticket = await capture.tie(desk, tx, message, read, earlier)
             case Move.KEEP:
                 self.ticket = await capture.keep_in_thread(desk, tx, message, read)
@@ -200,10 +219,19 @@ class _Turn:
             id_ for one in said if _is_about_the_case(self.read[one], one) for id_ in self.read[one].who.tickets
         ]:
             ticket = await open_tickets.join(tx, ticket, named)
-        for one in said:
-            if one.mentions_bot or not one.from_app or one.ts == one.thread_ts:
-                await self._put(ticket, one)
+        apps = self.desk.intake_apps
+        kept = [one for one in said if not one.from_app or one.author in apps or one.ts == one.thread_ts]
+        for one in await self._ends_of(kept):
+            await self._put(ticket, one)
         return ticket
+
+    async def _ends_of(self, said: Sequence[Message]) -> Sequence[Message]:
+        """What to keep now. The middle of a long thread is left to later transactions."""
+        if middle := said[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]:
+            await messages.put_off(self.tx, middle)
+            self.has_put_off = True
+            return [*said[:_KEPT_AT_EACH_END], *said[-_KEPT_AT_EACH_END:]]
+        return said
 
     async def _put(self, ticket: Ticket, message: Message) -> None:
         """The first message that brings a problem is the ticket's. A thread that only asks for a fact has none."""

@@ -21,6 +21,7 @@ class Notice(StrEnum):
     WRONG_CHANNEL = "wrong_channel"
     SHARED_CHANNEL = "shared_channel"
     NOT_AN_AGENT = "not_an_agent"
+    OTHER_APP = "other_app"
     PAUSED = "paused"
     SHADOW = "shadow"
     ERASED = "erased"
@@ -30,11 +31,12 @@ NOTICES = {
     Notice.GREETING: "I'm here. Name a customer and what is wrong, or type `/supportmind help` outside a thread.",
     Notice.NOTED: "Noted in their history.",
     Notice.QUIET: "I'll keep quiet in this thread until someone mentions me.",
-    Notice.UNREAD: "📎 I haven't read the attachment: I can't open files. Paste what matters as text.",
+    Notice.UNREAD: "📎 I haven't read the attachment: I read only text snippets and mail. Paste what matters as text.",
     Notice.FAILED: "Something went wrong on my side, and I couldn't answer this. Mention me to try again.",
     Notice.WRONG_CHANNEL: "I'm not set to work in this channel. An admin can add it to `SUPPORTMIND_CHANNELS`.",
     Notice.SHARED_CHANNEL: "I don't work in channels shared with another organisation. Ask in an internal one.",
     Notice.NOT_AN_AGENT: "Only agents, leads and admins can ask me. An admin can add you to `SUPPORTMIND_AGENTS`.",
+    Notice.OTHER_APP: "I take no tickets from this app. An admin can add it to `SUPPORTMIND_INTAKE_APPS`.",
     Notice.PAUSED: "A lead has paused me in this channel, so I haven't answered or remembered that.",
     Notice.SHADOW: "I'm in shadow mode in this channel: for now only leads see my answers.",
     Notice.ERASED: "This thread's customer was erased, so I keep nothing that is said here. Ask in a new thread.",

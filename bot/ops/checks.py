@@ -7,12 +7,12 @@ from pydantic import BaseModel
 
 from bot.ops.findings import Finding, Verdict, failed, ok, warning
 from bot.ops.helpdesk import check_helpdesk
-from bot.ops.slack_checks import check_slack
+from bot.ops.slack_checks import check_apps, check_slack
 from bot.settings import Settings
 from bot.wiring import Progress, make_writer, open_banks, open_ledger
 from bot.writer import ModelOptions, Writer
 from memory.embedded import EmbeddedError, EmbeddedSettingsError
-from memory.ledger import Ledger, LedgerError, upkeep
+from memory.ledger import Ledger, LedgerError, messages, upkeep
 from memory.search.banks import Banks, MemoryUnreachable
 from memory.search.calibration import ModelChanged, calibrate
 from memory.search.round_trip import RoundTripFailed, round_trip
@@ -96,6 +96,9 @@ async def _check_memory(settings: Settings, progress: Progress) -> AsyncIterator
         async with open_ledger(settings) as ledger:
             findings = [await _schema(ledger)]
             if findings[0].verdict is Verdict.OK:
+                async with ledger.read() as tx:
+                    posts = await messages.apps(tx)
+                findings.append(await check_apps(settings, posts))
                 findings += await _hindsight(settings, ledger, progress)
     except LedgerError as error:
         mend = "Check DATABASE_URL and SUPPORTMIND_HOME. Hindsight is checked once the ledger opens."

@@ -1,6 +1,7 @@
 """Whether Slack is set up as the bot needs. Nothing is posted, and no socket is opened that could take an event."""
 
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
+from contextlib import suppress
 from http import HTTPStatus
 
 from aiohttp import ClientError
@@ -19,7 +20,12 @@ _APP_TOKEN = (
     "and set SLACK_APP_TOKEN."
 )
 _REINSTALL = "Paste manifest.yml into the app's App Manifest page, then reinstall the app to the workspace."
-_OPTIONAL = {"groups:history": "private channels", "groups:read": "private channels", "usergroups:read": "user groups"}
+_OPTIONAL = {
+    "groups:history": "private channels",
+    "groups:read": "private channels",
+    "usergroups:read": "user groups",
+    "files:read": "long text snippets",
+}
 _SINCE_1_0 = "app_mentions:read"
 _SLACK_S_OWN_FAULTS = ("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 
@@ -73,6 +79,24 @@ async def _checks(client: AsyncWebClient, settings: Settings) -> AsyncIterator[F
     if not settings.supportmind_leads and not settings.supportmind_admins:
         mend = "Set SUPPORTMIND_LEADS and SUPPORTMIND_ADMINS to user or user group IDs."
         yield warning("Slack roles", "Nobody can correct memory or erase a customer from Slack.", mend)
+
+
+async def check_apps(settings: Settings, posts: Mapping[str, int]) -> Finding:
+    """The apps whose `posts` the ledger holds, by bot ID, and those that are listed though it holds none."""
+    listed, token = settings.supportmind_intake_apps, settings.slack_bot_token.get_secret_value()
+    lines = []
+    async with slack_session() as session:
+        client = AsyncWebClient(token, settings.slack_api_url.rstrip("/") + "/", session=session)
+        for app in dict.fromkeys([*listed, *posts]):
+            name, count = "An app", posts.get(app, 0)
+            with suppress(SlackApiError, ClientError, TimeoutError, ValueError):  # the other checks report these
+                name = (await client.bots_info(bot=app))["bot"]["name"] if token else name
+            lines.append(
+                f"{name} ({app}, {count} post{'s' * (count != 1)}): {'tickets' if app in listed else 'left alone'}."
+            )
+    if set(posts) - set(listed):
+        lines.append("To take an app's posts as tickets, add its ID to SUPPORTMIND_INTAKE_APPS.")
+    return ok("Slack apps", " ".join(lines) or "No other app has been seen posting in the bot's channels.")
 
 
 def _scopes(granted: Collection[str] | None) -> Iterator[Finding]:

@@ -47,9 +47,12 @@ class Delivery:
         self.request_url = request_url
         # Slack waits 0, 60 and 300 seconds, which is too long for a demo or a test.
         self.retry_delays: tuple[float, ...] = (0, 5, 15)
+        # How long an event waits for a socket. Slack's last retry comes after six minutes.
+        self.gives_up_after = 360.0
         self.duplicate_share = 0.0
         self.jitter_seconds = 0.0
         self.envelopes: list[Envelope] = []
+        self.given_up = 0
         self._store = store
         self._random = random.Random(0)
         self._tickets: set[str] = set()
@@ -159,9 +162,15 @@ class Delivery:
 
     async def _deliver(self, payload: Json, first_attempt: int) -> None:
         delays = (self._random.uniform(0, self.jitter_seconds), *self.retry_delays)
+        deadline = time.monotonic() + self.gives_up_after
         for attempt, delay in enumerate(delays, first_attempt):
             await asyncio.sleep(delay)
-            await self.until_connected()
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    await self.until_connected()
+            except TimeoutError:
+                self.given_up += 1
+                return
             if await self._attempt(Envelope("events_api", payload, attempt)):
                 return
 

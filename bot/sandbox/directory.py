@@ -32,6 +32,7 @@ class User:
     title: str = ""
     team: str = TEAM
     admin: bool = False
+    bot: bool = False
     guest: Guest | None = None
 
     @property
@@ -45,7 +46,7 @@ class User:
             "name": self.handle,
             "real_name": self.name,
             "deleted": False,
-            "is_bot": self.id == BOT_USER,
+            "is_bot": self.bot,
             "is_admin": self.admin,
             "is_restricted": self.guest is not None,
             "is_ultra_restricted": self.guest == "single-channel",
@@ -113,7 +114,7 @@ class Directory:
             User(SECOND_AGENT, "Imran Shaik", "Agent"),
             User(LEAD, "Meera Nair", "Lead"),
             User(ADMIN, "Joseph Mathew", "Admin", admin=True),
-            User(BOT_USER, bot_name),
+            User(BOT_USER, bot_name, bot=True),
         ]
         users = {person.id: person for person in people}
         channels = [

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bot.sandbox.installation import Installation
 from bot.sandbox.refusal import Json
 
 When = Callable[[Json], bool]
@@ -74,19 +75,22 @@ class Faults:
 
 
 class RateLimits:
-    """A token bucket for each method, and for chat.postMessage one for each channel."""
+    """A token bucket for each method, and for chat.postMessage one for each channel. A test may shorten `minute`."""
 
-    def __init__(self) -> None:
+    def __init__(self, app: Installation) -> None:
+        self._app = app
+        self.minute = 60.0
         self._buckets: dict[tuple[str, str], tuple[float, float]] = {}
 
     def retry_after(self, method: str, args: Json) -> int:
         """Counts the call and returns 0, or returns the seconds until it would be let through."""
-        per_minute, burst = _TIERS.get(method, _OTHER_METHODS)
+        is_cut = self._app.unlisted and method in ("conversations.history", "conversations.replies")
+        per_minute, burst = (1, 1) if is_cut else _TIERS.get(method, _OTHER_METHODS)
         key = (method, str(args.get("channel")) if method == "chat.postMessage" else "")
         now = time.monotonic()
         tokens, then = self._buckets.get(key, (burst, now))
-        tokens = min(burst, tokens + (now - then) * per_minute / 60)
+        tokens = min(burst, tokens + (now - then) * per_minute / self.minute)
         if tokens < 1:
-            return math.ceil((1 - tokens) * 60 / per_minute)
+            return math.ceil((1 - tokens) * self.minute / per_minute)
         self._buckets[key] = (tokens - 1, now)
         return 0

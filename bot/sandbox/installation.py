@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bot.sandbox.refusal import Json, RefusedError
 
 EVERY_SCOPE = (
-    *("app_mentions:read", "chat:write", "commands", "files:write", "usergroups:read", "users:read"),
+    *("app_mentions:read", "chat:write", "commands", "files:read", "files:write", "usergroups:read", "users:read"),
     *("channels:history", "channels:read", "groups:history", "groups:read", "im:history", "im:read", "im:write"),
     *("reactions:read", "reactions:write"),
 )
@@ -29,6 +29,8 @@ class Installation:
     events: tuple[str, ...] | None = None
     commands: dict[str, Json] | None = None
     shortcuts: dict[str, str] = field(default_factory=dict)
+    unlisted: bool = False
+    """Distributed outside the Marketplace: it may read history once a minute, 15 messages at a time."""
     bot_token: str = field(default_factory=lambda: "xoxb-sandbox-" + secrets.token_hex(12))
     app_token: str = field(default_factory=lambda: "xapp-sandbox-" + secrets.token_hex(12))
     signing_secret: str = field(default_factory=lambda: secrets.token_hex(16))

@@ -14,6 +14,7 @@ from bot.sandbox.timeline import Timeline
 
 UPDATE_CHARACTERS = 4000
 MOST_MODALS = 3
+UNLISTED_PAGE = 15
 MEMBERS_A_PAGE = 20
 
 
@@ -37,8 +38,9 @@ def _between(posts: list[Post], args: Json) -> list[Post]:
     return [post for post in posts if oldest < Decimal(post.ts) < latest or Decimal(post.ts) in edges]
 
 
-def _messages(posts: list[Post], args: Json) -> Json:
-    page = _paged("messages", posts, args)
+def _messages(posts: list[Post], args: Json, *, unlisted: bool) -> Json:
+    limit = int(args.get("limit") or 100)
+    page = _paged("messages", posts, args | {"limit": min(limit, UNLISTED_PAGE) if unlisted else limit})
     return page | {"messages": [post.wire(metadata=_flag(args, "include_all_metadata")) for post in page["messages"]]}
 
 
@@ -74,6 +76,8 @@ class Methods:
             "reactions.add": ("reactions:write", lambda args: self._react(args, add=True)),
             "reactions.remove": ("reactions:write", lambda args: self._react(args, add=False)),
             "users.info": ("users:read", lambda args: {"user": self._directory.user(args["user"]).info()}),
+            "bots.info": ("users:read", self._app_info),
+            "files.info": ("files:read", self._file_info),
             "usergroups.users.list": ("usergroups:read", self._group_members),
             "views.open": (None, self._open_view),
             "views.push": (None, self._push_view),
@@ -161,12 +165,12 @@ class Methods:
 
     def _replies(self, args: Json) -> Json:
         first = self._store.post(self._readable(args), args["ts"], error="thread_not_found")
-        return _messages([first, *_between(first.replies, args)], args)
+        return _messages([first, *_between(first.replies, args)], args, unlisted=self._store.app.unlisted)
 
     def _history(self, args: Json) -> Json:
         channel = self._readable(args)
         posts = [p for p in self._store.posts.values() if p.channel is channel and p.in_channel and not p.only_for]
-        return _messages(_between(posts, args)[::-1], args)
+        return _messages(_between(posts, args)[::-1], args, unlisted=self._store.app.unlisted)
 
     def _react(self, args: Json, *, add: bool) -> Json:
         post = self._store.post(self._joined(args["channel"]), args["timestamp"])
@@ -179,6 +183,18 @@ class Methods:
         if args["usergroup"] not in self._directory.groups:
             raise RefusedError("no_such_subteam")
         return {"users": list(self._directory.groups[args["usergroup"]].members)}
+
+    def _app_info(self, args: Json) -> Json:
+        if args["bot"] not in self._store.apps:
+            raise RefusedError("bot_not_found")
+        return {"bot": {"id": args["bot"], "name": self._store.apps[args["bot"]], "deleted": False}}
+
+    def _file_info(self, args: Json) -> Json:
+        """A snippet's whole text stands beside the file, not in it."""
+        file = self._store.files.get(args["file"])
+        if file is None or not file.shared:
+            raise RefusedError("file_not_found")
+        return {"file": self._timeline.share(file)} | ({"content": file.text} if file.text else {})
 
     def _exchange(self, args: Json) -> Trigger:
         check_view(args["view"], "modal")

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Mapping
 
 from bot.sandbox.delivery import Delivery
+from bot.sandbox.directory import BOT_USER
 from bot.sandbox.refusal import Json, RefusedError
 from bot.sandbox.store import File, Post, Store
 from bot.sandbox.text import as_sent
@@ -38,13 +39,24 @@ class People:
     def workflow(self, channel: str, text: str, *, name: str = "Workflow", thread_ts: str | None = None) -> Post:
         """Posts as Workflow Builder does: a bot_message without a user."""
         data = {"subtype": "bot_message", "bot_id": "B0WORKFLOW", "username": name, "text": self._typed(text)}
+        self._store.apps["B0WORKFLOW"] = name
         return self._timeline.add(self._store.directory.channels[channel], data, thread_ts)
+
+    def through_app(self, bot_id: str, user: str, channel: str, text: str, *, thread_ts: str | None = None) -> Post:
+        """Posts through another app's token. `user` is that app's bot user, or the person whose token it holds."""
+        data = {"user": user, "bot_id": bot_id, "text": self._typed(text)}
+        return self._timeline.add(self._store.directory.channels[channel], data, thread_ts)
+
+    def invite(self, mention: Post) -> None:
+        """Accepts Slack's offer to invite the app that was mentioned. That message then comes as `app_mention` only."""
+        mention.channel.members.add(BOT_USER)
+        self._timeline.announce_mention(mention)
 
     def edit(self, user: str, ts: str, text: str) -> None:
         post = self._store.seen_by(user, ts)
         if post.data.get("user") != user:
             raise RefusedError("cant_update_message", "Only its author can edit a message.")
-        edited = {"user": user, "ts": self._store.next_ts()}
+        edited = {"user": user, "ts": f"{self._store.next_ts().partition('.')[0]}.000000"}  # Slack drops the rest
         self._timeline.change(post, post.data | {"text": self._typed(text), "edited": edited})
 
     def delete(self, user: str, ts: str) -> None:

@@ -74,7 +74,8 @@ class Sandbox:
         self.people = People(store, timeline, self.delivery)
         self.interactions = Interactions(store, timeline, self.delivery)
         methods = Methods(store, timeline, self.delivery)
-        api = WebApi(store, timeline, methods, self.faults, RateLimits() if rate_limits else None)
+        self.rate_limits = RateLimits(app) if rate_limits else None
+        api = WebApi(store, timeline, methods, self.faults, self.rate_limits)
         self._page = PageRoutes(store, self.delivery, self.people, self.interactions, list(suggestions))
         server = web.Application(middlewares=[_only_from_here], client_max_size=MOST_REQUEST_BYTES)
         server.on_response_prepare.append(_confine_page)
@@ -119,6 +120,12 @@ class Sandbox:
                 channel.members.add(user.id)
         self.store.touch()
         return user.id
+
+    def add_app(self, name: str) -> tuple[str, str]:
+        """Installs another app. Returns its bot ID and its bot user's ID."""
+        bot_id, user = new_id("B"), User(new_id("U"), name, bot=True)
+        self.store.apps[bot_id], self.store.directory.users[user.id] = name, user
+        return bot_id, user.id
 
     def add_channel(
         self,

@@ -110,6 +110,12 @@ class File:
     id: str = field(default_factory=lambda: new_id("F"))
     shared: bool = False
 
+    @property
+    def text(self) -> str:
+        """Empty unless it is a text file."""
+        is_text = self.name.endswith((".txt", ".log"))
+        return (self.content or b"").decode(errors="replace") if is_text else ""
+
 
 @dataclass
 class Call:
@@ -150,6 +156,8 @@ class Store:
         self.triggers: dict[str, Trigger] = {}
         self.response_urls: dict[str, ResponseUrl] = {}
         self.files: dict[str, File] = {}
+        # The names of other apps, by bot ID.
+        self.apps: dict[str, str] = {}
         self.calls: list[Call] = []
         self.refusals: list[Refusal] = []
         self.pings: list[Ping] = []

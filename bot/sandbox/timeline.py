@@ -12,6 +12,7 @@ from bot.sandbox.store import File, Ping, Post, Store
 from bot.sandbox.text import pinged
 
 POST_CHARACTERS = 40_000
+PREVIEW_LINES = 5
 _SUBSCRIPTIONS = {"channel": "message.channels", "group": "message.groups", "im": "message.im"}
 
 
@@ -30,6 +31,14 @@ def _content(args: Json) -> Json:
             raise RefusedError("invalid_metadata_format")
         content["metadata"] = metadata
     return content
+
+
+def _preview(file: File) -> Json:
+    """A text file is a snippet, of which a message shows the first lines."""
+    if not file.text:
+        return {"mode": "hosted"}
+    lines = file.text.splitlines()
+    return {"mode": "snippet", "preview": "\n".join(lines[:PREVIEW_LINES]), "lines_more": len(lines[PREVIEW_LINES:])}
 
 
 class Timeline:
@@ -54,10 +63,13 @@ class Timeline:
                 post.data |= {"subtype": "thread_broadcast", "root": root.wire()}
         self._store.posts[post.ts] = post
         self._announce(channel, post.data)
-        if f"<@{BOT_USER}>" in post.data["text"] and not post.by_app and not channel.direct_with:
-            mention = post.data | {"type": "app_mention", "channel": channel.id, "event_ts": post.ts}
-            self._send("app_mention", channel, mention)
+        self.announce_mention(post)
         return post
+
+    def announce_mention(self, post: Post) -> None:
+        if f"<@{BOT_USER}>" in post.data["text"] and not post.by_app and not post.channel.direct_with:
+            mention = post.data | {"type": "app_mention", "channel": post.channel.id, "event_ts": post.ts}
+            self._send("app_mention", post.channel, mention)
 
     def change(self, post: Post, data: Json) -> None:
         before = post.wire()
@@ -96,7 +108,7 @@ class Timeline:
         file.shared = True
         self._store.files[file.id] = file
         url = f"{self._store.url}/files/{file.id}/{quote(file.name, safe='')}"
-        return {
+        return _preview(file) | {
             "id": file.id,
             "name": file.name,
             "title": title or file.name,

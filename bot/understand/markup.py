@@ -72,6 +72,22 @@ def words_of(post: Mapping[str, Any]) -> str:
     return "\n".join(dict.fromkeys(filter(None, parts)))
 
 
+def unread_files(post: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """The post's files that `words_of` reads only in part, or not at all."""
+
+    def is_whole(file: Mapping[str, Any]) -> bool:
+        if _is_mail(file):
+            return bool(file.get("plain_text"))
+        is_cut = file.get("lines_more") or file.get("preview_is_truncated") or not file.get("preview")
+        return file.get("mode") == "snippet" and bool(file.get("content") or not is_cut)
+
+    return [file for file in _objects(post.get("files")) if not is_whole(file)]
+
+
+def _is_mail(file: Mapping[str, Any]) -> bool:
+    return "email" in (file.get("mode"), file.get("filetype"))
+
+
 def _attached(attachment: Mapping[str, Any]) -> list[str]:
     """A forwarded message is an attachment, and so is a pasted table."""
     parts = [_markup(attachment.get(key)) for key in ("pretext", "title", "text", "fields")]
@@ -82,9 +98,9 @@ def _attached(attachment: Mapping[str, Any]) -> list[str]:
 
 
 def _file(file: Mapping[str, Any]) -> str:
-    """Mail comes whole with its post. Of a snippet, only the first lines do."""
-    if "email" not in (file.get("mode"), file.get("filetype")):
-        return _escaped(file.get("preview")) if file.get("mode") == "snippet" else ""
+    """Mail comes whole with its post. Of a snippet only the first lines do, unless its `content` was fetched."""
+    if not _is_mail(file):
+        return _escaped(file.get("content") or file.get("preview")) if file.get("mode") == "snippet" else ""
     senders = [f"From: {one.get('name') or ''} {one.get('address') or ''}" for one in _objects(file.get("from"))]
     lines = [*senders, file.get("subject"), file.get("plain_text") or file.get("preview_plain_text")]
     return "\n".join(filter(None, map(_escaped, lines)))

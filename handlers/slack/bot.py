@@ -1,7 +1,7 @@
 """What every handler works with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from slack_sdk.web.async_client import AsyncWebClient
 
@@ -23,6 +23,8 @@ class Bot:
     enterprise_id: str | None
     team_url: str
     on_answer: Callable[[Answer], None]
+    is_bot_user: dict[str, bool] = field(default_factory=dict)
+    """What Slack has said of those who posted through an app. It never changes."""
 
     def thread_url(self, ticket: Ticket) -> str | None:
         return self.message_url(ticket.channel, ticket.thread_ts) if ticket.channel and ticket.thread_ts else None

@@ -9,7 +9,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.conversation.intake import Inbox
 from bot.features import resolutions
 from handlers.slack.bot import Bot
-from handlers.slack.incoming import message_of
+from handlers.slack.incoming import completed, message_of, post_of
 from memory.ledger import hurry
 
 CHECK_MARKS = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check")
@@ -24,7 +24,8 @@ def store_events(app: AsyncApp, bot: Bot) -> None:
         if event.get("type") in ("message", "app_mention"):
             message = message_of(event, bot.user_id, bot.bot_id)
             if message and (message.channel in bot.access.channels or message.mentions_bot):
-                await inbox.store(message, shared=shared)
+                is_kept = not (shared or message.deleted)
+                await inbox.store(await completed(bot, message, post_of(event)) if is_kept else message, shared=shared)
         elif event.get("type") == "reaction_added":
             await _store_reaction(bot, event, shared=shared)
         else:

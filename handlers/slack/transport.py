@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
@@ -29,8 +29,10 @@ def http_routes(app: AsyncApp) -> list[web.RouteDef]:
 
 
 @asynccontextmanager
-async def socket_mode(app: AsyncApp, bot: Bot, app_token: str) -> AsyncIterator[Callable[[], Awaitable[bool]]]:
-    """Stay connected. Yields a probe that says whether the socket is up."""
+async def socket_mode(
+    app: AsyncApp, bot: Bot, app_token: str, on_connect: Callable[[], Awaitable[None]]
+) -> AsyncIterator[Callable[[], Awaitable[bool]]]:
+    """Stay connected, and call `on_connect` for each new connection. Yields a probe of whether the socket is up."""
     try:
         first_url = (await bot.client.apps_connections_open(app_token=app_token))["url"]
     except SlackApiError as error:
@@ -39,7 +41,17 @@ async def socket_mode(app: AsyncApp, bot: Bot, app_token: str) -> AsyncIterator[
             advice = "It starts with xapp- and needs the connections:write scope."
             raise SlackRefusedToken(f"Slack refused SLACK_APP_TOKEN ({reason}). {advice}") from error
         first_url = None
-    socket = _Socket(lambda: AsyncSocketModeHandler(app, app_token, web_client=bot.client, ping_interval=PING_SECONDS))
+
+    async def on_frame(_: object, frame: Mapping[str, object], __: object) -> None:
+        if frame.get("type") == "hello":
+            await on_connect()
+
+    def make() -> AsyncSocketModeHandler:
+        handler = AsyncSocketModeHandler(app, app_token, web_client=bot.client, ping_interval=PING_SECONDS)
+        handler.client.message_listeners.append(on_frame)
+        return handler
+
+    socket = _Socket(make)
     keeper = asyncio.create_task(socket.keep(first_url))
     try:
         yield socket.is_up

@@ -97,7 +97,7 @@ async def find(tx: Transaction, text: str) -> list[Mention]:
 
 async def find_all(tx: Transaction, texts: Sequence[str]) -> list[list[Mention]]:
     """`find`, for many texts in the same few statements."""
-    found = [list(_spans(text, tx.region)) for text in texts]
+    found = [list(alias_spans(text, tx.region)) for text in texts]
     wanted = {one[3] for text, some in zip(texts, found, strict=True) for one in some if not _is_filler(text, one)}
     known = await look_up(tx, wanted)
     runs = [list(_runs(text, some, known)) for text, some in zip(texts, found, strict=True)]
@@ -195,7 +195,7 @@ def _is_among(typed: str, names: list[set[str]]) -> bool:
     return any(set(identifiers.name_words(typed)) <= name for name in names)
 
 
-def _spans(text: str, region: str) -> Iterator[_Span]:
+def alias_spans(text: str, region: str) -> Iterator[_Span]:
     """Each stretch that could be an alias, but for names of several words."""
     ids = {(m.start(), m.end(), m[0]) for pattern in (_TOKEN, _SPACED_ID, _PIECE) for m in pattern.finditer(text)}
     yield from ((start, end, By.ID, identifiers.id_alias(token)) for start, end, token in ids)

@@ -1,10 +1,11 @@
 """Slack's message events, stored before they are acknowledged."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import Update, exists, select
+from sqlalchemy import Update, exists, func, select
 
 from memory.ledger import jobs
 from memory.ledger.database import Transaction, now
@@ -17,16 +18,21 @@ from memory.values.understanding import Understanding
 THREAD = "thread"
 _UNDERSTANDING = TypeAdapter(Understanding)
 _MASKED = "masked"
+_CHANGEABLE = ("text", "version", "deleted", "mentions_bot", "mentions_people", "stale")
 
 
 @dataclass(frozen=True)
 class Stored:
-    """`handled` is the version that was last dealt with; `answered`, that the bot has responded to this post."""
+    """`handled` is the version that was last dealt with; `answered`, that the bot has responded to this post.
+
+    A `stale` one came too late for a reply, and is only remembered.
+    """
 
     message: Message
     handled: str
     answered: bool
     understanding: Understanding | None
+    stale: bool = False
 
     @property
     def is_new(self) -> bool:
@@ -38,7 +44,7 @@ class Stored:
         return self.is_new and (self.handled != "" or self.message.version != self.message.ts)
 
 
-async def store(tx: Transaction, message: Message) -> None:
+async def store(tx: Transaction, message: Message, *, stale: bool = False) -> None:
     """Keep the newest version of a post, in whatever order and however often its events come. A deletion is final."""
     message = replace(message, text=clean(message.text))
     if message.ts != message.thread_ts:
@@ -46,11 +52,9 @@ async def store(tx: Transaction, message: Message) -> None:
         in_thread = select(messages.c.text).where(before, messages.c.thread_ts == message.thread_ts)
         if previous := await tx.value(in_thread.order_by(messages.c.ts.desc()).limit(1)):
             message = replace(message, text=mask_reply(message.text, previous))
-    insert = tx.insert(messages).values(**asdict(message), stored_at=now())
+    insert = tx.insert(messages).values(**asdict(message), stale=stale, stored_at=now())
     is_newer = ~messages.c.deleted & (insert.excluded.deleted | (insert.excluded.version > messages.c.version))
-    changed = {
-        name: insert.excluded[name] for name in ("text", "version", "deleted", "mentions_bot", "mentions_people")
-    }
+    changed = {name: insert.excluded[name] for name in _CHANGEABLE}
     if await tx.run(
         insert.on_conflict_do_update(
             index_elements=["channel", "ts"], set_=changed | {"understanding": ""}, where=is_newer
@@ -78,7 +82,9 @@ async def of_thread(tx: Transaction, channel: str, thread_ts: str) -> list[Store
     thread = select(messages).where(messages.c.channel == channel, messages.c.thread_ts == thread_ts)
     rows = await tx.rows(thread.order_by(messages.c.ts))
     return [
-        Stored(as_value(Message, row), row["handled"], row["answered"], _understanding(row["understanding"]))
+        Stored(
+            as_value(Message, row), row["handled"], row["answered"], _understanding(row["understanding"]), row["stale"]
+        )
         for row in rows
     ]
 
@@ -91,6 +97,12 @@ async def mark_handled(tx: Transaction, message: Message, read: Understanding | 
     await tx.run(_update(message).values(handled=message.version, answered=answered, understanding=_json(read)))
 
 
+async def put_off(tx: Transaction, said: Sequence[Message]) -> None:
+    """Have these messages of one channel dealt with again, without a word in reply."""
+    chosen = messages.update().where(messages.c.channel == said[0].channel, messages.c.ts.in_([one.ts for one in said]))
+    await tx.run(chosen.values(handled="", answered=True, stale=True))
+
+
 async def save_understanding(tx: Transaction, message: Message, read: Understanding) -> None:
     """Nothing is saved if the message was edited, deleted or erased since it was read."""
     await tx.run(_update(message).where(messages.c.text == message.text).values(understanding=_json(read)))
@@ -100,6 +112,17 @@ async def forget_chatter(tx: Transaction, before: datetime) -> int:
     """Drop old posts of threads that never became a ticket."""
     has_ticket = exists().where(tickets.c.channel == messages.c.channel, tickets.c.thread_ts == messages.c.thread_ts)
     return await tx.run(messages.delete().where(messages.c.stored_at < before, ~has_ticket))
+
+
+async def forget_thread(tx: Transaction, channel: str, thread_ts: str) -> None:
+    await tx.run(messages.delete().where(messages.c.channel == channel, messages.c.thread_ts == thread_ts))
+
+
+async def apps(tx: Transaction) -> dict[str, int]:
+    """How many stored posts each app has, by its bot ID. Release 1.0.0 stored some under their user IDs instead."""
+    theirs = messages.c.from_app & messages.c.author.startswith("B")
+    counted = select(messages.c.author, func.count().label("n")).where(theirs).group_by(messages.c.author)
+    return {row["author"]: row["n"] for row in await tx.rows(counted.order_by(messages.c.author))}
 
 
 def _update(message: Message) -> Update:

@@ -213,7 +213,7 @@ async def load(tx: Transaction, key: str) -> Person:
         key,
         tuple(records),
         frozenset(theirs),
-        frozenset(vague | await _shared(tx, theirs - vague, [*keys, *(one.key for one in contacts)])),
+        frozenset(vague | await shared_aliases(tx, theirs - vague, [*keys, *(one.key for one in contacts)])),
         ticket_ids,
         frozenset(await tx.column(select(promises.c.id).where(promises.c.subject_key.in_(keys)))),
         frozenset(await tx.column(moves)) - ticket_ids,
@@ -223,7 +223,7 @@ async def load(tx: Transaction, key: str) -> Person:
     )
 
 
-async def _shared(tx: Transaction, theirs: Collection[str], keys: Collection[str]) -> set[str]:
+async def shared_aliases(tx: Transaction, theirs: Collection[str], keys: Collection[str]) -> set[str]:
     """A teammate, a town or a router may bear a customer's name as well as another customer may."""
     others = (subjects.c.state == SubjectState.LIVE) & subjects.c.key.not_in(keys)
     bearers = select(aliases.c.value).join(subjects, subjects.c.key == aliases.c.subject_key).where(others)

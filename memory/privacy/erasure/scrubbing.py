@@ -1,5 +1,6 @@
 """Taking a customer out of the ledger: searched for without the write lock, changed in short turns, safe to repeat."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,11 +9,12 @@ from sqlalchemy import select
 from memory.ledger import Transaction, contacts, documents, jobs, now
 from memory.ledger.pacing import Turns, batches
 from memory.ledger.schema import aliases, subjects, tickets
+from memory.privacy import companies
 from memory.privacy.erasure import belongings, frozen, mentioned, playbook, receipt, tombstones
 from memory.privacy.erasure.person import Person, aliases_of, contacts_of, load, records_of
 from memory.privacy.erasure.receipt import Part
 from memory.privacy.places import refresh_homes
-from memory.values import SubjectState
+from memory.values import Customer, SubjectState, identifiers
 
 MOST_ROUNDS = 4
 _ROWS_A_TURN = 20
@@ -46,19 +48,27 @@ async def shut_out(tx: Transaction, key: str) -> int:
     people = await contacts_of(tx, records)
     everyone = keys | {one.key for one in people}
     await tx.run(subjects.update().where(subjects.c.key.in_(everyone)).values(state=SubjectState.ERASED))
-    unique = [
-        one for one in await aliases_of(tx, records, people) if one.startswith(("id:", "mail:", "tel:", "domain:"))
-    ]
+    theirs = await aliases_of(tx, records, people)
+    unique = [one for one in theirs if one.startswith(("id:", "mail:", "tel:", "domain:"))]
     if account_key := await tx.value(select(subjects.c.account_key).where(subjects.c.key == key)):
         # Their company may have learnt their address from a ticket.
         learnt = (aliases.c.subject_key == account_key) & aliases.c.extra
         await tx.run(aliases.delete().where(learnt, aliases.c.value.in_(unique)))
         unique.append(contacts.name_mark(account_key, records[0].name))
-    await tombstones.lay(tx, key, [*unique, *map(tombstones.of_record, everyone)])
+    names = [*(one for one in theirs if one.startswith("name:")), *([] if account_key else _single_names(records))]
+    await tombstones.lay(tx, key, [*unique, *map(tombstones.of_name, names), *map(tombstones.of_record, everyone)])
     await belongings.lay_tombstones(tx, key, tickets.c.subject_key.in_(keys))
     for one in keys:
         await jobs.enqueue(tx, documents.SYNC, one)
     return len(records) + len(people)
+
+
+def _single_names(records: Iterable[Customer]) -> Iterator[str]:
+    """The aliases of the words that mean them alone, as "Logistics" doesn't mean Acme Logistics."""
+    for record in records:
+        words = identifiers.name_words(record.name)
+        if len(words) == 1 or not companies.is_company(record.name, record.domain):
+            yield from map(identifiers.part_alias, words)
 
 
 async def scrub(turns: Turns, key: str) -> bool:

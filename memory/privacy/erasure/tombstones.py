@@ -18,6 +18,11 @@ def of_record(record_id: str) -> str:
     return f"record:{record_id}"
 
 
+def of_name(alias: str) -> str:
+    """Apart from the alias itself, since a name is no reason for an import to skip a namesake."""
+    return f"called:{alias}"
+
+
 async def lay(tx: Transaction, key: str, values: Iterable[str]) -> None:
     insert = tx.insert(schema.tombstones)
     await tx.run(

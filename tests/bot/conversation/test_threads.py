@@ -45,7 +45,7 @@ async def test_a_mention_always_gets_an_answer(new_team):
     slack, mention = new_team.slack, new_team.slack.mention
     cases = {
         "I'm here": await slack.say(mention),
-        "SN-1003": await slack.workflow(f"{mention} New request\nAccount: SN-1003\nProblem: no internet"),
+        "SUPPORTMIND_INTAKE_APPS": await slack.workflow(f"{mention} Account: SN-1003\nProblem: no internet"),
         "haven't read the attachment": await slack.say(f"{mention} SN-1004 see this", files={"a.png": b"x"}),
         "can't search memory in this script": await slack.say(f"{mention} SN-1005 ఇంటర్నెట్ రావడం లేదు, ఏమి చేయాలి"),
         "Nothing relevant in memory": await slack.say(f"{mention} ??? 😀 zxqv"),

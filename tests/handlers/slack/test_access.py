@@ -24,13 +24,19 @@ SCOPES = {
     "users_info": ["users:read"], "usergroups_users_list": ["usergroups:read"], "conversations_open": ["im:write"],
     "conversations_info": ["channels:read", "groups:read"], "conversations_members": ["channels:read", "groups:read"],
     "conversations_replies": ["channels:history", "groups:history"], "conversations_history": ["im:history"],
+    "files_info": ["files:read"],
 }  # fmt: skip
 
 
 def test_the_manifest_asks_for_what_the_code_uses_and_no_more():
     manifest, router = read_manifest(), routes()
     source = "".join(path.read_text() for path in Path(handlers.__file__).parent.rglob("*.py"))
-    called = set(re.findall(r"client\.([a-z]+_[a-zA-Z_]+)", source)) - {"base_url", "is_connected", "wss_uri"}
+    called = set(re.findall(r"client\.([a-z]+_[a-zA-Z_]+)", source)) - {
+        "base_url",
+        "is_connected",
+        "message_listeners",
+        "wss_uri",
+    }
     needed = {scope for method in called for scope in SCOPES[method]} | {
         "commands",
         "reactions:read",
