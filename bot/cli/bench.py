@@ -34,15 +34,26 @@ def bench(
         Path | None, typer.Argument(help="As for `eval`.", metavar="QUESTIONS", readable=False)
     ] = None,
     samples: Annotated[int, typer.Option(min=1, max=10_000, help="The most questions to time.")] = 60,
-    customers: Annotated[int, typer.Option(min=15, max=5_000_000, help="The large directory's size.")] = 200_000,
-    history: Annotated[int, typer.Option(min=10, max=100_000, help="The long history's tickets.")] = 1000,
+    customers: Annotated[
+        int,
+        typer.Option(min=15, max=5_000_000, help="The large directory's size. The other large ledgers scale with it."),
+    ] = 200_000,
+    history: Annotated[
+        int,
+        typer.Option(
+            min=10, max=100_000, help="The long history's tickets. The long thread and the import scale with it."
+        ),
+    ] = 1000,
+    only: Annotated[
+        list[speed.Part] | None, typer.Option(help="Measure only this part. Can be repeated.", show_choices=True)
+    ] = None,
     to_json: Json = False,
     maps: Maps = None,
     day_first: DayFirst = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
 ) -> None:
-    """Time question to posted reply, beside plain Hindsight recalls. Your own data is not touched."""
+    """Time replies, imports and writes, each beside a baseline. Your own data is not touched."""
     if tickets and not questions:
         fail("Name both files, or neither: supportmind bench [TICKETS QUESTIONS].")
 
@@ -52,7 +63,9 @@ def bench(
             cases, asked = _cases(tickets, reading), _questions(questions, samples)
         else:
             cases, asked = invented.cases(INVENTED_TICKETS), [problem for problem, _ in invented.cases(samples, seed=1)]
-        result = await speed.measure(settings, speed.Load(cases, asked, customers, history), stages())
+        result = await speed.measure(
+            settings, speed.Load(cases, asked, customers, history), only or list(speed.Part), stages()
+        )
         typer.echo(json.dumps(result.as_json()) if to_json else result.as_text())
 
     try:

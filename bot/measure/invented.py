@@ -22,6 +22,7 @@ _TROUBLES = {
 }
 _PLACES = ("in the bedroom", "upstairs", "in the kitchen", "all over the house", "in the shop", "on the balcony")
 _DEVICES = ("on the laptop", "on every phone", "on the tablet", "on the desktop", "on all devices")
+_TRADES = ("Data", "Systems", "Logistics", "Export", "Health", "Energy", "Media", "Foods", "Security", "Cloud")
 _TIMES = ("every evening", "since the storm", "after a power cut", "at weekends", "since the new plan began")
 
 
@@ -30,7 +31,7 @@ def customers(count: int) -> Iterator[dict[str, str]]:
     chance = random.Random(0)
     for index in range(count):
         number = (1 + index) * 7_368_787 % 10_000_000
-        name = " ".join("".join(chance.choices(_SYLLABLES, k=3)).title() for _ in range(2))
+        name = f"{_word(chance)} {_word(chance)}"
         yield {
             "customer_id": f"AC-{number}",
             "name": name,
@@ -41,6 +42,29 @@ def customers(count: int) -> Iterator[dict[str, str]]:
             "router": f"R-{index % 12}",
             "preferences": chance.choice(_PREFERENCES),
         }
+
+
+def accounts(count: int) -> Iterator[dict[str, str]]:
+    """Companies. Half of each name is an everyday word, which thousands of them share."""
+    chance = random.Random(0)
+    for row in customers(count):
+        word = row["name"].replace(" ", "")
+        name = f"{word} {chance.choice(_TRADES)} Ltd"
+        yield {"customer_id": row["customer_id"], "name": name, "domain": f"{word.lower()}.example"}
+
+
+def contacts(companies: Iterable[Mapping[str, str]], each: int) -> Iterator[dict[str, str]]:
+    chance = random.Random(1)
+    for company in companies:
+        for _ in range(each):
+            name = f"{_word(chance)} {_word(chance)}"
+            email = f"{name.replace(' ', '.').lower()}@{company['domain']}"
+            yield {"customer_id": company["customer_id"], "name": name, "email": email}
+
+
+def remarks(count: int) -> list[str]:
+    """What agents add in a long thread."""
+    return [f"Also seen {' '.join(problem.split()[-6:])}" for problem, _ in cases(count, seed=2)]
 
 
 def cases(count: int, seed: int = 0) -> list[tuple[str, str]]:
@@ -76,3 +100,7 @@ def saved(path: Path, rows: Iterable[Mapping[str, str]]) -> Path:
         writer.writeheader()
         writer.writerows(chain([first], rest))
     return path
+
+
+def _word(chance: random.Random) -> str:
+    return "".join(chance.choices(_SYLLABLES, k=3)).title()

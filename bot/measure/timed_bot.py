@@ -15,7 +15,7 @@ from bot.sandbox import AGENT, SUPPORT, Sandbox
 from bot.sandboxed import in_sandbox
 from bot.settings import Settings
 from bot.wiring import open_ledger
-from memory.ledger import Ledger, answers, documents, jobs, now, posts
+from memory.ledger import Ledger, answers, documents, jobs, now, tickets
 from memory.values import Answer, MemoryState
 
 PATIENCE_SECONDS = 120
@@ -41,10 +41,9 @@ class TimedBot:
                 while not question.replies:
                     await store.changed.wait()
                 seconds = time.perf_counter() - started
-                await self._idle()
                 async with self.ledger.read() as tx:
-                    post = await posts.at(tx, SUPPORT, question.replies[0].ts)
-                    answer = await answers.get(tx, post.ref) if post else None
+                    ticket = await tickets.by_thread(tx, SUPPORT, question.ts)
+                    answer = next(iter(await answers.on_ticket(tx, ticket.id)), None) if ticket else None
                 self.sandbox.people.delete(AGENT, question.ts)
                 await self._idle()
         except TimeoutError:
@@ -58,11 +57,16 @@ class TimedBot:
         while True:
             self.most_bytes = max(self.most_bytes, self.process.memory_info().rss)
             await asyncio.sleep(0.05)
-            if not self.sandbox.delivery.pending:
-                async with self.ledger.read() as tx:
-                    behind, _ = await documents.left(tx, now())
-                    if not (behind or await jobs.waiting(tx)):
-                        return
+            if await is_idle(self.sandbox, self.ledger):
+                return
+
+
+async def is_idle(sandbox: Sandbox, ledger: Ledger) -> bool:
+    if sandbox.delivery.pending:
+        return False
+    async with ledger.read() as tx:
+        behind, _ = await documents.left(tx, now())
+        return not (behind or await jobs.waiting(tx))
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
+from typing import Any
 from uuid import uuid4
 
 from memory.jobs.failures import JobError, NotNowError, RefusedError, classify
@@ -52,11 +53,17 @@ async def sync_subject(ledger: Ledger, banks: Banks, job: Job) -> float | None:
     return await _Turn(ledger, banks, job.ref, job.priority).take()
 
 
-async def catch_up(ledger: Ledger, banks: Banks, progress: Callable[[int, int], object] | None = None) -> None:
+async def catch_up(
+    ledger: Ledger,
+    banks: Banks,
+    progress: Callable[[int, int], object] | None = None,
+    *,
+    beside: asyncio.Future[Any] | None = None,
+) -> None:
     """Return when all that the ledger holds now can be recalled, sharing the work with any running bot.
 
     `progress` is given the documents done and their total. Raises `MemoryUnreachable` if Hindsight stays away or
-    refuses some; they remain queued.
+    refuses some; they remain queued. With `beside`, an import that is still writing, it goes on until that is in too.
     """
     started, total, fewest, moved_at = now(), 0, 0, time.monotonic()
     failure: JobError | None = None
@@ -73,6 +80,9 @@ async def catch_up(ledger: Ledger, banks: Banks, progress: Callable[[int, int], 
         return again
 
     async with Worker(ledger, {SYNC: Runner(run, _LIVE_BANKS, _IMPORTING_BANKS, essential=True)}).running():
+        if beside:
+            await asyncio.wait([beside])
+            started, moved_at = now(), time.monotonic()
         while True:
             async with ledger.read() as tx:
                 left, refused = await documents.left(tx, started)
@@ -111,7 +121,8 @@ class _Turn:
                 await self._delete_bank()
                 return None
             lanes = [Priority.LIVE]
-            if self._lane is Priority.BACKGROUND and elapsed < _TURN_SECONDS:
+            is_playbook = kind is SubjectKind.PLAYBOOK  # Every answer needs it, so it never gives up its turn.
+            if self._lane is Priority.BACKGROUND and (is_playbook or elapsed < _TURN_SECONDS):
                 lanes.append(Priority.BACKGROUND)
             started = False
             for lane in lanes if kind else []:
@@ -119,6 +130,8 @@ class _Turn:
                     started |= await self._send_next(lane, kind)
             if not started and not [send for send in running if kind is None or send.priority <= self._lane]:
                 return await self._hand_back()
+            if started and is_playbook:
+                self._started = time.monotonic()
             await asyncio.sleep(min(_POLL_SECONDS + elapsed / 20, 1))
         return 1.0
 

@@ -143,6 +143,7 @@ class Ledger:
         self.work_queued = asyncio.Event()
         self.workers: list[Callable[[Transaction], Awaitable[None]]] = []  # Each may claim jobs as they are queued.
         self._lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+        self.longest_write = 0.0  # The most seconds for which this process has held the lock.
         self.compiled: dict[object, Compiled] = {}
         self._turn = asyncio.Lock()
         self._next_in_line = asyncio.Semaphore(1)
@@ -175,10 +176,11 @@ class Ledger:
     async def write(self) -> AsyncIterator[Transaction]:
         async with _unless_urgent(self._next_in_line), self._turn, self.engine.begin() as connection:
             await connection.exec_driver_sql(self._lock)
-            tx = Transaction(connection, self)
+            tx, locked_at = Transaction(connection, self), time.perf_counter()
             yield tx
             for claim in list(self.workers) if tx.ready else ():
                 await claim(tx)
+        self.longest_write = max(self.longest_write, time.perf_counter() - locked_at)
         for call in tx.on_commit:
             call()
         if tx.queued_work:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement, case, exists, func, or_, select
@@ -21,6 +21,7 @@ REPORTS = "reports"
 """The key of the bank of open tickets, which is no subject's."""
 RECALL_FIRST = timedelta(seconds=0.4)
 """Sending a new question to a bank at once would slow down the recall for its answer, which has no use for it."""
+_AHEAD_OF_ALL = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class DocumentKind(StrEnum):
@@ -85,6 +86,8 @@ async def touch(
         return
     row = {"subject_key": subject_key, "kind": kind, "priority": priority, "changed_at": now()}
     await tx.run(_TOUCH, [row | {"id": id_} for id_ in ids])
+    if priority is Priority.BACKGROUND and subject_key == tx.installation.playbook_key:
+        due = _AHEAD_OF_ALL
     await jobs.enqueue(tx, SYNC, subject_key, priority=priority, due=due)
 
 

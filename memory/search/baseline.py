@@ -1,6 +1,7 @@
 """Hindsight as it comes, for the baselines that our figures are measured against. Answers never use this."""
 
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,9 +11,11 @@ from http import HTTPStatus
 from hindsight_client import Hindsight
 
 from memory.ledger import Ledger, new_id, recallable
+from memory.ledger.pacing import batches
 from memory.search.bank_requests import Lane, MemoryUnreachable
+from memory.search.banks import Banks, Document
 
-_BATCH = 32
+_BATCH, _BANKS_AT_ONCE = 32, 4
 _UNANSWERABLE = (HTTPStatus.NOT_FOUND, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
@@ -95,3 +98,26 @@ async def plain_tickets(ledger: Ledger, subject_key: str) -> list[PlainTicket]:
             entry.ticket_ref, "\n".join([*earlier, entry.bank_text]), entry.opened_at
         )
     return list(tickets.values())
+
+
+async def texts_by_bank(ledger: Ledger, subject_keys: Collection[str]) -> dict[str, list[Document]]:
+    """The texts that these subjects' banks embed."""
+    async with ledger.read() as tx:
+        said = {key: await recallable.newest_entries(tx, key, limit=None, but=None) for key in subject_keys}
+        sources = await recallable.all_sources(tx)
+    texts = {key: [Document(one.id, one.bank_text, "", one.at, "") for one in its] for key, its in said.items()}
+    playbook = [Document(one.id, one.problem, "", one.at, one.fix) for one in sources]
+    return {ledger.installation.playbook_key: playbook} | {key: its for key, its in texts.items() if its}
+
+
+async def send_straight(banks: Banks, texts: Mapping[str, Sequence[Document]]) -> None:
+    """Store them in new banks with our settings, a few banks at once, past the ledger and Hindsight's queue."""
+    at_once = asyncio.Semaphore(_BANKS_AT_ONCE)
+
+    async def fill(key: str, documents: Sequence[Document]) -> None:
+        async with at_once:
+            await banks.set_up(key, learns=False)
+            for batch in batches(documents, _BATCH):
+                await banks.retain_now(key, batch)
+
+    await asyncio.gather(*(fill(f"straight-{key}", documents) for key, documents in texts.items()))
