@@ -33,12 +33,14 @@ class Race:
                 self.seconds[name].append(await contestants[name](lap))
             progress(done + 1, warm_up + laps)
 
-    def asking(self, name: str, bot: TimedBot, text: Callable[[int], str]) -> dict[str, Contestant]:
+    def asking(
+        self, name: str, bot: TimedBot, text: Callable[[int], str], *, is_offered: bool = False
+    ) -> dict[str, Contestant]:
         """A contestant that asks a bot, and notes what a model would have been sent for the answer."""
         self.bots.append(bot)
 
         async def ask(lap: int) -> float:
-            seconds, answer = await bot.ask(text(lap))
+            seconds, answer = await bot.ask(text(lap), is_offered=is_offered)
             prompt = reply_prompt(within_reach(answer.briefing), DATA_TOKENS)
             self.prompts[name].append(tokens(prompt.system) + tokens(prompt.user))
             return seconds

@@ -139,7 +139,9 @@ class _Replies:
         if Part.DIRECTORY in parts:
             bot = await self._on_a_copy(f"Adding {self.load.customers:,} customers", customers=self.load.customers)
             found |= race.asking("many_customers", bot, by_id)
-            found |= race.asking("bare_number", bot, lambda lap: f"account {by_id(lap).partition('-')[2]}")
+            found |= race.asking(
+                "bare_number", bot, lambda lap: f"account {by_id(lap).partition('-')[2]}", is_offered=True
+            )
         if Part.CHANNEL in parts:
             bot = await self._on_a_copy("Adding messages", messages=self.load.sizes["messages"])
             found |= race.asking("many_messages", bot, by_id)

@@ -32,8 +32,11 @@ class TimedBot:
     process: psutil.Process
     most_bytes: int = 0
 
-    async def ask(self, text: str) -> tuple[float, Answer]:
-        """The seconds from the message to the posted reply. The message is then deleted, so no history grows."""
+    async def ask(self, text: str, *, is_offered: bool = False) -> tuple[float, Answer]:
+        """The seconds from the message to the posted reply. The message is then deleted, so no history grows.
+
+        A customer who `is_offered` is one that the reply only asks about.
+        """
         store, started = self.sandbox.store, time.perf_counter()
         question = self.sandbox.people.say(AGENT, SUPPORT, text)
         try:
@@ -48,8 +51,9 @@ class TimedBot:
                 await self._idle()
         except TimeoutError:
             raise NotMeasured(f"The bot took over {PATIENCE_SECONDS} s for one question.") from None
-        if not (answer and answer.briefing.customer and answer.briefing.memory is MemoryState.OK):
-            raise NotMeasured("A reply didn't come from both banks, so its time would flatter the bot.")
+        found = answer and (answer.candidates if is_offered else answer.briefing.customer)
+        if not (answer and found and answer.briefing.memory is MemoryState.OK):
+            raise NotMeasured("A reply lacked its customer or its memory, so its time would flatter the bot.")
         return seconds, answer
 
     async def _idle(self) -> None:
