@@ -86,9 +86,15 @@ class Instance:
     def running(self) -> bool:
         return processes.alive(self._server) and processes.alive(self._database)
 
-    def revive(self) -> None:
-        """Start again, on the same ports, whatever has died."""
+    def cpu_seconds(self) -> float:
+        return processes.cpu_seconds(self._server) + processes.cpu_seconds(self._database)
+
+    def revive(self, *, hung: bool) -> None:
+        """Start again, on the same ports, whatever has died. If it `hung`, either may be at fault, so both go first."""
         with self._control:
+            if hung and self.running():  # or another user has just seen to it
+                processes.stop(self._server, signal.SIGKILL, patience=0)
+                self._postgres.stop()
             self._load()
             self._start_missing()
 

@@ -44,6 +44,17 @@ def alive(process: psutil.Process | None) -> bool:
         return False
 
 
+def cpu_seconds(process: psutil.Process | None) -> float:
+    """Used so far, by it and by its children, those that have ended included."""
+    total = 0.0
+    with contextlib.suppress(psutil.Error):
+        for member in [process, *process.children(recursive=True)] if process else []:
+            with contextlib.suppress(psutil.Error):
+                times = member.cpu_times()
+                total += times.user + times.system + times.children_user + times.children_system
+    return total
+
+
 def stop(process: psutil.Process | None, signal: int, patience: float) -> None:
     """Ask a process to end, and kill it and its children if they haven't within `patience` seconds."""
     if process is None:

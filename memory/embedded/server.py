@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from memory.embedded.environment import ServerOptions
 from memory.embedded.errors import EmbeddedError, EmbeddedSettingsError
+from memory.embedded.hangs import Pulse
 
 if TYPE_CHECKING:
     from memory.embedded.instance import Instance
@@ -25,6 +26,7 @@ T = TypeVar("T")
 _START_SECONDS = 1800  # room for downloading the model over a slow line
 _PROGRESS_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 60
+PULSE_SECONDS = 10
 
 
 class EmbeddedServer:
@@ -52,15 +54,20 @@ class EmbeddedServer:
         return self._instance.log_path
 
     async def watch(self) -> None:
-        """Run until cancelled, restarting Hindsight or its PostgreSQL whenever one of them dies."""
-        pause = 1
+        """Run until cancelled, restarting Hindsight or its PostgreSQL whenever one of them dies or hangs."""
+        pause, pulse, felt_at = 1, Pulse(self.url, self._instance.cpu_seconds), time.monotonic()
         while True:
             await asyncio.sleep(pause)
-            if self._instance.running():
-                continue
-            log.warning("The embedded Hindsight or its database has died; restarting it")
+            if hung := self._instance.running():
+                if time.monotonic() - felt_at < PULSE_SECONDS:
+                    continue
+                felt_at = time.monotonic()
+                if not await pulse.has_stopped():
+                    continue
+            log.warning("The embedded Hindsight or its database has %s; restarting it", "hung" if hung else "died")
+            pulse = Pulse(self.url, self._instance.cpu_seconds)
             try:
-                await self._call(self._instance.revive)
+                await self._call(partial(self._instance.revive, hung=hung))
                 await self._wait_until_up(lambda _: None)
             except (EmbeddedError, OSError):
                 pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)

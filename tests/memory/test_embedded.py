@@ -24,9 +24,11 @@ from memory.embedded import (
     EmbeddingModelChanged,
     ServerOptions,
     embedded_hindsight,
+    hangs,
     postgres,
 )
 from memory.embedded.environment import inherited_environment, server_settings
+from tests.support.workspace import eventually
 
 USER = """
 import asyncio, pathlib, sys
@@ -120,6 +122,37 @@ async def test_one_server_is_shared_adopted_revived_and_stopped_by_the_last_to_l
     with pytest.raises(EmbeddingModelChanged, match="supportmind rebuild"):
         async with embedded_hindsight(home, ServerOptions(embedding_model="some/other-model")):
             pass
+
+
+async def test_a_server_that_hangs_is_restarted_and_one_that_is_only_busy_is_not(tmp_path, monkeypatch):
+    async with embedded_hindsight(tmp_path, ServerOptions()) as server:
+        async with client_of(server) as client:
+            await client.aretain(bank_id="b", content=f"The router in {WORDS} was reset")
+        first, database = processes_of(tmp_path), await asyncpg.connect(server.database_url)
+        monkeypatch.setattr(hangs, "PROBE_SECONDS", 0.5)
+        monkeypatch.setattr(hangs, "IDLE_SECONDS", 3)
+        monkeypatch.setattr("memory.embedded.server.PULSE_SECONDS", 0)
+        watching = asyncio.create_task(server.watch())
+
+        first["hindsight"].suspend()  # It gives no answer, while its database is hard at work.
+        with pytest.raises(TimeoutError):
+            await database.execute("DO $$ BEGIN LOOP END LOOP; END $$", timeout=9)
+        assert processes_of(tmp_path) == first
+        await database.close()
+
+        await eventually(lambda: not first["hindsight"].is_running(), within=60)
+        monkeypatch.undo()
+        assert await recalled(server, patience=300) == [f"The router in {WORDS} was reset"]
+        watching.cancel()
+    assert processes_of(tmp_path) == {}
+
+
+async def test_a_server_that_spins_without_answering_hangs_in_the_end(unused_tcp_port, monkeypatch):
+    monkeypatch.setattr(hangs, "IDLE_SECONDS", 1e-6)
+    pulse = hangs.Pulse(f"http://127.0.0.1:{unused_tcp_port}", cpu_seconds=time.monotonic)
+    assert not any([await pulse.has_stopped() for _ in range(3)])
+    monkeypatch.setattr(hangs, "SPINNING_SECONDS", 1e-6)
+    assert await pulse.has_stopped()
 
 
 @pytest.mark.parametrize(
