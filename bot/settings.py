@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     supportmind_timezone: ZoneInfo = ZoneInfo("Asia/Kolkata")
     supportmind_phone_region: str = "IN"
     supportmind_sync_minutes: float = Field(default=10, ge=0, le=10_080)
+    supportmind_retention_days: int = Field(default=0, ge=0, le=36_500)
     supportmind_lease_seconds: float = Field(default=20, ge=1, le=600)
     supportmind_host: str = "127.0.0.1"
     supportmind_log_format: Literal["text", "json"] = "text"

@@ -22,9 +22,11 @@ from handlers.slack.access import Role
 from handlers.slack.bot import Bot
 from handlers.slack.login import sign_in, slack_session
 from memory.embedded import ServerOptions, embedded_hindsight
-from memory.jobs import rescrub, sync
+from memory.jobs import rescrub, retention, sync
 from memory.jobs.worker import Runner, Worker
 from memory.ledger import Ledger, documents, fixes, separation
+from memory.ledger.occupancy import occupied
+from memory.ledger.storage import Storage
 from memory.privacy import erasure
 from memory.privacy.scrubbing import lexicon
 from memory.search.banks import Banks
@@ -72,7 +74,7 @@ async def open_banks(
 
 @asynccontextmanager
 async def open_desk(settings: Settings, progress: Progress = log.info) -> AsyncIterator[Desk]:
-    async with open_ledger(settings) as ledger, open_banks(settings, ledger, progress) as banks:
+    async with open_ledger(settings) as ledger, occupied(ledger), open_banks(settings, ledger, progress) as banks:
         writer = make_writer(settings)
         try:
             alarm = settings.supportmind_incident_customers, timedelta(minutes=settings.supportmind_incident_minutes)
@@ -141,6 +143,7 @@ async def serving(
         runners[documents.SYNC] = sync.runner(desk.ledger, desk.banks)
         runners[erasure.ERASE] = erasure.runner(desk.ledger, desk.banks, settings.home)
         runners[rescrub.RESCRUB] = rescrub.runner(desk.ledger)
+        runners[retention.RETENTION] = retention.runner(desk.ledger, settings.supportmind_retention_days)
         runners[fixes.SCRUB] = Runner(partial(scrub_with_model, desk), live=1)
         await asyncio.to_thread(lexicon)  # or the first Resolve would load it under the write lock
         worker = Worker(desk.ledger, runners, settings.supportmind_lease_seconds, knows_all=True)
@@ -157,7 +160,10 @@ async def serving(
                 await desk.banks.check()
                 return True
 
-            health = health_routes(desk.ledger, metrics, slack=socket, hindsight=hindsight)
+            storage = Storage(
+                desk.ledger, settings.home if desk.ledger.is_sqlite or not settings.hindsight_url else None
+            )
+            health = health_routes(desk.ledger, storage, metrics, slack=socket, hindsight=hindsight)
             await stack.enter_async_context(
                 _listening(health + (transport.http_routes(app) if http else []), settings, port)
             )

@@ -14,6 +14,7 @@ from handlers import (
     channels,
     corrections,
     customers,
+    dead_letters,
     doubts,
     drafts,
     erasure,
@@ -59,7 +60,7 @@ MODULES = (
         channels,
         handovers,
     ),
-    *(projects, shortcuts, erasure, help),
+    *(projects, shortcuts, erasure, dead_letters, help),
 )
 """`/supportmind help` lists the commands in this order."""
 

@@ -17,7 +17,18 @@ from slack_sdk.errors import SlackApiError
 
 from bot.features import home
 from bot.features.home import Overview
-from handlers import channels, corrections, customers, doubts, figures, handovers, incidents, memories, reviews
+from handlers import (
+    channels,
+    corrections,
+    customers,
+    dead_letters,
+    doubts,
+    figures,
+    handovers,
+    incidents,
+    memories,
+    reviews,
+)
 from handlers.corrections.views import ADD_FIX
 from handlers.fields import CHOOSE_FIELDS
 from handlers.slack.access import Role
@@ -50,7 +61,7 @@ FILTER_AGENT = "home.filter.agent"
 FILTER_DAY = "home.filter.day"
 CLEAR_FILTERS = "home.filter.clear"
 
-FIRST, SHADOW, MINE = "review", "shadow", "mine"
+FIRST, SHADOW, FAILURES, MINE = "review", "shadow", "failures", "mine"
 _NOT_AN_AGENT = "Only agents, leads and admins can use SupportMind. An admin can add you to `SUPPORTMIND_AGENTS`."
 
 
@@ -101,6 +112,7 @@ TABS = {
     "changes": Tab("Changes", [corrections.changes_section]),
     "figures": Tab("Figures", [figures.figures_section]),
     "controls": Tab("Controls", [incidents.controls_section, shortcuts_section, channels.controls_section]),
+    FAILURES: Tab("⚠️ Failures", [dead_letters.failures_section]),
     MINE: Tab("Mine", [partial(handovers.threads_section, mine=True), partial(handovers.promises_section, mine=True)]),
 }
 
@@ -129,7 +141,7 @@ async def open_tab(asked: Interaction) -> None:
     tab, page = paged(asked.value)
     place = Place.of(asked.metadata)
     if tab != MINE:
-        await asked.bot.access.require(asked.user, Role.LEAD)
+        await asked.bot.access.require(asked.user, Role.ADMIN if tab == FAILURES else Role.LEAD)
     await publish(asked.bot, asked.user, place.but(page=page) if tab == place.tab else Place(tab=tab))
 
 
@@ -166,22 +178,23 @@ async def publish_all(bot: Bot, _: Job) -> None:
 async def publish(bot: Bot, user: str, place: Place, *, is_visit: bool = True) -> None:
     role = await bot.access.role(user)
     if role >= Role.LEAD:
-        place = place if place.tab in TABS else place.but(tab=FIRST)
+        may_see = place.tab in TABS and (place.tab != FAILURES or role is Role.ADMIN)
+        place = place if may_see else place.but(tab=FIRST)
     elif place.tab != MINE:
         place = Place(tab=MINE)
     blocks = [section(_NOT_AN_AGENT)]
     if role:
-        blocks = await _home_blocks(bot, user, place, as_lead=role >= Role.LEAD, is_visit=is_visit)
+        blocks = await _home_blocks(bot, user, place, role, is_visit=is_visit)
     view = {"type": "home", "blocks": blocks[:MOST_VIEW_BLOCKS], "private_metadata": place.metadata}
     await bot.client.views_publish(user_id=user, view=view)
 
 
-async def _home_blocks(bot: Bot, user: str, place: Place, *, as_lead: bool, is_visit: bool) -> list[Json]:
-    by = user if is_visit else None
+async def _home_blocks(bot: Bot, user: str, place: Place, role: Role, *, is_visit: bool) -> list[Json]:
+    by, as_lead = user if is_visit else None, role >= Role.LEAD
     overview = await home.visit(bot.desk, place.tab, place.customer, bot.access.channels, by=by, as_lead=as_lead)
     blocks = [*_notices(overview), *await _tab_blocks(bot, user, place, overview)]
     if as_lead:
-        return [_tab_bar(place.tab, overview), *blocks]
+        return [_tab_bar(place.tab, overview, role), *blocks]
     return [*blocks, context("`/supportmind help` says what I can do.")]
 
 
@@ -194,11 +207,14 @@ async def _tab_blocks(bot: Bot, user: str, place: Place, overview: Overview) -> 
     return [*(blocks or tab.empty), *pager(TAB, place.tab, place.page, has_more=page.has_more)]
 
 
-def _tab_bar(current: str, overview: Overview) -> Json:
-    has_shadow = current == SHADOW or any(one.mode is Mode.SHADOW for one in overview.channels)
+def _tab_bar(current: str, overview: Overview, role: Role) -> Json:
+    in_use = {
+        SHADOW: any(one.mode is Mode.SHADOW for one in overview.channels),
+        FAILURES: role is Role.ADMIN and bool(overview.counts.get(FAILURES)),
+    }
     buttons = []
     for name, tab in TABS.items():
-        if name != SHADOW or has_shadow:
+        if name == current or in_use.get(name, True):
             label = f"{tab.label} ({count:,})" if (count := overview.counts.get(name)) else tab.label
             buttons.append(button(label, TAB, name, "primary" if name == current else None))
     return actions(*buttons)

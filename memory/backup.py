@@ -23,6 +23,7 @@ from sqlalchemy.exc import DBAPIError
 from memory import zips
 from memory.jobs import rebuild
 from memory.ledger import Ledger, LedgerError, Transaction, audit, installation, jobs, now, posts, schema, upkeep
+from memory.ledger.messages import SET_ASIDE
 from memory.privacy import erasure
 from memory.privacy.erasure import journal
 
@@ -140,7 +141,8 @@ async def _let_the_past_rest(tx: Transaction) -> None:
     """What was waiting when the backup was made, or fell due since, was dealt with by the bot that ran on."""
     await tx.run(schema.jobs.delete())
     await tx.run(schema.documents.update().values(operation_id=None))
-    await tx.run(schema.messages.update().values(handled=schema.messages.c.version))
+    readable = ~schema.messages.c.handled.startswith(SET_ASIDE)
+    await tx.run(schema.messages.update().where(readable).values(handled=schema.messages.c.version))
     await tx.run(schema.posts.update().where(schema.posts.c.ts.is_(None)).values(withdrawn=True))
     promises = schema.promises
     await tx.run(promises.update().where(promises.c.due < now().date()).values(reminded_for=promises.c.due))

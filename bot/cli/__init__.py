@@ -10,6 +10,7 @@ COMMANDS = {
     "demo": ("demo", "Try the bot in a local Slack, with fictional customers."),
     "run": ("serve", "Serve your Slack workspace until stopped."),
     "doctor": ("doctor", "Check the set-up, and say how to mend what is wrong."),
+    "dead-letters": ("dead_letters", "List the jobs that can't succeed, and retry them."),
     "import": ("importing", "Bring in customers, contacts, tickets, articles or a Slack export."),
     "sync": ("sync", "Read what has changed in your help desk."),
     "seed": ("importing", "Load the fictional demo data into SUPPORTMIND_HOME."),

@@ -13,6 +13,7 @@ from bot.wiring import open_banks, open_ledger
 from memory.backup import Backup, BackupError, check_restorable, open_backup, restore, write_backup
 from memory.jobs.rebuild import delete_banks, distrust_banks, rebuild
 from memory.ledger import Ledger, audit, upkeep
+from memory.ledger.occupancy import occupied
 from memory.privacy.erasure import journal
 from memory.search.banks import Banks, MemoryUnreachable
 
@@ -45,10 +46,14 @@ def restore_backup(
         bool, typer.Option("--delete-old-banks", help="Delete the lost installation's banks at HINDSIGHT_URL.")
     ] = False,
 ) -> None:
-    """Replace the ledger with a backup's, and refill the banks. Stop the bot first."""
+    """Replace the ledger with a backup's, and refill the banks. It refuses while a bot is running."""
 
     async def body(settings: Settings) -> None:
-        async with open_backup(file, settings.home) as found, open_ledger(settings) as ledger:
+        async with (
+            open_backup(file, settings.home) as found,
+            open_ledger(settings) as ledger,
+            occupied(ledger, alone=True),
+        ):
             async with ledger.read() as tx:
                 await check_restorable(tx, found)
                 if not yes and (present := await upkeep.contents(tx)):

@@ -39,18 +39,25 @@ _KEPT_AT_EACH_END = 5
 
 
 async def follow(
-    desk: Desk, channel_id: str, thread_ts: str, *, agents: Collection[str], outsiders: Collection[str]
+    desk: Desk,
+    channel_id: str,
+    thread_ts: str,
+    *,
+    agents: Collection[str],
+    outsiders: Collection[str],
+    singly: bool = False,
 ) -> None:
     """Deal with the thread's new and changed messages in order, each exactly once, in short transactions.
 
     A message whose author is in neither list came after they were drawn up, and waits for the next call.
+    With `singly` only one new message is looked at at a time, so that a crash can be laid to it.
     """
     apps = desk.intake_apps
     second, turns, read = SecondReader(desk, {*agents, *apps}), Turns.at(desk.ledger), None
     while True:
-        read = read or await second.improve(await _understand(desk, channel_id, thread_ts))
+        read = read or await second.improve(await _understand(desk, channel_id, thread_ts, singly=singly))
         async with turns.write() as tx:
-            stored = await messages.of_thread(tx, channel_id, thread_ts)
+            stored = await _stored(tx, channel_id, thread_ts, singly=singly)
             pending = [one for one in stored if one.is_new]
             if [one.message for one in stored if not one.message.deleted] != list(read):
                 read = None  # a message came or changed while the others were being read
@@ -68,14 +75,20 @@ async def follow(
                 await turn.take(one, is_outsider=message.author not in (apps if message.from_app else agents))
                 if turn.has_put_off or time.monotonic() > deadline:
                     break
-            if not (turn.pending or turn.has_put_off):
+            if not (turn.pending or turn.has_put_off or (singly and pending)):
                 return
 
 
-async def _understand(desk: Desk, channel_id: str, thread_ts: str) -> dict[Message, Understanding]:
+async def _stored(tx: Transaction, channel_id: str, thread_ts: str, *, singly: bool) -> list[Stored]:
+    stored = await messages.of_thread(tx, channel_id, thread_ts)
+    first = next((one for one in stored if one.is_new), None)
+    return [one for one in stored if one is first or not one.is_new] if singly else stored
+
+
+async def _understand(desk: Desk, channel_id: str, thread_ts: str, *, singly: bool) -> dict[Message, Understanding]:
     async with desk.ledger.read() as tx:
         channel, ticket = await workspace.channel(tx, channel_id), await tickets.by_thread(tx, channel_id, thread_ts)
-        stored = await messages.of_thread(tx, channel_id, thread_ts)
+        stored = await _stored(tx, channel_id, thread_ts, singly=singly)
         pinned = [one.message.ts for one in stored if one.has_changed and await capture.is_pinned(tx, one.message)]
         subject = ticket.subject_key if ticket else None
         context = Context(desk.timezone, subject, channel.project_key, pinned=frozenset(pinned))

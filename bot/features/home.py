@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.desk import Desk
 from bot.features.corrections import FAILURES_COUNT_FOR
-from memory.ledger import audit, doubts, flags, incidents, now, worklists, workspace
+from memory.ledger import audit, dead_letters, doubts, flags, incidents, now, worklists, workspace
 from memory.ledger.workspace import Channel
 from memory.values.incidents import Incident
 
@@ -39,6 +39,7 @@ async def visit(
             "review": await flags.count_waiting(tx) + len(failing) + overdue + sum((await doubts.counts(tx)).values()),
             "threads": await worklists.count_open_threads(tx, None),
             "promises": await worklists.count_open_promises(tx, None),
+            "failures": sum((await dead_letters.counts(tx)).values()),
         }
         channels = [await workspace.channel(tx, one) for one in channel_ids]
         return Overview(declared, channels, counts, (await worklists.labels(tx, [customer_key])).get(customer_key))

@@ -18,6 +18,7 @@ class Notice(StrEnum):
     QUIET = "quiet"
     UNREAD = "unread"
     FAILED = "failed"
+    SET_ASIDE = "set_aside"
     WRONG_CHANNEL = "wrong_channel"
     SHARED_CHANNEL = "shared_channel"
     NOT_AN_AGENT = "not_an_agent"
@@ -33,6 +34,7 @@ NOTICES = {
     Notice.QUIET: "I'll keep quiet in this thread until someone mentions me.",
     Notice.UNREAD: "📎 I haven't read the attachment: I read only text snippets and mail. Paste what matters as text.",
     Notice.FAILED: "Something went wrong on my side, and I couldn't answer this. Mention me to try again.",
+    Notice.SET_ASIDE: "Something went wrong on my side, and I couldn't read that message. Say it another way.",
     Notice.WRONG_CHANNEL: "I'm not set to work in this channel. An admin can add it to `SUPPORTMIND_CHANNELS`.",
     Notice.SHARED_CHANNEL: "I don't work in channels shared with another organisation. Ask in an internal one.",
     Notice.NOT_AN_AGENT: "Only agents, leads and admins can ask me. An admin can add you to `SUPPORTMIND_AGENTS`.",

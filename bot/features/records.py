@@ -16,7 +16,10 @@ async def stored_answer(tx: Transaction, answer_id: str) -> Answer:
     """The answer that a button points to, or a `Refusal`."""
     if answer := await answers.get(tx, answer_id):
         return answer
-    raise Refusal("This answer is no longer held: its customer was erased, or the ledger was restored from before it.")
+    raise Refusal(
+        "This answer is no longer held: it is past the retention period, its customer was erased, or the ledger was "
+        "restored from before it. Mention me to ask again."
+    )
 
 
 async def listed_customer(tx: Transaction, key: str | None) -> Customer:

@@ -1,7 +1,7 @@
 """`/healthz`, `/readyz` and `/metrics`. They hold no customer's data, and need no key."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
 from aiohttp import web
@@ -9,33 +9,44 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from bot.ops.metrics import Metrics
 from memory.ledger import Ledger, upkeep
+from memory.ledger.storage import Storage
 
 T = TypeVar("T")
 Probe = Callable[[], Awaitable[bool]]
 _PROBE_SECONDS = 2
+_DOWN = {"slack": "Slack's socket is down.", "ledger": "The ledger can't be read."}
 
 
-def health_routes(ledger: Ledger, metrics: Metrics, *, slack: Probe | None, hindsight: Probe) -> list[web.RouteDef]:
+def health_routes(
+    ledger: Ledger, storage: Storage, metrics: Metrics, *, slack: Probe | None, hindsight: Probe
+) -> list[web.RouteDef]:
     """`slack` says whether the socket is connected; over HTTP there is none. A probe that fails or hangs is a no.
 
-    Hindsight is reported, but never turns a route red: without it the bot still takes events and answers.
+    Hindsight and the dead letters are reported, but never turn a route red: the bot still takes events and answers.
+    A full disk leaves `/healthz` green, since a restart wouldn't help.
     """
 
     async def socket() -> bool:
         return slack is None or bool(await _within_time(slack()))
 
-    async def parts() -> dict[str, bool]:
-        found = await asyncio.gather(socket(), _within_time(upkeep.reachable(ledger)), _within_time(hindsight()))
-        return dict(zip(("slack", "ledger", "hindsight"), map(bool, found), strict=True))
+    async def parts() -> tuple[dict[str, bool], str]:
+        """Which are up, and what is wrong with the storage."""
+        *found, problem = await asyncio.gather(
+            socket(), _within_time(upkeep.reachable(ledger)), _within_time(hindsight()), storage.problem(_PROBE_SECONDS)
+        )
+        up = map(bool, (*found, not problem))
+        return dict(zip(("slack", "ledger", "hindsight", "storage"), up, strict=True)), str(problem)
 
     async def healthz(_: web.Request) -> web.Response:
-        return _verdict({"slack": await socket()}, needed=("slack",))
+        return _verdict({"slack": await socket()})
 
     async def readyz(_: web.Request) -> web.Response:
-        return _verdict(await parts(), needed=("slack", "ledger"))
+        (up, problem), dead = await asyncio.gather(parts(), _within_time(upkeep.dead_letter_count(ledger)))
+        return _verdict({**up, "dead_letters": dead}, problem)
 
     async def exposition(_: web.Request) -> web.Response:
-        body = metrics.render(*await asyncio.gather(parts(), _within_time(upkeep.backlog(ledger))))
+        (up, _problem), backlog = await asyncio.gather(parts(), _within_time(upkeep.backlog(ledger)))
+        body = metrics.render(up, backlog)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     return [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", exposition)]
@@ -48,6 +59,6 @@ async def _within_time(probe: Awaitable[T]) -> T | None:
         return None
 
 
-def _verdict(parts: dict[str, bool], needed: tuple[str, ...]) -> web.Response:
-    ok = all(parts[name] for name in needed)
-    return web.json_response({"ok": ok, **parts}, status=200 if ok else 503)
+def _verdict(found: Mapping[str, object], problem: str = "") -> web.Response:
+    reasons = [reason for part, reason in _DOWN.items() if found.get(part) is False] + ([problem] if problem else [])
+    return web.json_response({"ok": not reasons, **found, "reasons": reasons}, status=503 if reasons else 200)

@@ -24,6 +24,7 @@ class Metrics:
         self._lag = Gauge("supportmind_sync_lag_seconds", "Age of the oldest change not in a bank", registry=registry)
         self._behind = Gauge("supportmind_sync_pending", "Documents that the banks are behind by", registry=registry)
         self._jobs = Gauge("supportmind_jobs_waiting", "Jobs that are due or running", ["kind"], registry=registry)
+        self._dead = Gauge("supportmind_dead_letters", "Jobs that can't succeed", ["kind"], registry=registry)
         for target in ("fallback_model", "no_model"):
             self._fallbacks.labels(target)
 
@@ -44,7 +45,8 @@ class Metrics:
         if backlog:
             self._lag.set(backlog.lag_seconds)
             self._behind.set(backlog.documents)
-            self._jobs.clear()
-            for kind, count in backlog.jobs.items():
-                self._jobs.labels(kind).set(count)
+            for gauge, counts in ((self._jobs, backlog.jobs), (self._dead, backlog.dead_letters)):
+                gauge.clear()
+                for kind, count in counts.items():
+                    gauge.labels(kind).set(count)
         return generate_latest(self._registry)

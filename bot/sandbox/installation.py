@@ -31,6 +31,7 @@ class Installation:
     shortcuts: dict[str, str] = field(default_factory=dict)
     unlisted: bool = False
     """Distributed outside the Marketplace: it may read history once a minute, 15 messages at a time."""
+    revoked: bool = False
     bot_token: str = field(default_factory=lambda: "xoxb-sandbox-" + secrets.token_hex(12))
     app_token: str = field(default_factory=lambda: "xapp-sandbox-" + secrets.token_hex(12))
     signing_secret: str = field(default_factory=lambda: secrets.token_hex(16))

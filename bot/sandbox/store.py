@@ -21,6 +21,8 @@ class Post:
     deleted: bool = False
     replies: list["Post"] = field(default_factory=list)
     values_by_user: dict[str, forms.Values] = field(default_factory=dict)
+    locked: bool = False
+    """An admin has closed its thread to replies."""
 
     @property
     def ts(self) -> str:

@@ -53,6 +53,8 @@ class Timeline:
 
     def add(self, channel: Channel, data: Json, thread_ts: str | None = None, *, broadcast: bool = False) -> Post:
         root = self._store.root(channel, thread_ts) if thread_ts else None
+        if root and root.locked:
+            raise RefusedError("restricted_action_thread_locked")
         post = Post(channel, {"type": "message", **data, "ts": self._store.next_ts()})
         if root:
             root.replies.append(post)

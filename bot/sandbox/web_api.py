@@ -74,6 +74,8 @@ class WebApi:
             raise RefusedError("invalid_auth")
         if (token == app.app_token) != (call.method == "apps.connections.open"):
             raise RefusedError("not_allowed_token_type")
+        if app.revoked and token == app.bot_token:
+            raise RefusedError("token_revoked")
 
     def _run(self, call: Call, fault: Fault | None) -> web.Response:
         if fault and fault.kind == "fail":

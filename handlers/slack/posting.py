@@ -9,15 +9,15 @@ from dataclasses import replace
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
 
-from bot.features import outbox, workspace
+from bot.features import dead_letters, outbox, workspace
 from bot.features.notices import Notice, PostKind
 from handlers.slack.blocks import Rendered, section
 from handlers.slack.bot import Bot
-from handlers.slack.refusals import retry_after
+from handlers.slack.refusals import SlackRefusedError, retry_after
 from handlers.slack.router import Renderer, Router, Work
 from handlers.slack.text import Json, escape, is_user_id
 from memory.errors import slack_code
-from memory.jobs.failures import NotNowError
+from memory.jobs.failures import JobError, NotNowError
 from memory.ledger.jobs import Job
 from memory.ledger.posts import POST, Post
 
@@ -31,11 +31,19 @@ _GONE = {
 }  # fmt: skip
 # An old post there is left as it is. A new one is a dead letter, since somebody is waiting for it.
 _SHUT_OUT = {"channel_not_found", "not_in_channel", "is_archived", "restricted_action"}
+# With these, no message reaches anyone.
+_MUTED = {"token_revoked", "token_expired", "invalid_auth", "not_authed", "account_inactive", "missing_scope"}
 _MALFORMED = {"invalid_blocks", "invalid_blocks_format", "msg_too_long", "msg_blocks_too_long"}
 
 
 def register(router: Router) -> None:
-    router.jobs[POST] = Work(Poster(router.posts).run, live=256, background=2)
+    router.jobs[POST] = Work(Poster(router.posts).run, live=256, background=2, on_dead=tell_asker)
+
+
+async def tell_asker(bot: Bot, job: Job, failure: JobError) -> None:
+    code = failure.code if isinstance(failure, SlackRefusedError) else None
+    if code not in _MUTED:
+        await dead_letters.tell_asker(bot.desk, job.ref, code)
 
 
 class Poster:

@@ -151,6 +151,10 @@ async def as_given(tx: Transaction, answer_id: str) -> Answer | None:
     return replace(answer, briefing=briefing)
 
 
+async def asker_of(tx: Transaction, answer_id: str) -> str | None:
+    return await tx.value(select(answers.c.asked_by).where(answers.c.id == answer_id)) or None
+
+
 async def ids_on(tx: Transaction, ticket_id: str) -> list[str]:
     """Oldest first."""
     return await tx.column(select(answers.c.id).where(answers.c.ticket_id == ticket_id).order_by(answers.c.at))

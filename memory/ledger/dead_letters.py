@@ -51,6 +51,12 @@ async def add(tx: Transaction, job: Job, reason: str, rest: timedelta | None) ->
     )
 
 
+async def add_new(tx: Transaction, kind: str, ref: str, reason: str) -> None:
+    """For a part that another job had to leave out. It runs only when someone retries it."""
+    dead = {"due_at": _NEVER, "failed_at": now(), "reason": reason}
+    await tx.upsert(jobs, key=f"{kind}:{ref}", kind=kind, payload="{}", **dead)
+
+
 async def unknown(tx: Transaction, known: Collection[str]) -> list[str]:
     """The keys of the jobs of other kinds that nobody has taken, and that aren't listed yet."""
     since = now() - _UNCLAIMED

@@ -18,6 +18,8 @@ from memory.values.understanding import Understanding
 THREAD = "thread"
 _UNDERSTANDING = TypeAdapter(Understanding)
 _MASKED = "masked"
+SET_ASIDE = "!"
+"""`handled` of a message that is set aside is this, its state then, this again, and what `handled` was."""
 _CHANGEABLE = ("text", "version", "deleted", "mentions_bot", "mentions_people", "stale")
 
 
@@ -78,7 +80,7 @@ async def _mask_the_answer_to(tx: Transaction, message: Message) -> None:
 
 
 async def of_thread(tx: Transaction, channel: str, thread_ts: str) -> list[Stored]:
-    """Oldest first."""
+    """Oldest first, without those that are set aside."""
     thread = select(messages).where(messages.c.channel == channel, messages.c.thread_ts == thread_ts)
     rows = await tx.rows(thread.order_by(messages.c.ts))
     return [
@@ -86,6 +88,7 @@ async def of_thread(tx: Transaction, channel: str, thread_ts: str) -> list[Store
             as_value(Message, row), row["handled"], row["answered"], _understanding(row["understanding"]), row["stale"]
         )
         for row in rows
+        if not row["handled"].startswith(_aside_mark(row["version"], deleted=row["deleted"]))
     ]
 
 
@@ -101,6 +104,21 @@ async def put_off(tx: Transaction, said: Sequence[Message]) -> None:
     """Have these messages of one channel dealt with again, without a word in reply."""
     chosen = messages.update().where(messages.c.channel == said[0].channel, messages.c.ts.in_([one.ts for one in said]))
     await tx.run(chosen.values(handled="", answered=True, stale=True))
+
+
+async def set_aside(tx: Transaction, stored: Stored) -> None:
+    """Leave the message out of its thread, until it is edited, deleted or taken up again."""
+    mark = _aside_mark(stored.message.version, deleted=stored.message.deleted)
+    await tx.run(_update(stored.message).values(handled=mark + stored.handled))
+
+
+async def take_up(tx: Transaction, channel: str, ts: str) -> str | None:
+    """Returns its thread, if it was set aside."""
+    chosen = (messages.c.channel == channel) & (messages.c.ts == ts) & messages.c.handled.startswith(SET_ASIDE)
+    row = await tx.row(select(*messages.c["thread_ts", "handled"]).where(chosen))
+    if row:
+        await tx.run(messages.update().where(chosen).values(handled=row["handled"].rpartition(SET_ASIDE)[2]))
+    return row["thread_ts"] if row else None
 
 
 async def save_understanding(tx: Transaction, message: Message, read: Understanding) -> None:
@@ -123,6 +141,10 @@ async def apps(tx: Transaction) -> dict[str, int]:
     theirs = messages.c.from_app & messages.c.author.startswith("B")
     counted = select(messages.c.author, func.count().label("n")).where(theirs).group_by(messages.c.author)
     return {row["author"]: row["n"] for row in await tx.rows(counted.order_by(messages.c.author))}
+
+
+def _aside_mark(version: str, *, deleted: bool) -> str:
+    return f"{SET_ASIDE}{version}{' deleted' * deleted}{SET_ASIDE}"
 
 
 def _update(message: Message) -> Update:

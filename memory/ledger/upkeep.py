@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, inspect, select
 
-from memory.ledger import Ledger, Transaction, jobs, now
+from memory.ledger import Ledger, Transaction, dead_letters, jobs, now
 from memory.ledger.schema import IS_ARTICLE, documents, fixes, metadata, subjects, tickets
 from memory.values import State, SubjectKind, SubjectState
 
@@ -16,6 +16,7 @@ class Backlog:
     documents: int
     lag_seconds: float
     jobs: dict[str, int]
+    dead_letters: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,14 @@ async def reachable(ledger: Ledger) -> bool:
         return bool(await tx.value(select(1)))
 
 
+async def dead_letter_count(ledger: Ledger) -> int:
+    async with ledger.read() as tx:
+        return sum((await dead_letters.counts(tx)).values())
+
+
 async def backlog(ledger: Ledger) -> Backlog:
     async with ledger.read() as tx:
         behind = select(func.count().label("n"), func.min(documents.c.changed_at).label("since"))
         (row,) = await tx.rows(behind.where(documents.c.dirty))
         lag = (now() - row["since"]).total_seconds() if row["since"] else 0
-        return Backlog(row["n"], lag, await jobs.waiting(tx))
+        return Backlog(row["n"], lag, await jobs.waiting(tx), await dead_letters.counts(tx))

@@ -6,13 +6,16 @@ import zipfile
 import pytest
 from sqlalchemy import select
 
-from bot.wiring import open_ledger
+from bot.sandboxed import in_sandbox
+from bot.wiring import open_desk, open_ledger
 from memory import backup
 from memory.backup import BackupError
-from memory.ledger import audit, customers, new_id, schema, upkeep
+from memory.ledger import LedgerError, audit, customers, new_id, schema, upkeep
+from memory.ledger.occupancy import occupied
 from memory.values import Customer
 from tests.bot.ops.history import FIX, changed, one_solved_ticket, recalled_fixes, remembering
-from tests.support.team import supportmind
+from tests.support.team import bot_process, supportmind
+from tests.support.workspace import Workspace
 
 
 async def restore(settings, file):
@@ -113,6 +116,24 @@ async def test_a_restore_replays_no_event_and_no_post(start, sandbox, settings, 
         await team.idle()
         assert [row["handled"] == row["version"] for row in await team.rows("messages")] == [True]
     assert [call.method for call in sandbox.calls if call.method.startswith(("chat.", "reactions."))] == []
+
+
+async def test_a_restore_refuses_beside_a_live_bot_but_not_after_its_kill(settings, sandbox, file, database_url):
+    settings = changed(in_sandbox(settings, sandbox), database_url=database_url)
+    await save(settings, file)
+    async with open_ledger(settings) as ledger:
+        async with bot_process(settings):
+            await Workspace(sandbox).connected(within=90)
+            code, _, err = await supportmind(settings, "restore", file, "--yes")
+            assert code == 1 and "A bot or another command is using this ledger" in err
+        async with ledger.read() as tx:
+            assert "ledger.restored" not in await tx.column(select(schema.audit.c.action))
+        async with occupied(ledger, alone=True):
+            with pytest.raises(LedgerError, match="is being restored"):
+                async with open_desk(settings):
+                    pass
+        async with open_desk(settings), open_desk(settings):
+            pass
 
 
 def rewrite(file, name, content):
