@@ -13,6 +13,8 @@ from memory.ledger import Transaction, answers, customers, entries, mentions, op
 from memory.ledger.rows import clean
 from memory.search import past_tickets
 from memory.values import Customer, Line, Message, Project, Ticket
+from memory.values.identifiers import id_key
+from memory.values.phrasing import key_words
 from memory.values.understanding import Ask, Kind, Topic, Understanding
 
 _PROJECT_LINES = 12
@@ -123,9 +125,19 @@ async def _of_reading(tx: Transaction, question: Question, read: Understanding, 
 
 
 async def _query(tx: Transaction, question: Question, read: Understanding) -> str:
-    """ "Same as last time" is the problem of their last ticket."""
-    if question.customer and Ask.LAST_TICKET in read.asks and read.brings_a_problem and not read.stands_alone:
-        for last in await past_tickets.newest(tx, question.customer.key, 1, but=question.ticket_id):
+    """ "Same as last time" is the problem of their last ticket, and "HD-12 is back" the problem of that one.
+
+    A ticket's number isn't searched for, since to an embedding all of them look alike.
+    """
+    if question.customer is None:
+        return read.problem
+    key, here = question.customer.key, question.ticket_id
+    if named := await past_tickets.by_id(tx, key, read.who.tickets, but=here) if read.who.tickets else []:
+        numbers = {id_key(one.ticket_ref) for one in named}
+        words = " ".join(word for word in read.problem.split() if id_key(word) not in numbers)
+        return words if len(key_words(words)) >= 2 else named[0].problem
+    if Ask.LAST_TICKET in read.asks and read.brings_a_problem and not read.stands_alone:
+        for last in await past_tickets.newest(tx, key, 1, but=here):
             return last.problem
     return read.problem
 

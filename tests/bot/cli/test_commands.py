@@ -26,6 +26,8 @@ async def test_ask_gives_the_documented_json_and_stores_nothing(team, tmp_path):
         "memory",
         "history",
         "playbook",
+        "maybe",
+        "articles",
         "promises",
         "preferences",
         "reply",

@@ -90,8 +90,9 @@ async def test_open_tickets_are_listed_linked_and_one_case_with_a_thread_that_na
         await new_team.idle()
         assert "This is ticket HD-501" in card.text and "Already open: HD-501" not in card.text
         assert "at risk" not in card.text
-    back = await ask(slack, "HD-504 is back, webhooks arrive twice")
-    assert "This is ticket" not in back.text and "idempotent (last time)" in back.text
+    for text in ("HD-504 is back, webhooks arrive twice", "HD-504 is back"):
+        back = await ask(slack, text)
+        assert "This is ticket" not in back.text and "idempotent (last time)" in back.text and "HD-501" not in back.text
 
     early = await slack.say("Tindrum: the editor freezes, raised as HD-506")
     await early.next_reply()

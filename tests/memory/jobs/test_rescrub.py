@@ -14,6 +14,7 @@ from memory import backup
 from memory.jobs import rescrub
 from memory.jobs.rebuild import rebuild
 from memory.ledger import Ledger, schema
+from memory.ledger.documents import REPORTS
 from memory.privacy import rescrubbing
 from tests.fixtures import test_released_homes as released
 
@@ -84,7 +85,9 @@ async def test_it_is_scrubbed_in_slices_and_only_what_changed_is_sent_again(old,
     ]
     assert any(f"{FIX} on [customer]" in answer["body"] for answer in after["answers"])
     changed = {row["id"] for name in ("entries", "fix_sources") for row in after[name] if row not in before[name]}
-    assert {row["id"] for row in after["documents"] if row not in before["documents"]} == changed and len(changed) == 2
+    resent = [row for row in after["documents"] if row not in before["documents"]]
+    # Release 1.0.0 had no bank of open tickets, so that one is filled for the first time.
+    assert {row["id"] for row in resent if row["subject_key"] != REPORTS} == changed and len(changed) == 2
 
 
 async def test_the_bot_does_it_by_itself_at_its_first_start(old, settings, sandbox, start):
