@@ -12,11 +12,12 @@ from sqlalchemy import func, select
 from bot.conversation import threads
 from bot.features import erasure
 from bot.manifest import read_manifest
-from bot.sandbox import SUPPORT, Sandbox
-from bot.wiring import open_ledger
+from bot.sandbox import PROJECTS, SUPPORT, Sandbox
+from bot.sandboxed import in_sandbox
+from bot.wiring import open_desk, open_ledger, serving
 from memory.ledger import customers, history, installation, jobs, pacing, schema
 from memory.privacy.erasure import clear_ledger
-from tests.support.team import free_port
+from tests.support.team import Team, free_port
 from tests.support.workspace import Workspace
 
 
@@ -110,6 +111,23 @@ async def test_it_catches_up_after_a_reconnect_and_every_hour(new_team, slack, s
     await unheard.next_reply("SN-1002")
 
 
+async def test_over_http_it_catches_up_at_start_but_not_in_a_channel_that_became_shared(settings):
+    port = free_port()
+    async with Sandbox(manifest=read_manifest(), request_url=f"http://127.0.0.1:{port}/slack/events") as sandbox:
+        settings, slack, sandbox.delivery.retry_delays = in_sandbox(settings, sandbox), Workspace(sandbox), ()
+        async with open_desk(settings) as desk:
+            async with serving(settings, desk, http=True, port=port):
+                pass
+            slack.store.directory.channels[PROJECTS].ext_shared = True
+            ours, shared = [await slack.say(slack.mention, channel=channel) for channel in (SUPPORT, PROJECTS)]
+            await slack.delivered()
+            async with serving(settings, desk, http=True, port=port) as bot:
+                await ours.next_reply("I'm here")
+                team = Team(slack, bot, settings)
+                await team.idle()
+                assert [row["ts"] for row in await team.rows("messages")] == [ours.ts] and not shared.bot_replies
+
+
 async def test_a_restored_ledger_answers_nothing_twice_and_hidden_history_is_no_deletion(first_day, slack):
     async with first_day() as team:
         old = await slack.say("SN-1001: the red light blinks")
@@ -195,6 +213,7 @@ class TestUnderTheStrictestLimits:
         async with first_day():
             await broken.reached.wait()
         broken.release()
+        sandbox.faults.fail("conversations.replies", "invalid_cursor", when=lambda args: "cursor" in args)
         async with first_day() as team:
             await first.next_reply("SN-1001")
             await team.idle()
