@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from bot.understand.shapes import shape_of
 from bot.understand.terms import terms_of
 
 FOLDER = Path(__file__).parent
@@ -25,7 +26,8 @@ def model_names() -> list[str]:
 
 def examples_of(name: str) -> list[Example]:
     paths = sorted([*FOLDER.glob(f"{name}.jsonl"), *FOLDER.glob(f"{name}/*.jsonl")])
-    return [example for path in paths for example in _read(path)]
+    examples = [example for path in paths for example in _read(path)]
+    return [one.model_copy(update={"context": shape_of(one.text)}) for one in examples] if name == "steps" else examples
 
 
 def fingerprint(examples: list[Example]) -> str:

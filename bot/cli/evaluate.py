@@ -101,7 +101,7 @@ async def _measure_set(settings: Settings, path: Path, today: date) -> _Report:
         return await evaluate_company(settings, path, today, progress)
     keys = _keys_of(path)
     if "kinds" in keys:
-        return evaluate_turns(path, today, settings.supportmind_timezone)
+        return await evaluate_turns(settings, path, today, progress)
     if "must" in keys:
         return await evaluate_company(settings, path.parent, today, progress, path)
     if {"fix", "risk"} <= keys:

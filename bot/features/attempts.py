@@ -8,7 +8,7 @@ from bot.understand.stored import Said
 from bot.writer.words import repeats
 from memory.ledger import Transaction, answers, attempts, audit, customers, fixes, now
 from memory.values import Answer, Message, State, Step, Ticket
-from memory.values.understanding import Kind, Understanding
+from memory.values.understanding import Kind, Result, Understanding
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ async def record_failure(tx: Transaction, ticket: Ticket, message: Message, thre
     """Count the thread's last message against the suggested fixes that it surely means.
 
     A bare "didn't work" under several steps counts against none, since a wrong guess would spoil a fix's record.
+    Nor does "already on the latest, no luck" count, where nothing was tried.
     """
     steps, read = await _offered(tx, ticket.id, message.at), thread[-1]
     judged = await attempts.on_ticket(tx, ticket.id)
@@ -74,7 +75,8 @@ async def record_failure(tx: Transaction, ticket: Ticket, message: Message, thre
         told = _steps_told(read) or [text for one in before for text in _steps_told(one)]
         untried = [one for one in steps.values() if one.fix_id not in judged]
         meant = [one for one in untried if any(repeats(one.text, text) for text in told)]
-        meant = meant or (untried if len(untried) == 1 and not told else [])
+        is_bare = not told and not any(Result.MOOT in one.results for one in (*before, read))
+        meant = meant or (untried if len(untried) == 1 and is_bare else [])
     customer = await customers.get(tx, ticket.subject_key)
     router = ticket.router or (customer.router if customer else "")
     for fix in (await fixes.many(tx, {one.fix_id for one in meant if one.fix_id})).values():

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise, takewhile
-from pathlib import Path
 
 from bot.understand.classifier import Scores, classify
 from bot.understand.clauses import Clause, Role, clauses_of, joined
 from bot.understand.kinds import is_foreign
+from bot.understand.shapes import step_scores, verbs
 from memory.privacy.masking import MASK
 from memory.privacy.spans import PLACEHOLDER
 from memory.values.understanding import Result
@@ -145,7 +144,7 @@ def _scores(text: str) -> Scores:
 
 def _is_private(text: str) -> bool:
     """It takes more where the `steps` classifier sees part of a fix or a promise, which mustn't be lost."""
-    scores, roles = _scores(text), classify("steps", text)
+    scores, roles = _scores(text), step_scores(text)
     matters = max(roles[role] for role in (Role.DONE, Role.ADVICE, Role.CAUSE, Role.PROMISE))
     return text.startswith("@") or (scores.best == "private" and scores["private"] > _DOUBTFUL + matters / 2)
 
@@ -229,19 +228,13 @@ def _is_past(word: str, after: str = "") -> bool:
 
 def _plain_form(word: str) -> str:
     """Empty for a word that is no known verb."""
-    word, verbs = word.casefold(), _verbs()
+    word, known = word.casefold(), verbs()
     for prefix in ("", "re-", "re", "un"):
         stem = word.removeprefix(prefix)
         forms = (stem, *(re.sub(f"{ending}$", plain, stem) for ending, plain in _ENDINGS))
-        if word.startswith(prefix) and (found := next((verbs[one] for one in forms if one in verbs), "")):
+        if word.startswith(prefix) and (found := next((known[one] for one in forms if one in known), "")):
             return prefix + found
     return ""
-
-
-@cache
-def _verbs() -> dict[str, str]:
-    _, _, listed = Path(__file__).with_name("verbs.txt").read_text(encoding="utf-8").partition("\n")
-    return {form: entry.partition("/")[0] for entry in listed.split() for form in entry.split("/")}
 
 
 def _to_you(text: str) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import islice, pairwise
 
-from bot.understand.classifier import classify
 from bot.understand.kinds import kind_scores
+from bot.understand.shapes import step_scores
 from memory.values.sentences import sentence_spans
 from memory.values.understanding import Kind, Result
 
@@ -16,7 +16,6 @@ LIKELY = 0.35
 _POSSIBLE = 0.05
 """A step that is only possible counts where the good news comes right after it."""
 _LONGEST_PARTED = 16
-_HEAD = 2
 # "And" before a last word joins two things ("cache and cookies"), not two clauses.
 _BREAK = re.compile(
     r"(?:[,;]| [-–—=]| -+>| =>| →)\s+(?:(?:and|but|so|then) )*| (?:but|yet) |"
@@ -31,6 +30,7 @@ _RESULTS = {
     "itself": Result.UNAIDED,
     "passed_on": Result.PASSED_ON,
     "waiting": Result.AWAITED,
+    "moot": Result.MOOT,
 }
 # The classifier is overconfident of the labels that have few examples, so these give way to a step.
 _RARE = ("aside", "admin", "check", "passed_on", "waiting")
@@ -115,7 +115,7 @@ def step_alone(clause: Clause) -> Clause:
     label = "works" if clause.result is Result.WORKED else "fails"
 
     def fit(gap: int) -> float:
-        step, result = classify("steps", clause.text[:gap]), classify("steps", clause.text[gap + 1 :])
+        step, result = step_scores(clause.text[:gap]), step_scores(clause.text[gap + 1 :])
         return step["done"] * (1 - step["works"]) * (1 - step["fails"]) * result[label] * (1 - result["done"])
 
     fits = {gap: round(fit(gap), 1) for gap in reversed(gaps)}
@@ -132,21 +132,16 @@ def _without_invitation(sentence: str, said: list[Clause]) -> list[Clause]:
     """ "Click the link and rate us" is no advice, though its first clause alone would be."""
     if not {Role.ADVICE, Role.ASIDE} <= {one.role for one in said}:
         return said
-    whole = classify("steps", sentence)
+    whole = step_scores(sentence)
     is_aside = whole[Role.ASIDE] > 0.5 > whole[Role.ADVICE]
     return [replace(one, role=Role.ASIDE) if is_aside and one.role is Role.ADVICE else one for one in said]
 
 
 def _read(text: str, start: int, sentence: int) -> Clause:
     words = _EMOJI.sub("", text).strip(".!,; ") or text
-    scores, kinds = dict(classify("steps", words).of), kind_scores(words)
+    scores, kinds = dict(step_scores(words).of), kind_scores(words)
     for label, kind in _SECOND_OPINIONS.items():
         scores[label] = 0.7 * scores[label] + 0.3 * kinds[kind]
-    if max(scores.values()) < 0.9 and len(first := words.split()) > _HEAD:
-        # Unfamiliar nouns drown the verb, which the first words alone still show.
-        head = classify("steps", " ".join(first[:_HEAD]))
-        for step in (Role.DONE, Role.ADVICE):
-            scores[step] = max(scores[step], (scores[step] + 2 * head[step]) / 3)
     for rare in _RARE:
         scores[rare] *= 1 - max(scores[Role.DONE], scores[Role.ADVICE], scores[Role.CAUSE]) / 2
     role = max(Role, key=scores.__getitem__)

@@ -1,7 +1,7 @@
 """How a thread ended and by what, from its messages' understandings. Resolve and the import both ask here."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.understand.clauses import LIKELY
 from bot.understand.steps import RULES_OUT, as_a_fix, is_a_fix
@@ -24,14 +24,18 @@ class Story:
     open: dict[int, Remedy] = field(default_factory=dict)
     cure: dict[int, Remedy] = field(default_factory=dict)
     is_cured: bool = False
+    is_doubtful: bool = False
+    """The good news may have been misread, so a clear step after it carries the story on."""
     is_awaited: bool = False
     ruled_out: int = -1
     """The position of the last message that ruled out all before it."""
 
-    def add(self, position: int, remedy: Remedy | None, results: Sequence[Result]) -> None:
+    def add(self, position: int, remedy: Remedy | None, results: Sequence[Result], *, is_sure: bool = True) -> None:
         ruled_out = RULES_OUT.intersection(results)
         if ruled_out - {Result.PASSED_ON} or (ruled_out and not self.is_cured):
             self.open, self.cure, self.is_cured, self.ruled_out = {}, {}, False, position
+        if self.is_doubtful and _is_a_clear_step(remedy):
+            self.cure, self.is_cured = {}, False
         last = next((one for one in reversed(results) if one in (Result.WORKED, Result.FAILED)), None)
         worked = last is Result.WORKED
         if remedy and not self._is_outweighed(remedy, is_news=worked or self.is_cured):
@@ -42,9 +46,10 @@ class Story:
             self.is_awaited = Result.AWAITED in results
         if remedy and self.is_cured:
             self._afterwards(position, remedy, worked=worked)
-        elif worked and not self.is_cured:
+        elif worked and not (self.is_cured and self.cure):
             self.cure = _last_remedy(self.open, credited=remedy is not None)
-        self.is_cured = self.is_cured or worked
+        if worked:
+            self.is_cured, self.is_doubtful = True, not is_sure and (self.is_doubtful or not self.is_cured)
 
     def parts(self) -> dict[int, Remedy]:
         """The remedies that make up the likeliest fix."""
@@ -70,7 +75,7 @@ class Story:
 
     def _afterwards(self, position: int, remedy: Remedy, *, worked: bool) -> None:
         """Once it works, a message may still say what did it. Other steps are aftercare."""
-        has_step = any(one.standing is not Standing.EXPLAINED for one in self.cure.values())
+        has_step = any(map(_is_a_clear_step, self.cure.values()))
         if remedy.standing is Standing.EXPLAINED or (not has_step and remedy.standing is Standing.DONE):
             self.cure[position] = remedy
         elif worked and remedy.standing is Standing.DONE and not remedy.continues:
@@ -97,7 +102,10 @@ def story_of(thread: Sequence[Understanding]) -> Story:
         remedy = None if has_failed or (Kind.CHATTER in one.kinds and one.sure > 0.9) else one.remedy
         if remedy and remedy.continues and position > first and _is_a_finding(thread[position - 1]):
             story.add(position - 1, Remedy(thread[position - 1].problem, Standing.EXPLAINED), ())
-        story.add(position, remedy, results)
+        if remedy and Result.WORKED in results and Result.WORKED not in one.results:
+            remedy = replace(remedy, continues=True)  # What looks like a step may be the good news: "pass issued".
+        both_agree = Kind.FIXED in one.kinds and (Result.WORKED in one.results or one.sure > 0.9)
+        story.add(position, remedy, results, is_sure=both_agree)
     return story
 
 
@@ -132,9 +140,11 @@ def results_of(read: Understanding) -> tuple[Result, ...]:
             if read.sure >= _VERY_SURE or is_unopposed
             else results or (Result.AWAITED,) * is_sure
         )
-    if Kind.FIXED in read.kinds and (is_sure or not (read.remedy or results)):
+    if Kind.FIXED in read.kinds and (read.sure >= _VERY_SURE or not (_is_a_clear_step(read.remedy) or results)):
         return (*results, Result.WORKED)
-    return (*results, Result.PASSED_ON) if read.ending else results
+    if read.ending:  # A customer who has gone quiet may yet write that it worked.
+        return (*results, Result.AWAITED if read.ending.outcome is Outcome.NO_RESPONSE else Result.PASSED_ON)
+    return results
 
 
 def confirmed_at(thread: Sequence[Understanding], ticked: Collection[int] = ()) -> int | None:
@@ -149,6 +159,10 @@ def confirmed_at(thread: Sequence[Understanding], ticked: Collection[int] = ()) 
     if cured is None and 0 in ticked and last and Kind.FAILED not in last.kinds and not last.ending:
         return len(thread) - 1
     return cured
+
+
+def _is_a_clear_step(remedy: Remedy | None) -> bool:
+    return remedy is not None and remedy.standing is not Standing.EXPLAINED and remedy.sure > _SURE
 
 
 def _is_a_finding(read: Understanding) -> bool:

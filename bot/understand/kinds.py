@@ -6,17 +6,18 @@ from dataclasses import dataclass
 
 from bot.understand.classifier import Scores, classify, load
 from bot.understand.terms import ends_of
+from memory.search.logs import written_part
 from memory.values import Outcome
 from memory.values.sentences import clauses
 from memory.values.understanding import Aside, Ask, Kind
 
 _MOST_CLAUSES = 12
 _LONGEST_ASIDE = 80
+_LEAST_ASK = 0.15
 _NEVER_TOGETHER = ({Kind.FIXED, Kind.FAILED}, {Kind.QUESTION, Kind.NEXT}, {Kind.PROBLEM, Kind.FAILED})
 _ENOUGH = {Kind.PROMISE: 1.0, Kind.QUESTION: 1.1, Kind.NEXT: 1.1}
-_PASTED = re.compile(
-    r"```.*?(?:```|\Z)|^[ \t]*(?:>|&gt;|\[?\d[\d/-]+[ T]\d\d:\d\d|\[?\d\d:\d\d:\d\d)[^\n]*", re.MULTILINE | re.DOTALL
-)
+_QUOTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*(?:>|&gt;)[^\n]*", re.MULTILINE | re.DOTALL)
+_ALSO = re.compile(r" (?:and(?: also)?|&|\+|plus|as well as) ")
 _NOT_WORDS = re.compile(r"\S*[\d@/_\[\]]\S*|:[a-z+-]+:")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _NAME = re.compile(r"\b[A-ZÀ-Þ][^\W\d_A-Z]+(?: [A-ZÀ-Þ][^\W\d_A-Z]+)+")
@@ -63,7 +64,7 @@ def go_together(kinds: Set[Kind]) -> bool:
 
 def prose_of(text: str) -> str:
     """What the author wrote, without pasted logs and quoted mail, unless there is nothing else."""
-    return ends_of(_PASTED.sub("", text).strip() or text.strip())
+    return ends_of(_QUOTED.sub("", written_part(text)).strip() or text.strip())
 
 
 def is_courtesy(text: str) -> bool:
@@ -82,10 +83,10 @@ def asks_of(text: str) -> frozenset[Ask]:
     parts = clauses(text)[-_MOST_CLAUSES:]
     asking = [part for part in parts if len(parts) == 1 or kind_scores(part).best == Kind.QUESTION] or [text]
     scores = classify("asks", " ".join(asking))
-    if scores[scores.best] < 0.15:
+    if scores[scores.best] < _LEAST_ASK:
         return frozenset([Ask.OTHER])
-    pieces = [piece for part in asking for piece in re.split(r" (?:and|&) ", part, maxsplit=3)]
-    further = [label for piece in pieces if len(pieces) > 1 for label in classify("asks", piece).above(0.8)[:1]]
+    pieces = [piece for part in asking for piece in _ALSO.split(part, maxsplit=3)]
+    further = [label for piece in pieces if len(pieces) > 1 for label in _asked_by_part(piece)]
     return frozenset(map(Ask, {scores.best} | (set(further) - {Ask.OTHER})))
 
 
@@ -110,6 +111,12 @@ def is_foreign(text: str) -> bool:
         return False
     is_strange = sum(word.islower() for word in unknown) >= max(2, len(words) / 2) or len(unknown) == len(words) > 1
     return classify("language", text)["foreign"] > (0.1 if is_strange else 0.5)
+
+
+def _asked_by_part(piece: str) -> list[str]:
+    """A part that is a whole question asks for what it would alone. A few words need more to go on."""
+    is_whole = len(piece.split()) > 2 and kind_scores(piece)[Kind.QUESTION] > 0.8
+    return classify("asks", piece).above(_LEAST_ASK if is_whole else 0.8)[:1]
 
 
 def _pointed_at(text: str, kinds: frozenset[Kind]) -> frozenset[Ask]:

@@ -17,7 +17,7 @@ from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
 from memory.values.understanding import Ask, Ending, Kind, Understanding
 
-VERSION = 5
+VERSION = 6
 """Raise it when the reader changes. Stored messages are then read again when their thread is next needed."""
 
 _MOST_NUMBERS = 10

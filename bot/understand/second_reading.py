@@ -17,7 +17,7 @@ from bot.writer.readings import INSTRUCTIONS, Reading, checked_reading, reading_
 from memory.ledger import messages, workspace
 from memory.ledger.workspace import Mode
 from memory.values import Message
-from memory.values.understanding import SURE, Ask, Kind, Noted, Understanding
+from memory.values.understanding import SURE, Ask, Kind, Noted, Result, Understanding
 
 _MOST_AT_ONCE = 3
 _PLAUSIBLE = 0.005
@@ -76,7 +76,7 @@ def merged(first: Understanding, reading: Reading, said: datetime, *, opens: boo
     if kinds != first.kinds or first.foreign:
         asks = frozenset(reading.asks[:2] or [Ask.OTHER]) if Kind.QUESTION in kinds else frozenset()
     is_condensed = Kind.PROBLEM in kinds and len(first.problem) > _LONG_PROBLEM and len(reading.problem.split()) > 3
-    reports_steps = kinds & {Kind.PROBLEM, Kind.DETAIL, Kind.FAILED}
+    reports_steps = kinds & {Kind.PROBLEM, Kind.DETAIL, Kind.FAILED} and Result.MOOT not in first.results
     return replace(
         first,
         kinds=kinds,

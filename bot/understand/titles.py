@@ -4,6 +4,7 @@ import re
 
 from bot.understand.clauses import Clause, Role, clauses_of, joined
 from bot.understand.kinds import kind_scores, prose_of
+from memory.search.logs import without_noise, written_part
 from memory.values.understanding import Kind, Result
 
 LONGEST = 300
@@ -23,7 +24,7 @@ _AGAIN = re.compile(r",? (?:yet |once )?again(?=[,.!?]|$)", re.IGNORECASE)
 
 def title_of(problem: str) -> str:
     """Without who said so, what was tried, promises and pleas for help. Where that leaves nothing, all stays."""
-    text = prose_of(problem).replace("’", "'")
+    text = prose_of(written_part(problem) or without_noise(problem)).replace("’", "'")
     said, kept = clauses_of(text), list[Clause]()
     for at, one in enumerate(said):
         if kept and one.end - kept[0].start > LONGEST:

@@ -144,13 +144,17 @@ class Remedy:
 
 
 class Result(StrEnum):
-    """What came of the steps so far. `UNAIDED` is a problem that went away by itself."""
+    """What came of the steps so far. `UNAIDED` is a problem that went away by itself.
+
+    A step is `MOOT` if it wasn't taken, because it was already so or can't be done.
+    """
 
     WORKED = "worked"
     FAILED = "failed"
     UNAIDED = "unaided"
     PASSED_ON = "passed_on"
     AWAITED = "awaited"
+    MOOT = "moot"
 
 
 @dataclass(frozen=True)

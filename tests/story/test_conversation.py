@@ -2,6 +2,7 @@
 
 from bot.sandbox.directory import SECOND_AGENT
 from tests.bot.features.test_verdicts import DNS, FIRMWARE, MTU, solved
+from tests.bot.understand.test_steps import PPPD
 
 
 async def answer_to(thread, text):
@@ -30,6 +31,9 @@ async def test_a_question_of_fact_gets_its_answer_and_its_source_and_no_card(new
         reply = await answer_to(thread, question)
         said, *rest = reply.text.splitlines()
         assert answer in said and rest == ["Show memories", "More…"]
+
+    both = await answer_to(thread, "how much is he paying and when did he last call?")
+    assert "Plan: Fibre 100 Mbps" in both.text and "Last contact: Charged twice" in both.text
 
     card = await answer_to(thread, "his uploads keep getting stuck partway")
     assert "Open promise" in card.text and DNS in card.text and "Charged twice" not in card.text
@@ -69,6 +73,20 @@ async def test_follow_ups_bring_only_what_is_new_and_end_in_a_summary(new_team, 
     for part in ("Problem: Uploads are stuck", f"Tried: {first} (didn't help)", "not saved yet", "Next: "):
         assert part in summary
     assert "Try this" not in summary and "Nothing relevant" not in summary
+
+
+async def test_a_question_under_a_log_is_matched_and_a_step_that_was_not_taken_has_not_failed(new_team, history):
+    await history(new_team, solved("X-1", FIRMWARE))
+    thread = await new_team.slack.say("\n".join([*[PPPD] * 10, "Ravi Kumar: uploads are stuck, any idea?"]))
+    assert FIRMWARE in (await thread.next_reply()).text
+
+    async def failures():
+        return [row for row in await new_team.rows("attempts") if not row["worked"]]
+
+    await answer_to(thread, "firmware already latest, no luck")
+    assert not await failures()
+    await answer_to(thread, "reflashed and updated the firmware anyway, no luck")
+    assert len(await failures()) == 1
 
 
 async def test_good_news_gets_no_card_and_an_offer_goes_when_the_thread_moves_on(new_team):

@@ -98,7 +98,7 @@ async def test_what_the_bot_does_with_a_new_message(main_move, text, names_custo
         ("nahi hua", Move.ANSWER, Move.REMEMBER),
         ("still waiting for him to call back", Move.REMEMBER, Move.REMEMBER),
         ("no response from cx", Move.REMEMBER, Move.REMEMBER),
-        ("checked the line, it's fine", IF_EVIDENCE, Move.REMEMBER),
+        ("checked the line, it's fine", Move.REMEMBER, Move.REMEMBER),
         ("cx confirmed working", Move.OFFER_RESOLVE, Move.REMEMBER),
         ("customer confirmed the internet is back", Move.OFFER_RESOLVE, Move.REMEMBER),
         ("he's back online", Move.OFFER_RESOLVE, Move.REMEMBER),

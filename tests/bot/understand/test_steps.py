@@ -7,6 +7,11 @@ from bot.understand.titles import title_of
 from memory.values import Outcome
 from memory.values.understanding import Ending, StepNumbers, Understanding
 
+PPPD = "\n".join(
+    f"Mar 11 08:02:07 gw pppd[812]: {line}"
+    for line in ("sent [LCP EchoReq id=0x4]", "No response to 4 echo-requests", "Connect time 58.2 minutes.", "Exit.")
+)
+
 
 def thread(*replies, opening="the till won't take cards"):
     read = []
@@ -30,6 +35,7 @@ def thread(*replies, opening="the till won't take cards"):
         ("defragmented the warehouse index", False, ["defragmented the warehouse index"]),
         ("tried that, didn't work", False, []),
         ("tried step 2", False, []),
+        ("firmware already latest, no luck", False, []),
         ("told him we will refund by Friday", False, []),
     ],
 )
@@ -88,6 +94,8 @@ def test_what_a_person_gives_as_the_fix_is_trusted(text):
         (["fixed", "what was it?", "the sim was loose, reseated it"], "the sim was loose, reseated it"),
         (["ran this:\n```\npos --resync\n```", "works now"], "ran this: `pos --resync`"),
         (["no response on 192.168.1.1", "replaced the adapter", "works now"], "replaced the adapter"),
+        (["try a new cable", "no reply from him yet", "he wrote back, works now"], "a new cable"),
+        (["all 3 are up", "re-pair the reader", "that did it"], "re-pair the reader"),
     ],
 )
 def test_the_fix_is_what_stood_when_the_good_news_came(replies, fix):
@@ -120,6 +128,10 @@ def test_a_message_that_is_pointed_out_loses_its_good_news_and_its_promise():
         ("iPhone won't pair, error 14 on the screen", "iPhone won't pair, error 14 on the screen"),
         ("is getting a 502 at checkout", "Getting a 502 at checkout"),
         ("charged twice", "Charged twice"),
+        (f"{PPPD}\nline drops every hour", "Line drops every hour"),
+        (f"line drops every hour\n{PPPD.replace('Mar 11 08:02:07 gw ', '')}", "Line drops every hour"),
+        ("Mar  1 08:02:07 gw kernel: eth0 link down\nline drops every hour", "Line drops every hour"),
+        (PPPD, "No response to 4 echo-requests"),
     ],
 )
 def test_a_problem_reads_as_a_title(problem, title):
