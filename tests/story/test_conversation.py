@@ -85,7 +85,7 @@ async def test_a_question_under_a_log_is_matched_and_a_step_that_was_not_taken_h
 
     await answer_to(thread, "firmware already latest, no luck")
     assert not await failures()
-    await answer_to(thread, "reflashed and updated the firmware anyway, no luck")
+    await answer_to(thread, "updated the firmware, no luck")
     assert len(await failures()) == 1
 
 

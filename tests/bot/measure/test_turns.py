@@ -5,6 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from bot.cli import evaluate
+from tests.support.team import supportmind
 
 TURNS = [
     {"id": "a", "text": "gm all", "kinds": ["chatter"]},
@@ -23,6 +24,7 @@ TURNS = [
         "due": "2026-03-13",
     },
     {"id": "d", "before": ["no internet"], "text": "working now", "kinds": ["failed"]},
+    {"id": "e", "before": ["no internet"], "text": "what plan is she on?", "kinds": ["chatter"]},
 ]
 
 
@@ -31,14 +33,16 @@ def run(path, *more):
     return CliRunner().invoke(app, [str(path), "--today", "2026-03-11", *more])
 
 
-def test_eval_counts_the_messages_that_are_read_as_labelled(tmp_path):
+async def test_eval_counts_the_messages_that_are_read_as_labelled(settings, tmp_path):
     (path := tmp_path / "turns.jsonl").write_text("\n".join(map(json.dumps, TURNS)) + "\n\n", encoding="utf-8-sig")
-    report = json.loads(run(path, "--json").stdout)
-    assert report["exact_kinds"] == {"right": 3, "of": 4}
+    report = json.loads((await supportmind(settings, "eval", path, "--today", "2026-03-11", "--json"))[1])
+    assert report["exact_kinds"] == {"right": 3, "of": 5}
+    assert report["silent_on_chatter"] == {"right": 1, "of": 2}
     assert report["promises_noticed"] == {"right": 2, "of": 2}
     assert report["promises_with_right_date"] == {"right": 1, "of": 2}
     assert report["turns"][2] == {"id": "c", "kinds": ["promise"], "due": "2026-03-16"}
-    assert "75%  (3 of 4)" in run(path).stdout
+    path.write_text("\n".join(map(json.dumps, TURNS[1:4])))
+    assert "67%  (2 of 3)" in (await supportmind(settings, "eval", path, "--today", "2026-03-11"))[1]
 
 
 @pytest.mark.parametrize(
