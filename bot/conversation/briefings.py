@@ -44,9 +44,13 @@ async def gather(desk: Desk, question: Question, *, search: bool) -> Briefing:
         return replace(
             briefing, articles=_numbered(await recall_articles(desk.ledger, desk.banks, question.queries[0]))
         )
-    found, (briefing, failed) = await asyncio.gather(_recall(desk, question), _from_ledger(desk, question, briefing))
     problems = [question.case.problem] if question.case.problem else question.queries
-    briefing = replace(briefing, outage=await matching(desk, problems, customer, question.ticket_id, question.router))
+    found, (briefing, failed), incident = await asyncio.gather(
+        _recall(desk, question),
+        _from_ledger(desk, question, briefing),
+        matching(desk, problems, customer, question.ticket_id, question.router),
+    )
+    briefing = replace(briefing, outage=incident)
     playbook = [item for item in found.playbook if item.fix_id not in failed]
     history, briefing = await _as_cases(desk, question, found.history, briefing)
     history = [replace(item, worked=False) if item.fix_id in failed else item for item in history]

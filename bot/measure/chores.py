@@ -63,8 +63,11 @@ async def long_thread(settings: Settings, length: int) -> dict[str, list[float]]
                 await sandbox.delivery.until_connected()
                 opening = sandbox.people.say(AGENT, SUPPORT, f"{first['customer_id']}: {invented.cases(1)[0][0]}")
                 await _until_idle(sandbox, ledger)
+            sandbox.delivery.gives_up_after = 0  # as if the bot were away for longer than Slack retries
             for text in invented.remarks(length - 1):
                 sandbox.people.say(AGENT, SUPPORT, text, thread_ts=opening.ts)
+            while sandbox.delivery.pending:
+                await asyncio.sleep(0.05)
             ledger.longest_write = 0
             async with serving(in_slack, desk):
                 await sandbox.delivery.until_connected()

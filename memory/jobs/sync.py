@@ -136,6 +136,9 @@ class _Turn:
         return 1.0
 
     async def _hand_back(self) -> float | None:
+        async with self._ledger.read() as tx:
+            if not await documents.is_behind(tx, self._key):
+                return None  # Whatever changes from now on asks for this job again.
         async with self._ledger.write() as tx:
             if not await documents.is_behind(tx, self._key):
                 return None
@@ -182,7 +185,7 @@ class _Turn:
         async with self._ledger.read() as tx:
             if not (batch := await self._unsent(tx, lane)):
                 return False
-            live = {document.id for document in await self._documents(tx, batch, playbook)}
+            live = {document.id: document for document in await self._documents(tx, batch, playbook)}
         later = self._learns_later(lane)
         if live and later is not self._set_up_for_later:
             await self._banks.set_up(self._key, learns=learns, later=later)
@@ -198,9 +201,10 @@ class _Turn:
             for one in batch:
                 if one.id not in live:
                     await documents.deleted(tx, self._key, one)
-            sending = await self._documents(tx, [one for one in batch if one.id in live], playbook)
-            await documents.start_send(tx, self._key, [document.id for document in sending], operation_id)
-        if sending:
+            unchanged = await documents.start_send(
+                tx, self._key, [one for one in batch if one.id in live], operation_id
+            )
+        if sending := [document for document in live.values() if document.id in unchanged]:
             await self._retain(sending, operation_id, raw=batch[0].raw or later)
         return True
 

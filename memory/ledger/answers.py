@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from pydantic import TypeAdapter
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from memory.ledger import incidents, jobs, rewordings
 from memory.ledger.database import Transaction, new_id
@@ -21,6 +21,7 @@ MOST_READ = 50
 NOT_SEARCHED = "not_searched"
 """In place of the state of memory, for a direct look-up, which the figures leave out."""
 _BODY = TypeAdapter(Answer)
+_STORED_BODY = select(answers.c.body).where(answers.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ async def request(
 
 async def save(tx: Transaction, answer: Answer) -> bool:
     """False if an answer with this ID was already there."""
-    if not await tx.run(tx.insert(answers).values(_row(answer)).on_conflict_do_nothing()):
+    if not await tx.insert_new(answers, _row(answer)):
         return False
     await _save_evidence(tx, answer)
     seen = await incidents.sightings(tx, [one.ticket.id for one in answer.others]) if answer.others else []
@@ -97,8 +98,8 @@ def _row(answer: Answer) -> dict[str, object]:
 async def _save_evidence(tx: Transaction, answer: Answer) -> None:
     items = answer.briefing.memories
     await tx.run(evidence.insert(), [_evidence_row(answer.id, item) for item in items])
-    await tx.run(
-        tx.insert(evidence_sources).on_conflict_do_nothing(),
+    await tx.insert_new(
+        evidence_sources,
         [
             {
                 "answer_id": answer.id,
@@ -121,11 +122,11 @@ async def get(tx: Transaction, answer_id: str) -> Answer | None:
 
 async def as_given(tx: Transaction, answer_id: str) -> Answer | None:
     """With its evidence as it was then. None where there is none, or its words were erased."""
-    body = await tx.value(select(answers.c.body).where(answers.c.id == answer_id))
+    body = await tx.value(_STORED_BODY, {"id": answer_id})
     if not body:
         return None
     sources = defaultdict(list)
-    for row in await tx.rows(select(evidence_sources).where(evidence_sources.c.answer_id == answer_id)):
+    for row in await tx.matching(evidence_sources, answer_id=answer_id):
         sources[row["number"]].append(Source(SourceKind(row["kind"]), row["source_id"], row["revision"]))
     items = [
         as_value(
@@ -137,7 +138,7 @@ async def as_given(tx: Transaction, answer_id: str) -> Answer | None:
                 "caution": {**row},
             },
         )
-        for row in await tx.rows(select(evidence).where(evidence.c.answer_id == answer_id).order_by(evidence.c.number))
+        for row in await tx.matching(evidence, "number", answer_id=answer_id)
     ]
     answer = _BODY.validate_json(body)
     if answer.others is not None:

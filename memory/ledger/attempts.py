@@ -4,12 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Select, case, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, select
 
 from memory.ledger import fields
 from memory.ledger.database import Transaction, new_id
 from memory.ledger.rows import as_value
 from memory.ledger.schema import attempts, fixes, tickets
+from memory.ledger.upserts import Insert, Upsert
 from memory.values import State, Ticket, TrackRecord
 from memory.values.identifiers import id_key
 
@@ -21,6 +22,12 @@ UNCONFIRMED_FIXES = (
     .correlate(None)
 )
 """The IDs of the fixes that only an import's reading of a conversation stands behind."""
+_KIND_OF_TRY = attempts.c["fix_id", "router", "worked", "unconfirmed"]
+_COUNTS = (
+    select(*_KIND_OF_TRY, func.count().label("n"))
+    .where(attempts.c.fix_id.in_(bindparam("ids")))
+    .group_by(*_KIND_OF_TRY)
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,18 @@ class Attempt:
     at: datetime
 
 
+def _latest_verdict(insert: Insert) -> Insert:
+    changes = {name: insert.excluded[name] for name in ("worked", "router", "by", "at", "unconfirmed")}
+    # An agent's own "Worked" outlives the undoing of a resolution that only agreed with it.
+    owed = insert.excluded.from_resolution & (attempts.c.from_resolution | ~attempts.c.worked)
+    return insert.on_conflict_do_update(
+        index_elements=["fix_id", "ticket_id"], set_={**changes, "from_resolution": owed}
+    )
+
+
+_RECORD = Upsert(attempts, _latest_verdict)
+
+
 async def record(
     tx: Transaction,
     fix_id: str,
@@ -47,14 +66,8 @@ async def record(
     from_resolution: bool = False,
 ) -> None:
     """A fix counts once on a ticket, however many clicks it gets; the latest verdict stands."""
-    verdict = {"worked": worked, "router": router, "by": by, "at": at, "unconfirmed": False}
-    insert = tx.insert(attempts).values(
-        id=new_id(), fix_id=fix_id, ticket_id=ticket.id, from_resolution=from_resolution, **verdict
-    )
-    # An agent's own "Worked" outlives the undoing of a resolution that only agreed with it.
-    owed_to_resolution = (attempts.c.from_resolution | ~attempts.c.worked) if from_resolution else False
-    changes = verdict | {"from_resolution": owed_to_resolution}
-    await tx.run(insert.on_conflict_do_update(index_elements=["fix_id", "ticket_id"], set_=changes))
+    verdict = {"worked": worked, "router": router, "by": by, "at": at, "from_resolution": from_resolution}
+    await tx.run(_RECORD, verdict | {"id": new_id(), "fix_id": fix_id, "ticket_id": ticket.id, "unconfirmed": False})
 
 
 async def set_unconfirmed(tx: Transaction, fix_id: str, ticket: Ticket, *, unconfirmed: bool) -> None:
@@ -108,17 +121,13 @@ async def failed_for(tx: Transaction, ticket_id: str | None, subject_key: str | 
 
 
 async def records(tx: Transaction, fix_ids: Collection[str], router: str = "") -> dict[str, TrackRecord]:
-    counted = await tx.rows(
-        select(attempts.c.fix_id, attempts.c.router, attempts.c.worked, func.count().label("n"))
-        .where(attempts.c.fix_id.in_(fix_ids), ~attempts.c.unconfirmed)
-        .group_by(attempts.c.fix_id, attempts.c.router, attempts.c.worked)
-    )
+    counted = await tx.rows(_COUNTS, {"ids": list(fix_ids)})
     totals = {fix_id: [0, 0, 0, 0] for fix_id in fix_ids}
-    for row in counted:
+    for row in (row for row in counted if not row["unconfirmed"]):
         same = same_router(row["router"], router)
         for index, counts in enumerate((row["worked"], True, same and row["worked"], same)):
             totals[row["fix_id"]][index] += row["n"] if counts else 0
-    unconfirmed = await tx.column(UNCONFIRMED_FIXES.where(attempts.c.fix_id.in_(fix_ids)))
+    unconfirmed = {row["fix_id"] for row in counted if row["worked"] and not totals[row["fix_id"]][0]}
     label = (await fields.get(tx)).product if any(counts[3] for counts in totals.values()) else ""
     product = label if label.isupper() else label.lower()
     return {

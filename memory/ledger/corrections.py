@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, cast, exists, func, select
+from sqlalchemy import ColumnElement, Integer, Select, bindparam, cast, exists, func, select
 
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
@@ -70,9 +70,14 @@ async def of_batch(tx: Transaction, batch: str) -> list[Correction]:
     return sorted(await _read(tx, _where(corrections.c.batch == batch)), key=lambda one: one.id != batch)
 
 
+_OF_SOURCES = (
+    select(corrections).where(corrections.c.source_id.in_(bindparam("ids")), _CHANGES).order_by(corrections.c.at)
+)
+
+
 async def of_sources(tx: Transaction, source_ids: Collection[str]) -> list[Correction]:
     """Oldest first, those that were undone included."""
-    return await _read(tx, _where(corrections.c.source_id.in_(source_ids)).order_by(corrections.c.at))
+    return await _read(tx, _OF_SOURCES, ids=list(source_ids))
 
 
 async def newest(tx: Transaction, *, offset: int, limit: int) -> list[Correction]:
@@ -152,5 +157,6 @@ def _where(condition: ColumnElement[bool]) -> Select[Any]:
     return select(corrections).where(condition, _CHANGES)
 
 
-async def _read(tx: Transaction, chosen: Select[Any]) -> list[Correction]:
-    return [as_value(Correction, {**row, "before": json.loads(row["before"] or "{}")}) for row in await tx.rows(chosen)]
+async def _read(tx: Transaction, chosen: Select[Any], **values: object) -> list[Correction]:
+    rows = await tx.rows(chosen, values)
+    return [as_value(Correction, {**row, "before": json.loads(row["before"] or "{}")}) for row in rows]

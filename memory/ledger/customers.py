@@ -28,10 +28,10 @@ async def get(tx: Transaction, key: str | None) -> Customer | None:
 
 async def many(tx: Transaction, keys: Collection[str]) -> list[Customer]:
     """In order of name."""
-    if not keys:
-        return []
-    chosen = select(subjects).where(subjects.c.key.in_(keys), _LIVE).order_by(subjects.c.name, subjects.c.account_id)
-    return [as_value(Customer, row) for row in await tx.rows(chosen)]
+    rows = await tx.matching(
+        subjects, "name", "account_id", key=keys, kind=SubjectKind.CUSTOMER, state=SubjectState.LIVE
+    )
+    return [as_value(Customer, row) for row in rows]
 
 
 async def by_alias(tx: Transaction, alias: str | None, limit: int = 10, *, or_contact: bool = False) -> list[Customer]:
@@ -142,9 +142,7 @@ def tombstone(tx: Transaction, value: str) -> str:
 async def erased(tx: Transaction, values: Iterable[str]) -> set[str]:
     """Those of `values` that belonged to someone who was erased."""
     digests = {tombstone(tx, value): value for value in values}
-    return {
-        digests[found] for found in await tx.column(select(tombstones.c.digest).where(tombstones.c.digest.in_(digests)))
-    }
+    return {digests[row["digest"]] for row in await tx.matching(tombstones, digest=digests)}
 
 
 def _has_words(starts: list[str], alias_of: Callable[[str], str]) -> ColumnElement[bool]:

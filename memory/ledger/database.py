@@ -3,16 +3,16 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self, cast
 
-from sqlalchemy import URL, Compiled, CursorResult, Executable, RowMapping, Table, event, make_url, select
+from sqlalchemy import URL, Compiled, CursorResult, Executable, RowMapping, Table, bindparam, event, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InvalidatePoolError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
@@ -75,9 +75,10 @@ class Installation:
 class Transaction:
     """One connection's statements. `region` reads phone numbers that have no country code."""
 
-    def __init__(self, connection: AsyncConnection, ledger: "Ledger") -> None:
+    def __init__(self, connection: AsyncConnection, ledger: "Ledger", *, only_reads: bool) -> None:
         self.connection = connection
         self.region = ledger.region
+        self.memo: dict[object, Any] | None = {} if only_reads else None  # For a look-up that a read repeats.
         self.queued_work = False
         self.ready: dict[str, str] = {}  # The kind, by key, of each live job that it queued for now.
         self.on_commit: list[Callable[[], None]] = []
@@ -104,6 +105,18 @@ class Transaction:
 
     async def value(self, statement: Statement, values: Values | None = None) -> Any:
         return (await self._execute(statement, values)).scalar()
+
+    async def matching(self, table: Table, *order_by: str, **wanted: object) -> Sequence[RowMapping]:
+        """The rows whose columns have these values, or one of them where a collection is given.
+
+        Its statement is built once. Building one takes longer than running it, so replies use this or a constant.
+        """
+        several = {
+            name: list(one) for name, one in wanted.items() if isinstance(one, Collection) and not isinstance(one, str)
+        }
+        if not all(several.values()):
+            return []
+        return await self.rows(_matching(table, order_by, tuple(wanted), tuple(several)), wanted | several)
 
     def insert(self, table: Table) -> Insert:
         """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`. A frequent one is an `Upsert`."""
@@ -170,13 +183,13 @@ class Ledger:
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Transaction]:
         async with _unless_urgent(self._reading), self.engine.connect() as connection:
-            yield Transaction(connection, self)
+            yield Transaction(connection, self, only_reads=True)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
         async with _unless_urgent(self._next_in_line), self._turn, self.engine.begin() as connection:
             await connection.exec_driver_sql(self._lock)
-            tx, locked_at = Transaction(connection, self), time.perf_counter()
+            tx, locked_at = Transaction(connection, self, only_reads=False), time.perf_counter()
             yield tx
             for claim in list(self.workers) if tx.ready else ():
                 await claim(tx)
@@ -185,6 +198,12 @@ class Ledger:
             call()
         if tx.queued_work:
             self.work_queued.set()
+
+
+@cache
+def _matching(table: Table, order_by: tuple[str, ...], names: tuple[str, ...], several: tuple[str, ...]) -> Executable:
+    tests = [table.c[one].in_(bindparam(one)) if one in several else table.c[one] == bindparam(one) for one in names]
+    return select(table).where(*tests).order_by(*(table.c[name] for name in order_by))
 
 
 def _unless_urgent(line: asyncio.Semaphore) -> AbstractAsyncContextManager[None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, case, exists, func, or_, select, tuple_
 
 from memory.ledger import jobs, schema
 from memory.ledger.database import Transaction, now
@@ -122,12 +122,19 @@ async def sent_in(tx: Transaction, subject_key: str, operation_id: str) -> list[
     return await tx.column(select(documents.c.id).where(_sent_in(subject_key, operation_id)))
 
 
-async def start_send(tx: Transaction, subject_key: str, ids: Collection[str], operation_id: str) -> None:
-    """Commit this before sending, in the transaction that read the text, so that a crash leaves the operation known."""
-    await tx.run(
+async def start_send(tx: Transaction, subject_key: str, batch: Collection[Behind], operation_id: str) -> list[str]:
+    """Commit this before sending, so that a crash leaves the operation known.
+
+    Returns the IDs of those that haven't changed since `batch` was read. Only they may be sent.
+    """
+    if not batch:
+        return []
+    return await tx.column(
         documents.update()
-        .where(documents.c.subject_key == subject_key, documents.c.id.in_(ids))
+        .where(documents.c.subject_key == subject_key, documents.c.id.in_([one.id for one in batch]))
+        .where(tuple_(documents.c.id, documents.c.wanted).in_([(one.id, one.wanted) for one in batch]))
         .values(operation_id=operation_id, sending=documents.c.wanted, sent_at=now())
+        .returning(documents.c.id)
     )
 
 

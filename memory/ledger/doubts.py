@@ -118,8 +118,7 @@ async def note(tx: Transaction, fix: Unassessed, model: str, risk: Risk | None, 
 
 async def of_endings(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, tuple[str | None, str]]:
     """For those of these tickets that stand resolved: the fix's ID, and the caveat of one outside the playbook."""
-    ended = schema.resolutions.c
-    rows = await tx.rows(select(schema.resolutions).where(ended.ticket_id.in_(ticket_ids), ~ended.undone))
+    rows = await tx.matching(schema.resolutions, ticket_id=ticket_ids, undone=False)
     return {row["ticket_id"]: (row["fix_id"], row["caveat"]) for row in rows}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import bindparam, select
 
 from memory.ledger import documents, mentions, replacements, reports, schema, workspace
 from memory.ledger.database import Transaction, new_id, now
@@ -25,20 +25,20 @@ _OF_PROJECTS = (*replacements.REPLACEABLE, EntryKind.OUTCOME)
 
 
 async def get(tx: Transaction, entry_id: str) -> Entry | None:
-    return next(iter(await _where(tx, entries.c.id == entry_id)), None)
+    return next(iter(await _where(tx, id=entry_id)), None)
 
 
 async def many(tx: Transaction, ids: Collection[str]) -> list[Entry]:
-    return await _where(tx, entries.c.id.in_(ids))
+    return await _where(tx, id=ids)
 
 
 async def by_origin(tx: Transaction, ticket_id: str, origin: str) -> Entry | None:
-    return next(iter(await _where(tx, (entries.c.ticket_id == ticket_id) & (entries.c.origin == origin))), None)
+    return next(iter(await _where(tx, ticket_id=ticket_id, origin=origin)), None)
 
 
 async def of_tickets(tx: Transaction, ticket_ids: Collection[str]) -> list[Entry]:
     """The live entries, oldest first."""
-    return await _where(tx, entries.c.ticket_id.in_(ticket_ids) & (entries.c.state == State.LIVE))
+    return await _where(tx, ticket_id=ticket_ids, state=State.LIVE)
 
 
 async def said_on(tx: Transaction, ticket_id: str) -> list[Entry]:
@@ -67,7 +67,7 @@ async def put(
         return entry if wanted == entry else await revise(tx, ticket, replace(wanted, topic=""), priority)
     bank_text, named = await _for_bank(tx, ticket, text)
     entry = Entry(new_id(), ticket.id, origin, kind, author, at, text, bank_text)
-    await tx.run(entries.insert().values(asdict(entry)))
+    await tx.run(entries.insert(), vars(entry))
     await _follow_in_project(tx, ticket, None, entry)
     await _announce(tx, ticket, entry, named, priority)
     return entry
@@ -155,9 +155,8 @@ async def _announce(tx: Transaction, ticket: Ticket, entry: Entry, named: set[st
             await reports.follow(tx, [ticket.id], priority)
 
 
-async def _where(tx: Transaction, condition: ColumnElement[bool]) -> list[Entry]:
-    rows = await tx.rows(select(entries).where(condition).order_by(entries.c.at, entries.c.origin))
-    return [as_value(Entry, row) for row in rows]
+async def _where(tx: Transaction, **wanted: object) -> list[Entry]:
+    return [as_value(Entry, row) for row in await tx.matching(entries, "at", "origin", **wanted)]
 
 
 async def as_lines(tx: Transaction, said: list[Entry]) -> tuple[Line, ...]:

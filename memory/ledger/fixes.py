@@ -33,7 +33,7 @@ async def get(tx: Transaction, fix_id: str | None) -> Fix | None:
 
 
 async def many(tx: Transaction, ids: Collection[str]) -> dict[str, Fix]:
-    return {row["id"]: as_value(Fix, row) for row in await tx.rows(select(fixes).where(fixes.c.id.in_(ids)))}
+    return {row["id"]: as_value(Fix, row) for row in await tx.matching(fixes, id=ids)}
 
 
 async def teach(

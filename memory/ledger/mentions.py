@@ -96,7 +96,17 @@ async def find(tx: Transaction, text: str) -> list[Mention]:
 
 
 async def find_all(tx: Transaction, texts: Sequence[str]) -> list[list[Mention]]:
-    """`find`, for many texts in the same few statements."""
+    """`find`, for many texts in the same few statements. Reading a message asks about its text several times."""
+    if tx.memo is None or len(texts) != 1:
+        return await _find_all(tx, texts)
+    text, found = tx.memo.get(find_all, (None, None))
+    if text != texts[0]:
+        (found,) = await _find_all(tx, texts)
+        tx.memo[find_all] = texts[0], found
+    return [list(found)]
+
+
+async def _find_all(tx: Transaction, texts: Sequence[str]) -> list[list[Mention]]:
     found = [list(alias_spans(text, tx.region)) for text in texts]
     wanted = {one[3] for text, some in zip(texts, found, strict=True) for one in some if not _is_filler(text, one)}
     known = await look_up(tx, wanted)

@@ -13,7 +13,7 @@ from memory.ledger.database import Ledger, Transaction
 
 Item = TypeVar("Item")
 
-TURN_SECONDS = 0.08
+TURN_SECONDS = 0.04
 # A process that waits for SQLite's lock looks again every 25 ms or sooner during its first 130 ms.
 PAUSE_SECONDS = 0.03
 

@@ -64,7 +64,7 @@ async def withdraw_all(tx: Transaction, ticket_id: str, kind: str) -> None:
 
 
 async def get(tx: Transaction, post_id: str) -> Post | None:
-    return next(iter(await where(tx, posts.c.id == post_id)), None)
+    return next((as_value(Post, row) for row in await tx.matching(posts, id=post_id)), None)
 
 
 async def of_ticket(tx: Transaction, ticket_id: str) -> list[Post]:

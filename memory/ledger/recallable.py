@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, case, exists, func, select
+from sqlalchemy import BindParameter, Select, bindparam, case, exists, func, select
 
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
@@ -67,16 +68,41 @@ _SOURCES = (
     .outerjoin(tickets, tickets.c.id == fix_sources.c.ticket_id)
     .where(fix_sources.c.state == State.LIVE, fixes.c.state == State.LIVE)
 )
+_IDS: BindParameter[Any] = bindparam("ids", expanding=True)
+_ENTRIES_BY_ID, _ENTRIES_BY_TICKET = (
+    _ENTRIES.where(column.in_(_IDS)).order_by(entries.c.at, entries.c.origin) for column in entries.c["id", "ticket_id"]
+)
+_SOURCES_BY_ID = _SOURCES.where(fix_sources.c.id.in_(_IDS))
+_SOURCE_ELSEWHERE = (
+    _SOURCES.where(fix_sources.c.fix_id == bindparam("fix_id"))
+    .where(tickets.c.subject_key.is_distinct_from(bindparam("owner")), tickets.c.id.is_distinct_from(bindparam("but")))
+    .order_by(fix_sources.c.at.desc())
+    .limit(1)
+)
+_IS_A_CASE = entries.c.kind.in_([EntryKind.PROBLEM, EntryKind.RESOLUTION])
+_NEWEST_TICKETS = (
+    select(tickets.c.id)
+    .where(tickets.c.subject_key == bindparam("key"), tickets.c.id != bindparam("but"), ~tickets.c.private)
+    .where(exists().where(entries.c.ticket_id == tickets.c.id, _LIVE_ENTRY, _IS_A_CASE))
+    .order_by(tickets.c.opened_at.desc())
+    .limit(bindparam("limit"))
+)
+_SOLVED = (
+    select(resolutions.c.ticket_id, resolutions.c.fix_id)
+    .outerjoin(fixes, fixes.c.id == resolutions.c.fix_id)
+    .where(resolutions.c.ticket_id.in_(_IDS), ~resolutions.c.undone)
+    .where(resolutions.c.outcome == Outcome.FIXED, resolutions.c.kept_out | (fixes.c.state == State.LIVE))
+)
 
 
 async def entries_by_id(tx: Transaction, subject_key: str, ids: Collection[str]) -> dict[str, LiveEntry]:
     """Those of these entries that are live and this subject's."""
-    return {entry.id: entry for entry in await _entries(tx, subject_key, entries.c.id.in_(ids))} if ids else {}
+    return {entry.id: entry for entry in await _entries(tx, subject_key, _ENTRIES_BY_ID, ids)}
 
 
 async def entries_of_tickets(tx: Transaction, subject_key: str, ticket_ids: Collection[str]) -> list[LiveEntry]:
     """Oldest first."""
-    return await _entries(tx, subject_key, entries.c.ticket_id.in_(ticket_ids)) if ticket_ids else []
+    return await _entries(tx, subject_key, _ENTRIES_BY_TICKET, ticket_ids)
 
 
 async def newest_entries(tx: Transaction, subject_key: str, *, limit: int | None, but: str | None) -> list[LiveEntry]:
@@ -86,27 +112,17 @@ async def newest_entries(tx: Transaction, subject_key: str, *, limit: int | None
 
 async def newest_tickets(tx: Transaction, subject_key: str, *, limit: int, but: str | None) -> list[str]:
     """The IDs of the subject's last tickets with a live problem or ending, other than the ticket `but`."""
-    is_a_case = entries.c.kind.in_([EntryKind.PROBLEM, EntryKind.RESOLUTION])
-    says_something = exists().where(entries.c.ticket_id == tickets.c.id, _LIVE_ENTRY, is_a_case)
-    theirs = select(tickets.c.id).where(tickets.c.subject_key == subject_key, tickets.c.id != (but or ""))
-    return await tx.column(
-        theirs.where(says_something, ~tickets.c.private).order_by(tickets.c.opened_at.desc()).limit(limit)
-    )
+    return await tx.column(_NEWEST_TICKETS, {"key": subject_key, "but": but or "", "limit": limit})
 
 
 async def solved_by(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, str]:
     """For those of these tickets that were solved by a fix which still stands, its ID: blank if it was kept out."""
-    solved = (
-        select(resolutions.c.ticket_id, resolutions.c.fix_id)
-        .outerjoin(fixes, fixes.c.id == resolutions.c.fix_id)
-        .where(resolutions.c.ticket_id.in_(ticket_ids), ~resolutions.c.undone)
-        .where(resolutions.c.outcome == Outcome.FIXED, resolutions.c.kept_out | (fixes.c.state == State.LIVE))
-    )
-    return {row["ticket_id"]: row["fix_id"] or "" for row in await tx.rows(solved)} if ticket_ids else {}
+    rows = await tx.rows(_SOLVED, {"ids": list(ticket_ids)}) if ticket_ids else []
+    return {row["ticket_id"]: row["fix_id"] or "" for row in rows}
 
 
 async def sources_by_id(tx: Transaction, ids: Collection[str]) -> dict[str, LiveSource]:
-    rows = await tx.rows(_SOURCES.where(fix_sources.c.id.in_(ids))) if ids else []
+    rows = await tx.rows(_SOURCES_BY_ID, {"ids": list(ids)}) if ids else []
     return {row["id"]: as_value(LiveSource, row) for row in rows}
 
 
@@ -125,16 +141,11 @@ async def newest_sources(tx: Transaction, *, limit: int) -> list[LiveSource]:
 
 async def source_elsewhere(tx: Transaction, fix_id: str, owner: str, ticket_id: str | None) -> LiveSource | None:
     """The fix's newest source that is neither this customer's nor this ticket."""
-    elsewhere = _SOURCES.where(
-        fix_sources.c.fix_id == fix_id,
-        tickets.c.subject_key.is_distinct_from(owner),
-        tickets.c.id.is_distinct_from(ticket_id or ""),
-    )
-    row = await tx.row(elsewhere.order_by(fix_sources.c.at.desc()).limit(1))
+    row = await tx.row(_SOURCE_ELSEWHERE, {"fix_id": fix_id, "owner": owner, "but": ticket_id or ""})
     return None if row is None else as_value(LiveSource, row)
 
 
-async def _entries(tx: Transaction, subject_key: str, condition: ColumnElement[bool]) -> list[LiveEntry]:
+async def _entries(tx: Transaction, subject_key: str, chosen: Select[Any], ids: Collection[str]) -> list[LiveEntry]:
     # The subject is compared here, not in SQL, where it would tempt the planner to walk all of their tickets.
-    rows = await tx.rows(_ENTRIES.where(condition).order_by(entries.c.at, entries.c.origin))
+    rows = await tx.rows(chosen, {"ids": list(ids)}) if ids else []
     return [as_value(LiveEntry, row) for row in rows if row["subject_key"] == subject_key]

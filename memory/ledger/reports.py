@@ -6,9 +6,10 @@ It is scrubbed like the playbook, and only IDs are taken from it. The ledger kee
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import CompoundSelect, Select, bindparam, select
 
 from memory.ledger import documents, schema
 from memory.ledger.database import Transaction, now
@@ -67,12 +68,7 @@ async def words_of(tx: Transaction, report: Report) -> str:
 
 async def follow(tx: Transaction, ticket_ids: Collection[str], priority: Priority = Priority.LIVE) -> None:
     """These tickets have opened, closed, moved or been reworded."""
-    on_them = entries.c.ticket_id.in_(ticket_ids)
-    wanted = await tx.column(_open().where(on_them))
-    held = await tx.column(
-        select(schema.documents.c.id).where(_HELD, schema.documents.c.id.in_(select(entries.c.id).where(on_them)))
-    )
-    await touch(tx, {*wanted, *held}, priority)
+    await touch(tx, await tx.column(_wanted_or_held(), {"ids": list(ticket_ids)}), priority)
 
 
 async def out_of_step(tx: Transaction) -> set[str]:
@@ -86,8 +82,17 @@ async def touch(tx: Transaction, ids: Collection[str], priority: Priority = Prio
     await documents.touch(tx, REPORTS, DocumentKind.REPORT, ids, priority, due=now() + documents.RECALL_FIRST)
 
 
+@cache
+def _wanted_or_held() -> CompoundSelect[Any]:
+    on_them = entries.c.ticket_id.in_(bindparam("ids"))
+    held = select(schema.documents.c.id).where(_HELD, schema.documents.c.id.in_(select(entries.c.id).where(on_them)))
+    return _open().with_only_columns(entries.c.id).where(on_them).union(held)
+
+
+@cache
 def _open() -> Select[Any]:
-    is_recent_thread = tickets.c.channel.is_not(None) & (tickets.c.opened_at >= now() - THREAD_COUNTS_FOR)
+    since = bindparam("since", callable_=lambda: now() - THREAD_COUNTS_FOR, type_=schema.Moment)
+    is_recent_thread = tickets.c.channel.is_not(None) & (tickets.c.opened_at >= since)
     return (
         select(
             entries.c.id,

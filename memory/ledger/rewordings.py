@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from sqlalchemy import or_, select
+from sqlalchemy import bindparam, or_, select
 
 from memory.ledger.corrections import Change
 from memory.ledger.database import Transaction
@@ -20,6 +20,21 @@ from memory.values.phrasing import covers, key_words
 _FIELDS = {"problem": "problem", "text": "fix", "router": "router", "caveat": "caveat"}
 """A fix's columns, and the evidence's that hold them."""
 _WITHHELD = {"problem": "[removed by a lead]", "text": "[removed by a lead]", "router": "", "caveat": ""}
+_CHANGES = (
+    select(
+        *evidence.c["answer_id", "number", *_FIELDS.values()],
+        *(fixes.c[name].label(f"now_{name}") for name in _FIELDS),
+        *fixes.c["marked_risk", "approved", "withheld"],
+        corrections.c.before,
+    )
+    .join_from(answers, evidence_sources, evidence_sources.c.answer_id == answers.c.id)
+    .join(evidence, (evidence.c.answer_id == answers.c.id) & (evidence.c.number == evidence_sources.c.number))
+    .join(corrections, corrections.c.source_id == evidence_sources.c.source_id)
+    .join(fixes, fixes.c.id == corrections.c.source_id)
+    .where(answers.c.ticket_id == bindparam("ticket_id"), evidence.c.bank == SubjectKind.PLAYBOOK)
+    .where(or_(corrections.c.action == Change.CORRECTED, fixes.c.withheld), corrections.c.undone_at.is_(None))
+    .where(corrections.c.revision > evidence_sources.c.revision, fixes.c.text != "")
+)
 
 
 @dataclass(frozen=True)
@@ -94,22 +109,7 @@ def _reworded(item: Evidence, now: Mapping[str, str]) -> Evidence:
 
 async def _changes_on(tx: Transaction, ticket_id: str | None) -> tuple[list[_Edit], dict[tuple[str, int], Caution]]:
     """The edits, and the marked risks by answer and evidence number."""
-    its_item = (evidence.c.answer_id == answers.c.id) & (evidence.c.number == evidence_sources.c.number)
-    rows = await tx.rows(
-        select(
-            *evidence.c["answer_id", "number", *_FIELDS.values()],
-            *(fixes.c[name].label(f"now_{name}") for name in _FIELDS),
-            *fixes.c["marked_risk", "approved", "withheld"],
-            corrections.c.before,
-        )
-        .join_from(answers, evidence_sources, evidence_sources.c.answer_id == answers.c.id)
-        .join(evidence, its_item)
-        .join(corrections, corrections.c.source_id == evidence_sources.c.source_id)
-        .join(fixes, fixes.c.id == corrections.c.source_id)
-        .where(answers.c.ticket_id == ticket_id, evidence.c.bank == SubjectKind.PLAYBOOK)
-        .where(or_(corrections.c.action == Change.CORRECTED, fixes.c.withheld), corrections.c.undone_at.is_(None))
-        .where(corrections.c.revision > evidence_sources.c.revision, fixes.c.text != "")
-    )
+    rows = await tx.rows(_CHANGES, {"ticket_id": ticket_id})
     edits = [
         _Edit(
             row["answer_id"],

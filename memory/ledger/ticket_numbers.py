@@ -35,9 +35,8 @@ async def find_all(
     urls = {url for some in links for link in some for url in _spellings(link[0])}
     paged = {page[1] for some in links for link in some if (page := _TICKET_PAGE.search(link[0]))}
     keys = paged | {key for some in numbers for *_, key in some}
-    by_key = {
-        id_key(one.ref): one for some in batches(keys, 2000) for one in await _where(tx, tickets.c.ref_key.in_(some))
-    }
+    rows = [row for some in batches(keys, 2000) for row in await tx.matching(tickets, ref_key=some)]
+    by_key = {id_key(row["ref"]): as_value(Ticket, row) for row in rows}
     by_url = {
         one.url: one
         for some in batches(urls, 2000)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import select
 
 from memory.ledger import audit, documents, entries, fixes, installation, reports
 from memory.ledger.database import Transaction, new_id
@@ -19,15 +19,15 @@ from memory.values.records import is_direct
 
 
 async def get(tx: Transaction, ticket_id: str | None) -> Ticket | None:
-    return await _one(tx, tickets.c.id == ticket_id)
+    return await _one(tx, id=ticket_id)
 
 
 async def by_thread(tx: Transaction, channel: str, thread_ts: str) -> Ticket | None:
-    return await _one(tx, (tickets.c.channel == channel) & (tickets.c.thread_ts == thread_ts))
+    return await _one(tx, channel=channel, thread_ts=thread_ts)
 
 
 async def by_ref(tx: Transaction, ref: str) -> Ticket | None:
-    return await _one(tx, tickets.c.ref_key == id_key(ref))
+    return await _one(tx, ref_key=id_key(ref))
 
 
 async def numbered(tx: Transaction, numbers: Collection[str], subject_key: str) -> list[Ticket]:
@@ -37,8 +37,7 @@ async def numbered(tx: Transaction, numbers: Collection[str], subject_key: str) 
 
 
 async def many(tx: Transaction, ids: Collection[str]) -> dict[str, Ticket]:
-    rows = await tx.rows(select(tickets).where(tickets.c.id.in_(ids))) if ids else []
-    return {row["id"]: as_value(Ticket, row) for row in rows}
+    return {row["id"]: as_value(Ticket, row) for row in await tx.matching(tickets, id=ids)}
 
 
 async def of_subject(tx: Transaction, subject_key: str, limit: int | None = None) -> list[Ticket]:
@@ -50,7 +49,7 @@ async def of_subject(tx: Transaction, subject_key: str, limit: int | None = None
 async def add(tx: Transaction, ticket: Ticket) -> Ticket:
     """Store a new ticket. One without a `ref` gets the next free number of ours."""
     ticket = replace(ticket, ref=ticket.ref or await _next_ref(tx))
-    await tx.run(tickets.insert().values(**asdict(ticket), ref_key=id_key(ticket.ref)))
+    await tx.run(tickets.insert(), vars(ticket) | {"ref_key": id_key(ticket.ref)})
     return ticket
 
 
@@ -117,6 +116,5 @@ async def _next_ref(tx: Transaction) -> str:
     return ref
 
 
-async def _one(tx: Transaction, condition: ColumnElement[bool]) -> Ticket | None:
-    row = await tx.row(select(tickets).where(condition))
-    return None if row is None else as_value(Ticket, row)
+async def _one(tx: Transaction, **wanted: str | None) -> Ticket | None:
+    return next((as_value(Ticket, row) for row in await tx.matching(tickets, **wanted)), None)

@@ -4,8 +4,6 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
-from sqlalchemy import select
-
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value
 from memory.ledger.schema import channels, teammates
@@ -29,8 +27,7 @@ class Channel:
 
 
 async def channel(tx: Transaction, channel_id: str) -> Channel:
-    row = await tx.row(select(channels).where(channels.c.id == channel_id))
-    return Channel(channel_id) if row is None else as_value(Channel, row)
+    return next((as_value(Channel, row) for row in await tx.matching(channels, id=channel_id)), Channel(channel_id))
 
 
 async def change_channel(tx: Transaction, channel_id: str, **fields: object) -> None:
@@ -39,8 +36,8 @@ async def change_channel(tx: Transaction, channel_id: str, **fields: object) -> 
 
 async def team(tx: Transaction, ids: Collection[str] | None = None) -> dict[str, Teammate]:
     """Everyone, or those of `ids` who are known."""
-    chosen = select(teammates) if ids is None else select(teammates).where(teammates.c.id.in_(ids))
-    return {row["id"]: as_value(Teammate, row) for row in await tx.rows(chosen)}
+    rows = await (tx.matching(teammates) if ids is None else tx.matching(teammates, id=ids))
+    return {row["id"]: as_value(Teammate, row) for row in rows}
 
 
 async def meet(tx: Transaction, teammate: Teammate) -> None:

@@ -28,6 +28,7 @@ _NO_KEYWORDS = 1e9
 # The number of candidates bounds a recall; this only keeps Hindsight from cutting them short.
 _ALL_TOKENS = 250_000
 _PAGE = 100
+_AHEAD_SECONDS = 3
 _SETTINGS_OFF = "Hindsight doesn't take bank settings. Set HINDSIGHT_API_ENABLE_BANK_CONFIG_API=true on the server."
 _SETTINGS_REFUSED: dict[int | None, str] = {
     HTTPStatus.NOT_FOUND: _SETTINGS_OFF,
@@ -98,12 +99,16 @@ class Banks:
         self._learning = learning
         self._has_model: bool | None = has_model or None  # None: the server has yet to say.
         self._prefix = prefix
+        self.runbooks_key: str | None = None  # As the last recall read it, for the next one's head start.
+        self._ahead: dict[tuple[str, str, bool], asyncio.Task[list[Recalled] | None]] = {}
         self._client = Hindsight(url, api_key or None, user_agent="supportmind")
         self._reads = Lane(self._client, width=6, seconds=90)
         self._writes = Lane(self._client, width=6, seconds=120)
         self._thoughts = Lane(self._client, width=2, seconds=180)
 
     async def close(self) -> None:
+        while self._ahead:
+            self._ahead.popitem()[1].cancel()
         await self._client.aclose()  # type: ignore[no-untyped-call]
 
     def bank_id(self, subject_key: str) -> str:
@@ -221,6 +226,25 @@ class Banks:
 
         `keywords` adds the memories that share a word with the query.
         """
+        if not (deep or keywords) and (started := self._ahead.pop((subject_key, query, learns), None)):
+            return await started
+        return await self._recall(subject_key, query, learns=learns, deep=deep, keywords=keywords)
+
+    def recall_ahead(self, subject_key: str, query: str, *, learns: bool) -> None:
+        """Start a recall that is about to be asked for. It is given out once, and dropped if that isn't soon."""
+        if (key := (subject_key, query, learns)) in self._ahead:
+            return
+        started = self._ahead[key] = asyncio.create_task(self._recall(subject_key, query, learns=learns))
+        started.add_done_callback(lambda task: task.cancelled() or task.exception())  # It is for its taker to report.
+        asyncio.get_running_loop().call_later(_AHEAD_SECONDS, self._drop_ahead, key, started)
+
+    def _drop_ahead(self, key: tuple[str, str, bool], started: asyncio.Task[Any]) -> None:
+        if self._ahead.get(key) is started:
+            self._ahead.pop(key).cancel()
+
+    async def _recall(
+        self, subject_key: str, query: str, *, learns: bool, deep: bool = False, keywords: bool = False
+    ) -> list[Recalled] | None:
         observations = learns and await self.learning() != "off"
         request = partial(
             self._client.arecall,

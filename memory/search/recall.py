@@ -123,6 +123,14 @@ async def recall(
     return replace(found, shortlist=listed, state=search.state, unreadable=search.unreadable)
 
 
+def recall_ahead(ledger: Ledger, banks: Banks, question: str, customer_key: str | None) -> None:
+    """Set Hindsight to work on what `recall` is about to ask. Nothing of it is used before `recall` has checked it."""
+    query = relevance.search_text(question)
+    if query and banks.scale and (banks.scale.multilingual or relevance.mostly_latin(query)):
+        for key in filter(None, (ledger.installation.playbook_key, customer_key, banks.runbooks_key)):
+            banks.recall_ahead(key, query, learns=key == customer_key)
+
+
 async def recall_articles(ledger: Ledger, banks: Banks, question: str) -> tuple[Evidence, ...]:
     """The runbooks alone, for a question that needs no other search. None if Hindsight is down."""
     async with ledger.read() as tx:
@@ -258,7 +266,7 @@ async def _fixes(
 
 async def _runbooks(search: _Search, *, how_to: bool) -> Recollection:
     async with search.ledger.read() as tx:
-        key = await articles.subject_key(tx)
+        key = search.banks.runbooks_key = await articles.subject_key(tx)
     if not key or not (memories := await search.memories(key, learns=False)):
         return Recollection()
     async with search.ledger.read() as tx:
