@@ -1,5 +1,6 @@
 """`supportmind import` and `supportmind seed`: getting history in."""
 
+import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable
@@ -19,6 +20,9 @@ from seed.faults import BadFile
 from seed.report import Report
 from seed.sources.articles import ArticleFiles
 from seed.sources.rows import Reading
+
+HEAD_START_SECONDS = 1
+"""An import that takes longer than this has its memories embedded while it goes on."""
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, XLSX, JSON or JSON lines.", metavar="FILE", readable=False)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and store nothing.")]
@@ -69,7 +73,7 @@ def customers(
         reading = Reading(maps or (), day_first, encoding, sheet, zone=zone, keep_columns=keep_columns)
         return load.import_customers(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, start, file, to_json))
+    run(partial(_import, start, file, to_json, dry_run=dry_run))
 
 
 def contacts(
@@ -86,7 +90,7 @@ def contacts(
         reading = Reading(maps or (), encoding=encoding, sheet=sheet)
         return load.import_contacts(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, start, file, to_json))
+    run(partial(_import, start, file, to_json, dry_run=dry_run))
 
 
 def tickets(
@@ -110,7 +114,7 @@ def tickets(
         reading = Reading(maps or (), day_first, encoding, sheet, prefix, settings.supportmind_timezone)
         return load.import_tickets(ledger, file, reading, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, start, file, to_json, scrub_with_model=scrub_with_model))
+    run(partial(_import, start, file, to_json, dry_run=dry_run, scrub_with_model=scrub_with_model))
 
 
 def articles(
@@ -134,7 +138,7 @@ def articles(
         files = ArticleFiles(path, base_url=base_url, prefix=prefix, encoding=encoding)
         return load.import_articles(ledger, files, prune=prune, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, start, path, to_json))
+    run(partial(_import, start, path, to_json, dry_run=dry_run))
 
 
 def slack(
@@ -151,7 +155,7 @@ def slack(
     def start(_: Settings, ledger: Ledger) -> Awaitable[Report]:
         return load.import_slack(ledger, export, channel, dry_run=dry_run, by=COMMAND_LINE, progress=_meter())
 
-    run(partial(_import, start, export, to_json, scrub_with_model=scrub_with_model))
+    run(partial(_import, start, export, to_json, dry_run=dry_run, scrub_with_model=scrub_with_model))
 
 
 def seed() -> None:
@@ -172,39 +176,55 @@ async def _import(
     to_json: bool,
     settings: Settings,
     *,
+    dry_run: bool,
     scrub_with_model: bool = False,
 ) -> None:
     if scrub_with_model and not settings.has_model:
         fail("--scrub-with-model needs a model: set GROQ_API_KEY or GROQ_BASE_URL.")
-    started = now()
-    async with open_ledger(settings) as ledger:
+
+    async def store(ledger: Ledger) -> Report:
+        started = now()
         progress(f"Reading {path.name}…")
         try:
             report = await start(settings, ledger)
         except BadFile as error:
             raise BadFile(f"{path}: {error}") from error
-        if scrub_with_model and not report.dry_run:
+        if scrub_with_model and not dry_run:
             queued = await fixes.ask_model_about(ledger, started)
             progress(f"Fixes that the running bot will show to the model, one call each: {queued:,}.")
+        return report
+
+    async with open_ledger(settings) as ledger:
+        storing = asyncio.create_task(store(ledger))
         try:
+            while not (await asyncio.wait([storing], timeout=HEAD_START_SECONDS))[0]:
+                if not dry_run and await _waiting(ledger):
+                    break
             # Waiting documents count even if this run changed nothing: it may be resuming one that was killed.
-            if not report.dry_run and report.usable:
-                await fill_banks(settings, ledger)
+            if not storing.done() or (storing.result().usable and not dry_run):
+                await fill_banks(settings, ledger, beside=storing)
+        except asyncio.CancelledError:
+            storing.cancel()
+            raise
         finally:
-            learning = settings.supportmind_learning
+            report, learning = await storing, settings.supportmind_learning
             typer.echo(json.dumps(report.as_json(learning)) if to_json else report.as_text(learning))
     if report.nothing_was_usable and report.kind != "threads":
         fail(f"{path}: No row could be used. The first, {report.skipped[0].where}: {report.skipped[0].reason}.")
 
 
-async def fill_banks(settings: Settings, ledger: Ledger) -> None:
-    """Hindsight is started only if something is waiting for it."""
-    async with ledger.read() as tx:
-        waiting, _ = await documents.left(tx, now())
-    if waiting:
-        progress(f"Stored. {waiting:,} memories go to Hindsight; if this stops, the same command goes on from there.")
+async def fill_banks(settings: Settings, ledger: Ledger, *, beside: asyncio.Task[Report] | None = None) -> None:
+    """Hindsight is started only if something is waiting for it. It works `beside` an import that is still writing."""
+    if waiting := await _waiting(ledger):
+        stored = "Still storing. The" if beside and not beside.done() else f"Stored. {waiting:,}"
+        progress(f"{stored} memories go to Hindsight; if this stops, the same command goes on from there.")
         async with open_banks(settings, ledger, progress) as banks:
-            await catch_up(ledger, banks, _meter("Remembering"))
+            await catch_up(ledger, banks, _meter("Remembering"), beside=beside)
+
+
+async def _waiting(ledger: Ledger) -> int:
+    async with ledger.read() as tx:
+        return (await documents.left(tx, now()))[0]
 
 
 def _meter(doing: str = "Importing") -> Callable[[int, int], None]:

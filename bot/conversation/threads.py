@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bot.conversation.moves import Move, Thread, decide, is_a_response
+from bot.conversation.moves import Move, Moves, Thread, decide, is_a_response
 from bot.desk import Desk
 from bot.features import attempts, resolutions, suggestions
 from bot.features.customers import offer_move
@@ -30,6 +30,7 @@ from memory.ledger import (
 from memory.ledger.messages import Stored
 from memory.ledger.pacing import TURN_SECONDS, Turns
 from memory.ledger.workspace import Channel, Mode
+from memory.search.recall import recall_ahead
 from memory.values import EntryKind, Message, Ticket
 from memory.values.records import time_of
 from memory.values.understanding import Aside, Kind, Understanding, Who
@@ -130,10 +131,17 @@ class _Turn:
         elif read:
             named = replace(read, who=self._who(message))
             moves = decide(await self._thread(stored), message, named)
+            self._recall_ahead(moves, message, named)
             for move in moves:
                 await self._make(move, message, named)
             responded |= is_a_response(moves)
         await messages.mark_handled(tx, message, read, answered=responded)
+
+    def _recall_ahead(self, moves: Moves, message: Message, read: Understanding) -> None:
+        """Hindsight searches for a new thread's problem while its ticket is stored. Nothing here waits for it."""
+        is_new = self.ticket is None and message.ts == message.thread_ts and Move.REMEMBER in moves
+        if is_new and Kind.PROBLEM in read.kinds and {Move.ANSWER, Move.ANSWER_IF_EVIDENCE} & set(moves):
+            recall_ahead(self.desk.ledger, self.desk.banks, read.problem, read.who.customer)
 
     async def _turn_away(self, message: Message, *, is_outsider: bool) -> None:
         """Another app is told only where it opens a thread, or two bots could go on answering each other."""

@@ -66,8 +66,7 @@ async def long_thread(settings: Settings, length: int) -> dict[str, list[float]]
             sandbox.delivery.gives_up_after = 0  # as if the bot were away for longer than Slack retries
             for text in invented.remarks(length - 1):
                 sandbox.people.say(AGENT, SUPPORT, text, thread_ts=opening.ts)
-            while sandbox.delivery.pending:
-                await asyncio.sleep(0.05)
+            await _until_idle(sandbox, ledger)
             ledger.longest_write = 0
             async with serving(in_slack, desk):
                 await sandbox.delivery.until_connected()

@@ -1,16 +1,17 @@
 """Slack's message events, stored before they are acknowledged."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import Update, exists, func, select
+from sqlalchemy import Update, bindparam, exists, func, select
 
 from memory.ledger import jobs
 from memory.ledger.database import Transaction, now
 from memory.ledger.rows import as_value, clean
 from memory.ledger.schema import messages, tickets
+from memory.ledger.upserts import Insert, Upsert
 from memory.privacy.masking import mask_reply
 from memory.values import Message
 from memory.values.understanding import Understanding
@@ -46,6 +47,24 @@ class Stored:
         return self.is_new and (self.handled != "" or self.message.version != self.message.ts)
 
 
+def _if_newer(insert: Insert) -> Insert:
+    is_newer = ~messages.c.deleted & (insert.excluded.deleted | (insert.excluded.version > messages.c.version))
+    changed = {name: insert.excluded[name] for name in _CHANGEABLE}
+    return insert.on_conflict_do_update(
+        index_elements=["channel", "ts"], set_={**changed, "understanding": ""}, where=is_newer
+    )
+
+
+_STORE = Upsert(messages, _if_newer)
+_FOLLOWING = (
+    select(messages.c.ts, messages.c.text)
+    .where(messages.c.channel == bindparam("channel"), messages.c.thread_ts == bindparam("thread_ts"))
+    .where(messages.c.ts > bindparam("ts"))
+    .order_by(messages.c.ts)
+    .limit(1)
+)
+
+
 async def store(tx: Transaction, message: Message, *, stale: bool = False) -> None:
     """Keep the newest version of a post, in whatever order and however often its events come. A deletion is final."""
     message = replace(message, text=clean(message.text))
@@ -54,35 +73,25 @@ async def store(tx: Transaction, message: Message, *, stale: bool = False) -> No
         in_thread = select(messages.c.text).where(before, messages.c.thread_ts == message.thread_ts)
         if previous := await tx.value(in_thread.order_by(messages.c.ts.desc()).limit(1)):
             message = replace(message, text=mask_reply(message.text, previous))
-    insert = tx.insert(messages).values(**asdict(message), stale=stale, stored_at=now())
-    is_newer = ~messages.c.deleted & (insert.excluded.deleted | (insert.excluded.version > messages.c.version))
-    changed = {name: insert.excluded[name] for name in _CHANGEABLE}
-    if await tx.run(
-        insert.on_conflict_do_update(
-            index_elements=["channel", "ts"], set_=changed | {"understanding": ""}, where=is_newer
-        )
-    ):
+    if await tx.run(_STORE, vars(message) | {"stale": stale, "stored_at": now()}):
         await _mask_the_answer_to(tx, message)
         await jobs.enqueue(tx, THREAD, f"{message.channel}/{message.thread_ts}")
 
 
 async def _mask_the_answer_to(tx: Transaction, message: Message) -> None:
     """A bare code may arrive before the message that asks for it. It is then handled again, as an edit would be."""
-    after = (messages.c.channel == message.channel) & (messages.c.ts > message.ts)
-    following = select(messages.c.ts, messages.c.text).where(after, messages.c.thread_ts == message.thread_ts)
-    row = await tx.row(following.order_by(messages.c.ts).limit(1))
+    row = await tx.row(_FOLLOWING, {"channel": message.channel, "thread_ts": message.thread_ts, "ts": message.ts})
     if row and (masked := mask_reply(row["text"], message.text)) != row["text"]:
         await tx.run(
             messages.update()
-            .where(after, messages.c.ts == row["ts"])
+            .where(messages.c.channel == message.channel, messages.c.ts == row["ts"])
             .values(text=masked, handled=_MASKED, understanding="")
         )
 
 
 async def of_thread(tx: Transaction, channel: str, thread_ts: str) -> list[Stored]:
     """Oldest first, without those that are set aside."""
-    thread = select(messages).where(messages.c.channel == channel, messages.c.thread_ts == thread_ts)
-    rows = await tx.rows(thread.order_by(messages.c.ts))
+    rows = await tx.matching(messages, "ts", channel=channel, thread_ts=thread_ts)
     return [
         Stored(
             as_value(Message, row), row["handled"], row["answered"], _understanding(row["understanding"]), row["stale"]
