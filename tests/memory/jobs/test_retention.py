@@ -42,9 +42,12 @@ async def test_old_tickets_lose_their_words_and_what_is_open_or_learned_stays(fi
 
     async with first_day(database_url=database_url, supportmind_retention_days=90) as team:
         await team.idle()
-        said = repr([await team.rows(table) for table in ("entries", "messages", "answers", "evidence")])
-        assert "zeppelin" not in said and "gondola" not in said and "adapter" not in said
-        assert "funicular" in said and "Charged twice" in said
+        said = repr([await team.rows(table) for table in ("entries", "messages")])
+        words = ("zeppelin", "gondola", "adapter", "funicular", "Charged twice")
+        assert [word for word in words if word in said] == ["funicular", "Charged twice"]
+        (kept,) = await team.rows("answers")
+        assert "funicular" in kept["question"]
+        assert {row["answer_id"] for row in await team.rows("evidence")} <= {kept["id"]}
         for account in ("SN-1002", "SN-1004"):
             assert await bank_text(team, (await team.customer(account)).key) == ""
         assert "Charged twice" in await bank_text(team, (await team.customer("SN-1001")).key)
