@@ -114,7 +114,7 @@ def _same_problem(
 ) -> list[Report]:
     groups = [[report, *rest] for rest in combinations(others, size - 1)]
     scores = [alike.likeness_of([one.id for one in group], around) for group in groups]
-    return groups[scores.index(max(scores))] if max(scores, default=0) >= alike.SAME else []
+    return groups[scores.index(max(scores))] if max(scores, default=0) >= alike.BELONGS else []
 
 
 async def _raise(tx: Transaction, ticket_ids: Sequence[str], channels: Sequence[str]) -> Incident:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from heapq import nlargest
 from statistics import fmean
 
 from memory.ledger import Ledger, documents, reports
@@ -17,7 +17,11 @@ _FOR_LENGTH, _OF_BACKGROUND = (0.0, 0.2), 0.5
 _BACKGROUND, _QUIET_BACKGROUND = slice(2, 8), 0.15
 _CROWDED = 0.45  # Above this, the background is itself one problem that many have.
 SAME = 0.32
-"""The least likeness at which the bot says, unasked, that problems are the same."""
+"""The least likeness at which the bot says, unasked, that a problem is an open incident's."""
+# In a group it is known who may be the incident, so the background is the very nearest of all the others.
+_FOR_LENGTH_IN_GROUP, _OF_OUTSIDERS, _OUTSIDERS, _CROWDED_OUTSIDE = (0.0, 0.25), 0.4, 3, 0.6
+BELONGS = 0.255
+"""The least that each report of a group must have in common with the rest, for an alarm."""
 # An agent who asks can see at a glance that a ticket doesn't belong, and can't see one that was left out.
 _WORTH_A_LOOK, _LEAST_CLOSENESS = 0.12, 0.34
 
@@ -73,9 +77,13 @@ async def near(ledger: Ledger, banks: Banks, text: str, *, but: str | None = Non
 
 
 def likeness_of(group: Sequence[str], around: Mapping[str, Neighbours]) -> float:
-    """The mean over every pair of these reports, so that a chain of half-likenesses makes no incident."""
-    pairs = (
-        max(around[one].closeness.get(other, 0.0), around[other].closeness.get(one, 0.0))
-        for one, other in combinations(group, 2)
-    )
-    return fmean(pairs) - fmean(around[one].discount() for one in group)
+    """That of the report that belongs least: a mean would let two that are much alike carry a stranger in."""
+
+    def belonging(one: str) -> float:
+        own = around[one]
+        pairs = (max(own.closeness.get(it, 0.0), around[it].closeness.get(one, 0.0)) for it in group if it != one)
+        outside = [value for id_, value in own.closeness.items() if id_ not in group]
+        background = min(fmean(nlargest(_OUTSIDERS, outside + [_QUIET_BACKGROUND] * _OUTSIDERS)), _CROWDED_OUTSIDE)
+        return fmean(pairs) - relevance.by_length(_FOR_LENGTH_IN_GROUP, own.text) - _OF_OUTSIDERS * background
+
+    return min(map(belonging, group))
