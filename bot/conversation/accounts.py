@@ -14,7 +14,7 @@ RECORD = "customer record"
 MISSING = "Not on record."
 MOST_CONTACTS, MOST_FIELDS = 6, 12
 
-_CONTACTS_SEARCHED = 500
+_CONTACTS_SEARCHED, _SHORTEST = 500, 4
 _OF_ANY_CONTACT = frozenset(key_words("contact person email mail phone number address who what at on"))
 
 
@@ -44,9 +44,16 @@ async def reached_at(tx: Transaction, question: Question, customer: Customer, la
 def _meant(people: Sequence[Contact], question: Question) -> list[Contact]:
     """Those whose name or role has the most of the question's words."""
     words = set(key_words(fold(question.text))) - _OF_ANY_CONTACT
-    shared = {one: len(words & set(key_words(fold(f"{one.name} {one.role}")))) for one in people}
+    shared = {one: sum(_describes(word, one) for word in words) for one in people}
     most = max(shared.values(), default=0)
     return [one for one in people if most and shared[one] == most]
+
+
+def _describes(word: str, contact: Contact) -> bool:
+    """A role is often shortened: "admin" for the administrator, "tech" for the technical lead."""
+    role = key_words(fold(contact.role))
+    is_short_for = len(word) >= _SHORTEST and any(one.startswith(word) for one in role)
+    return is_short_for or word in (*role, *key_words(fold(contact.name)))
 
 
 def _listed(people: Sequence[Contact]) -> list[Fact]:

@@ -17,6 +17,7 @@ _REACH = 4
 _PLACEHOLDERS = (
     (r"<@U\w*BOT\w*>", " "),
     (r"<[@!][^>\s]{1,40}>|(?<!\w)@\w+", " _person "),
+    (r"https?://\S{1,200}?/(?:tickets?|requests?|cases?|conversations?|browse)/[\w-]*\d(?:\S*[\w/])?", " _reference "),
     (r"https?://\S+", " _link "),
     (r"(?<!\S)[^\s@]{1,64}@[\w-]+\.[\w.-]*\w", " _address "),
     (r"\b\d{1,3}(?:\.\d{1,3}){3}\b", " _host "),

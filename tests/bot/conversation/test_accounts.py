@@ -19,6 +19,7 @@ C-2,Tindrum Media,tindrum.example,Silver,Omar Said,2030-11-30,12,9000 EUR,Dublin
     "contacts": """customer_id,name,email,role
 C-1,Marta Zielinska,mz@qvf.example,CTO
 C-1,Pavel Drozd,pavel@qvf.example,Billing lead
+C-1,Ines Roque,ines@qvf.example,IT administrator
 """,
     "tickets": f"""ticket_id,customer_id,opened_at,status,assignee,subject,description,resolution,url
 HD-501,C-1,{TODAY},open,Noor Aziz,Invoice PDF download fails,It times out. We await a trace.,,{DESK}/501
@@ -57,6 +58,7 @@ async def test_any_field_can_be_asked_for_and_a_lead_chooses_those_on_the_card(n
         "what's their data centre?": "Data centre: Frankfurt",
         "what's Pavel's email?": "pavel@qvf.example",
         "who is their billing contact?": "Pavel Drozd · Billing lead",
+        "who's their IT admin?": "Ines Roque",
     }
     for question, answer in answers.items():
         await thread.say(question)
@@ -78,7 +80,8 @@ async def test_open_tickets_are_listed_linked_and_one_case_with_a_thread_that_na
     listed = await ask(slack, "what's open for Quorvane, and who has it?")
     assert "fails → Open, with Noor Aziz" in listed.text and "theme → Pending, unassigned" in listed.text
     assert not re.search("HD-50[345]", listed.text) and f"<{DESK}/501|" in json.dumps(listed.data)
-    assert "We await a trace" in (await ask(slack, f"what's the status of {DESK}/501 ?")).text
+    for text in (f"what's the status of {DESK}/501 ?", f"any news on {DESK}/501?"):
+        assert "We await a trace" in (await ask(slack, text)).text
 
     noted = await ask(slack, "Quorvane: downloading the invoice PDF fails")
     assert "Already open: HD-501" in noted.text and "with Noor Aziz" in noted.text
