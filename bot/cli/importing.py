@@ -145,7 +145,7 @@ def slack(
     export: Annotated[
         Path, typer.Argument(help="Slack's export: its zip, or the unpacked folder.", metavar="EXPORT", readable=False)
     ],
-    channel: Annotated[str, typer.Option(help="The support channel.", metavar="NAME")],
+    channel: Annotated[str, typer.Option(help="The support channel, if the export has several.", metavar="NAME")] = "",
     dry_run: DryRun = False,
     to_json: Json = False,
     scrub_with_model: ScrubWithModel = False,

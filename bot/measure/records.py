@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from charset_normalizer import from_bytes
 from pydantic import BaseModel, ValidationError
 
 from seed.faults import BadFile
+from seed.sources.files import TextFile
 from seed.sources.text import keyword
 
 Record = TypeVar("Record", bound="Numbered")
 
-MAX_BYTES = 50_000_000
+MAX_CHARACTERS = 50_000_000
 _MAX_RECORD = 600_000  # characters: the longest question, with every one of them escaped
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 _DECODER = json.JSONDecoder(strict=False)
@@ -70,16 +70,16 @@ def objects_in(path: Path) -> Iterator[tuple[int, dict[str, object] | str]]:
 
 def _text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise BadFile(f"Can't read {path}: {error.strerror}.") from error
-    if len(raw) > MAX_BYTES:
-        raise BadFile(f"{path} is over the limit of {MAX_BYTES // 1_000_000} MB. Split it.")
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None:
-        raise BadFile(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", str(decoded))
+        with TextFile(path).open() as file:
+            text = file.read(MAX_CHARACTERS + 1)
+        text.encode()
+    except BadFile as error:
+        raise BadFile(f"Can't read {path}: {error}") from error
+    except UnicodeError as error:
+        raise BadFile(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    if len(text) > MAX_CHARACTERS:
+        raise BadFile(f"{path} is over the limit of {MAX_CHARACTERS // 1_000_000} MB. Split it.")
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _validated(shape: type[Record], line: int, record: dict[str, object]) -> Record | Unreadable:

@@ -15,6 +15,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from memory.ledger.documents import digest
 from seed.faults import BadFile, BadRow, Unusable
 from seed.sources.files import TextFile
 from seed.sources.text import cell, prose
@@ -41,7 +42,7 @@ class Article:
 
 
 class ArticleFiles:
-    """An article's ID is its file's path within the folder, without the suffix, after a `prefix` for its collection."""
+    """An article's ID is a `prefix` for its collection, and a hash of its file's path, which may hold a name."""
 
     def __init__(self, path: Path, *, base_url: str = "", prefix: str = "", encoding: str | None = None) -> None:
         if not path.exists():
@@ -83,7 +84,7 @@ class ArticleFiles:
         return os.fsencode(file.relative_to(self._root).as_posix()).decode(errors="replace")
 
     def _id(self, file: Path) -> str:
-        return self.prefix + self._name(file).removesuffix(file.suffix)
+        return self.prefix + digest(self._name(file).removesuffix(file.suffix))
 
     def _read(self, file: Path) -> Article:
         if file.is_file() and file.stat().st_size > MAX_BYTES:
@@ -152,7 +153,7 @@ def _markup_or_placeholder(_renderer: object, tokens: Sequence[Token], index: in
 
 def _plain(text: str) -> tuple[str, str, str]:
     """A short first line that stands apart is the title. A later one is a heading, if it has text under it."""
-    blocks = re.split(r"\n\s*\n", re.sub(r"(?m)^[ \t]*[-=]{3,}[ \t]*$", "", text).strip())
+    blocks = re.split(r"\n\s*\n", re.sub(r"(?m)^[ \t]*[-=]{3,}[ \t]*$|(?<![ \t])[ \t]+$", "", text).strip())
     title = blocks.pop(0) if blocks[1:] and _SHORT_LINE.fullmatch(blocks[0]) else ""
     html = []
     for block, below in zip_longest(blocks, blocks[1:]):

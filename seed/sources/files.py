@@ -80,7 +80,7 @@ class TextFile:
         except OSError as error:
             raise BadFile(f"It can't be read: {error.strerror}.") from error
         self.is_workbook = self.start.startswith(_WORKBOOK_STARTS)
-        self.encoding = "" if self.is_workbook else self._encoding(encoding)
+        self.encoding = "utf-8" if self.is_workbook else self._encoding(encoding)
 
     def _encoding(self, named: str | None) -> str:
         if named:
@@ -94,9 +94,11 @@ class TextFile:
                 blocks = iter(lambda: raw.read(_SAMPLE) + raw.readline(_SAMPLE), b"")
                 first = next(blocks, b"")
                 sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
-            best = charset_normalizer.from_bytes(
-                sample + b"\n" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=1.0
-            ).best()
+            # Left a choice, the detector takes some valid UTF-8 for another encoding. UTF-16 is full of NULs.
+            is_utf_8 = sample.decode(errors="ignore").encode() == sample and sample.count(0) * 10 < len(sample)
+            sample += b"\n" * (len(sample) % 2)
+            allowed = ["utf_8"] if is_utf_8 else _ENCODINGS
+            best = charset_normalizer.from_bytes(sample, cp_isolation=allowed, threshold=1.0).best()
             name = codecs.lookup(best.encoding if best else "utf-8").name
             if not name.startswith("utf"):
                 self.notes[f"Read as {name}. If names look wrong, import it again with --encoding."] = None

@@ -158,6 +158,12 @@ def _find_channel(files: Sequence[_File], wanted: str) -> tuple[str, str]:
     channels = {str(item["id"]): str(item["name"]) for item in listed if item.get("id") and item.get("name")}
     if not channels:
         raise BadFile("It is not a Slack export: no channels.json lists its channels.")
+    if not wanted:
+        with_posts = {file.path.parent.name for file in files}
+        found = [(channel_id, name) for channel_id, name in channels.items() if name in with_posts]
+        if len(found) == 1:
+            return found[0]
+        raise BadFile(f"Name the support channel with --channel: {', '.join(sorted(channels.values())[:50])}.")
     for channel_id, name in channels.items():
         if wanted.casefold() in {name.casefold(), channel_id.casefold()}:
             return channel_id, name

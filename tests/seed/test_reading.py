@@ -16,11 +16,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.measure.records import objects_in
 from bot.understand.closings import Closing, closing
 from seed.faults import BadFile, BadRow, Unusable
 from seed.load.endings import with_ending
 from seed.sources import dates
-from seed.sources.rows import CustomerRows, Reading, TicketRows
+from seed.sources.rows import ContactRows, CustomerRows, Reading, TicketRows
 from seed.sources.text import cell, prose
 
 INDIA = ZoneInfo("Asia/Kolkata")
@@ -388,3 +389,12 @@ def test_no_cell_crashes_the_readers(pieces):
     assert "\x00" not in prose(text)
     with contextlib.suppress(BadRow):
         assert dates.moment(text, INDIA, day_first=True).tzinfo
+
+
+def test_valid_utf_8_is_never_taken_for_another_encoding(tmp_path):
+    text = 'customer_id,name,email,phone,role\n00123,\x1b[32mZoë Müller\x1b[0m,zoe@qvh.example,,"Head of IT, EMEA"\n'
+    (tmp_path / "people.csv").write_text(text, "utf-8")
+    assert [one.details["name"] for one in ContactRows(tmp_path / "people.csv", Reading())] == ["Zoë Müller"]
+    record = {"text": "膘秤跌焙" * 5 + "膘秤", "more": "no signal at the café"}
+    (tmp_path / "threads.jsonl").write_text(json.dumps(record, ensure_ascii=False), "utf-8")
+    assert list(objects_in(tmp_path / "threads.jsonl")) == [(1, record)]

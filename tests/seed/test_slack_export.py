@@ -116,6 +116,8 @@ async def test_a_damaged_day_is_listed_and_the_others_are_read(importer):
 async def test_a_wrong_channel_a_wrong_file_and_a_day_too_big_for_memory_are_refused(importer, monkeypatch):
     with pytest.raises(BadFile, match=r"only: support, x.*private"):
         await import_slack(importer.ledger, export(importer.folder, [OPENING]), "help")
+    with pytest.raises(BadFile, match="--channel: support, x"):
+        await import_slack(importer.ledger, export(importer.folder, [OPENING]), "")
     with pytest.raises(BadFile, match="not a zip"):
         await import_slack(importer.ledger, importer.file([ASHA]), "support")
     monkeypatch.setattr(slack, "MAX_FILE_BYTES", 10**6)
@@ -133,7 +135,8 @@ async def test_a_folder_gives_the_threads_that_a_forwarded_message_a_table_or_a_
     ]
     with zipfile.ZipFile(export(importer.folder, day, [STEP, CURED])) as archive:
         archive.extractall(importer.folder / "unpacked")
-    assert counts(await import_slack(importer.ledger, importer.folder / "unpacked", "support")) == (3, 0, 0, 0)
+    (importer.folder / "unpacked/x/2026-06-01.json").unlink()  # The only channel with posts needs no naming.
+    assert counts(await import_slack(importer.ledger, importer.folder / "unpacked", "")) == (3, 0, 0, 0)
     history = " ".join(await importer.history("A-1"))
     assert all(words in history for words in ("uploads are stuck", "calls drop at night", "the TV buffers"))
     assert await importer.playbook() == ["Changed DNS to 8.8.8.8"]

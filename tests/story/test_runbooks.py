@@ -71,7 +71,7 @@ async def test_a_runbook_is_cited_kept_from_drafts_retracted_and_replaced(new_te
     assert await imported(RUNBOOK.replace("14 days", "30 days")) == (0, 1, 0)
     await rebuild(team.ledger, team.desk.banks)
     assert "30 days" in (await cited(team, HOW))[0]["text"]
-    assert await remove_articles(team.ledger, ["file::swaps", "file::never"]) == 1
+    assert await remove_articles(team.ledger, [*ArticleFiles(file.parent).ids, "file::never"]) == 1
     assert await cited(team, HOW) == []
     actions = [row["action"] for row in await team.rows("audit") if row["action"].startswith("article.")]
     assert actions == ["article.added", "article.replaced", "article.replaced", "article.removed"]

@@ -57,7 +57,7 @@ def test_an_article_is_read_by_section_with_its_title_and_link(tmp_path, name, t
 
 
 def test_plain_text_has_headings_where_a_short_line_stands_alone(tmp_path):
-    (tmp_path / "a b.txt").write_text("Refunds\n=======\n\nLimits\n\nUp to <50> a month.\n\nAsk finance")
+    (tmp_path / "a b.txt").write_text("Refunds \n=======\n \nLimits \n\nUp to <50> a month.\n\nAsk finance")
     assert read(tmp_path, base_url="https://wiki.example/") == (
         "Refunds",
         "https://wiki.example/a%20b.txt",
