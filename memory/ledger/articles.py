@@ -66,22 +66,24 @@ async def ids(tx: Transaction, prefix: str) -> list[str]:
 
 async def is_current(tx: Transaction, article: Ticket, title: str, url: str, sections: Sequence[Section]) -> bool:
     same_words = await _origins(tx, article) == {one.origin for one in sections}
-    return same_words and (article.ref, article.url) == (await _masked(tx, title), url)
+    return same_words and (article.ref, article.url) == await _label(tx, article, title, url)
 
 
 async def save(
     tx: Transaction, article_id: str, title: str, url: str, sections: Sequence[Section], *, at: datetime, by: str
 ) -> None:
     """Add the article or replace it. Only the sections that differ are touched. The texts must be `clean`."""
-    shown = await _masked(tx, title)
     before = await get(tx, article_id) or await _add(tx, article_id, at, by)
-    article = await tickets.change(tx, before, ref=shown, url=url)
+    shown, link = await _label(tx, before, title, url)
+    article = await tickets.change(tx, before, ref=shown, url=link)
+    given = schema.tickets.update().values(import_digest=digest(f"{title}\n{url}"))
+    await tx.run(given.where(schema.tickets.c.id == article.id))
     held, wanted = await _origins(tx, article), {one.origin: one for one in sections}
     for origin in held - wanted.keys():
         await entries.delete(tx, article, origin, Priority.BACKGROUND)
     for origin, section in wanted.items():
         if origin not in held or before.ref != shown:
-            text = section.under(title)
+            text = section.under(shown)
             await entries.put(
                 tx, article, origin, EntryKind.MESSAGE, text, author=by, at=at, priority=Priority.BACKGROUND
             )
@@ -117,9 +119,12 @@ async def _origins(tx: Transaction, article: Ticket) -> set[str]:
     )
 
 
-async def _masked(tx: Transaction, title: str) -> str:
-    """A title is shown in every customer's thread."""
-    return (await mentions.mask_others(tx, title, None))[0]
+async def _label(tx: Transaction, article: Ticket, title: str, url: str) -> tuple[str, str]:
+    """Its title and link, which every customer's thread may show. What an erasure took from them stays out."""
+    given = await tx.value(select(schema.tickets.c.import_digest).where(schema.tickets.c.id == article.id))
+    if given == digest(f"{title}\n{url}"):
+        title, url = article.ref, article.url
+    return (await mentions.mask_others(tx, title, None))[0], url
 
 
 def _ref_key(article_id: str) -> str:

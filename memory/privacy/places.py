@@ -74,6 +74,14 @@ PLACES = (
     Place(schema.resolutions, ("caveat",), schema.resolutions.c.ticket_id),
     Place(schema.attempts, ("router",)),
     Place(schema.outages, ("place", "note", "workaround", "link", "plan", "product", "fix"), ref="id"),
+    Place(tickets, ("ref", "url"), tickets.c.id, only=schema.IS_ARTICLE),
+    Place(
+        evidence,
+        ("ticket_ref", "url"),
+        _of_answer(evidence, "ticket_id"),
+        ref="answer_id",
+        only=evidence.c.bank == SubjectKind.ARTICLES,
+    ),
     Place(subjects, ("name",), ref="key", only=subjects.c.kind == SubjectKind.PROJECT),
 )
 
@@ -116,7 +124,7 @@ def changed(place: Place, row: RowMapping, change: Callable[[str], str]) -> dict
             if (after := _walk(before := json.loads(row[name]), change)) != before:
                 values[name] = json.dumps(after, ensure_ascii=False)
         elif (text := change(row[name])) != row[name]:
-            values[name] = text
+            values[name] = "" if name == "url" else text  # Masked, a link would lead nowhere.
     return values
 
 

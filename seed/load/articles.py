@@ -1,12 +1,13 @@
 """Bringing the runbooks up to a source of articles."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory.ledger import Ledger, Transaction, articles, imports, now
 from memory.ledger.articles import Section
 from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
+from memory.privacy.erasure import remnants
 from seed.faults import Unusable
 from seed.report import Progress, Report
 from seed.sources.articles import Article, is_link
@@ -39,7 +40,8 @@ async def load_articles(ledger: Ledger, rows: Source[Article], report: Report, p
         given = [row if isinstance(row, Unusable) else _prepare(row, seen) for row in batch]
         report.skipped += [one for one in given if isinstance(one, Unusable)]
         async with turns.read() as tx:
-            changed = [one for one in given if isinstance(one, _Given) and await _count(tx, one, report)]
+            usable = [await _without_erased(tx, one) for one in given if isinstance(one, _Given)]
+            changed = [one for one in usable if await _count(tx, one, report)]
         await turns.each([] if report.dry_run else changed, save)
         report.rows += len(batch)
         progress(report.rows, len(rows))
@@ -72,11 +74,18 @@ def _prepare(article: Article, seen: dict[str, str]) -> _Given | Unusable:
     return _Given(article, clean(title)[:MAX_HEADING] or "Untitled", url, sections)
 
 
+async def _without_erased(tx: Transaction, one: _Given) -> _Given:
+    texts = [text for section in one.sections for text in (section.heading, section.text)]
+    said = await remnants.masked(tx, [one.title, one.url, *texts], None)
+    sections = [Section(said[section.heading], said[section.text]) for section in one.sections]
+    return replace(one, title=said[one.title], url=one.url if said[one.url] == one.url else "", sections=sections)
+
+
 async def _count(tx: Transaction, one: _Given, report: Report) -> bool:
     """Whether it is new or has changed."""
     held = await articles.get(tx, one.article.article_id)
     changed = held is None or not await articles.is_current(tx, held, one.title, one.url, one.sections)
     report.count(new=held is None, changed=changed)
     if one.article.url and not one.url:
-        report.warn(one.article.where, "without its link, which holds a secret or isn't a web address")
+        report.warn(one.article.where, "without its link, which holds a secret or a name or isn't a web address")
     return changed

@@ -11,6 +11,7 @@ from memory.ledger import Ledger, Transaction, customers, fields, fixes, imports
 from memory.ledger.imports import Known
 from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
+from memory.privacy.erasure import remnants
 from memory.values import Customer, identifiers
 from seed import values
 from seed.faults import ERASED, ERASED_ADDRESS, MERGED, Unusable
@@ -96,21 +97,22 @@ class _Batch:
         self._bearers = await imports.bearers(self._tx, ids)
         if has_contacts:
             self._bearers |= await imports.bearers(self._tx, addresses, only_contacts=True)
-        self._erased = (
-            await customers.erased(self._tx, ids + addresses) if await imports.has_erased(self._tx) else set()
-        )
+        self._has_erased = await imports.has_erased(self._tx)
+        self._erased = await customers.erased(self._tx, ids + addresses) if self._has_erased else set()
+        self._field_names = {name.casefold(): name for name in (await fields.get(self._tx)).names}
         keys = {known.customer.key for found in self._bearers.values() for known in found}
         self._merged = await imports.merged_ids(self._tx, keys)
         self._aliases = await imports.aliases_by_customer(self._tx, keys)
 
     async def save(self, given: Sequence[_Given], to_mask: set[str]) -> None:
         kept: list[tuple[_Given, Customer | None, Customer, dict[str, bool]]] = []
-        for one in given:
-            before = self._own_record(one)
-            if reason := self._refusal(one, before):
-                self._report.skip(one.row.where, reason)
+        for row in given:
+            before = self._own_record(row)
+            if reason := self._refusal(row, before):
+                self._report.skip(row.row.where, reason)
                 continue
-            before = before or self._contact(one)
+            before = before or self._contact(row)
+            one = await self._as_stored(row, before) if row.fields else row
             after = self._updated(one, before)
             kept.append((one, before, after, self._aliases_for(one, after)))
         changed = {
@@ -120,7 +122,7 @@ class _Batch:
         }
         if not self._report.dry_run:
             await imports.save_customers(self._tx, list(changed.values()))
-            if names := [name for one in given for name in one.fields]:
+            if names := [name for one, *_ in kept for name in one.fields]:
                 await fields.add_names(self._tx, names)
             self.renamed += [after.key for _, before, after, _ in kept if before and before.name != after.name]
         wanted = {after.key: one.row.preferences for one, _, after, _ in kept if one.row.preferences is not None}
@@ -128,6 +130,14 @@ class _Batch:
         for one, before, after, _ in kept:
             self._report.count(new=before is None, changed=after.key in changed or after.key in restyled)
             self._report.warn(one.row.where, *one.row.warnings)
+
+    async def _as_stored(self, one: _Given, before: Customer | None) -> _Given:
+        """A field keeps the spelling of its name that came first, and names nobody who was erased."""
+        said = {}
+        if self._has_erased:
+            said = await remnants.masked(self._tx, one.fields.values(), before.key if before else None)
+        own = {self._field_names.get(name.casefold(), name): said.get(text, text) for name, text in one.fields.items()}
+        return replace(one, fields=own)
 
     def _own_record(self, one: _Given) -> Customer | None:
         found = (known.customer for known in self._bearers.get(one.alias, ()))

@@ -7,8 +7,10 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import tzinfo
 from functools import partial
 
+from memory.jobs import rescrub
 from memory.ledger import Ledger, Transaction, articles, audit, contacts, customers, imports, installation, now, synced
 from memory.ledger.pacing import Turns
+from memory.privacy import redactions
 from memory.values.identifiers import domain_alias, email_alias, id_alias
 from seed.faults import ERASED, ERASED_ADDRESS, ERASED_CONTACT, Unusable
 from seed.load.articles import load_articles, remove_articles
@@ -130,6 +132,7 @@ class Sync:
         await load_contacts(ledger, [one for one in people if one.where not in refused], reports["contacts"], _silent)
         async with self._turns.read() as tx:
             rows = await _without_erased_contacts(tx, link, [one for one in tickets if one.where not in refused])
+        await self._follow_redactions(tickets)
         await load_tickets(ledger, rows, reports["tickets"], _silent)
         await load_articles(ledger, page.articles, reports["articles"], _silent)
         await self._remove(page)
@@ -163,6 +166,15 @@ class Sync:
         await load_customers(self._ledger, list(rows.values()), report, _silent, self._zone)
         erased = {one.where for one in report.skipped if one.reason in (ERASED, ERASED_ADDRESS)}
         return accounts | {one.account_id: "" for one in given if one.where in erased}
+
+    async def _follow_redactions(self, tickets: Sequence[Ticket]) -> None:
+        """Before they are loaded, which replaces the words that tell what was redacted."""
+        said = {one.ticket_id: [(None, one.problem), *((it.at, it.text) for it in one.conversation)] for one in tickets}
+        marked = [ref for ref, texts in said.items() if any(redactions.MARK in text for _, text in texts)]
+        async with self._turns.read() as tx:
+            held = await synced.held(tx, self._desk.ticket_link, marked)
+        for ticket in held:
+            await redactions.follow(self._turns, ticket, said[ticket.ref], rescrub.refresh, by=self._by)
 
     async def _remove(self, page: Changes) -> None:
         async with self._turns.read() as tx:

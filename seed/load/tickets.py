@@ -27,6 +27,7 @@ from memory.ledger.imports import AUTHOR, Imported, digest
 from memory.ledger.jobs import Priority
 from memory.ledger.pacing import Turns, batches
 from memory.ledger.rows import clean
+from memory.privacy.erasure import remnants
 from memory.values import EntryKind, Outcome, Promise, ResolutionDraft
 from memory.values import Ticket as Stored
 from memory.values.identifiers import id_key
@@ -160,7 +161,8 @@ class _Load:
             ticket = await _ticket(tx, row, stored, customer.key if customer else None)
             if stored is None and not row.channel:
                 await open_tickets.join_earlier_threads(tx, ticket)
-            await _write_words(tx, row, ticket, changed, before)
+            row, said = await _without_erased(tx, row, ticket)
+            await _write_words(tx, row, ticket, changed, before, said)
             if "ending" in changed:
                 if stored and await imports.ending_was_reviewed(tx, ticket):
                     report.warn(row.where, "its resolution stays as someone on the team left it")
@@ -274,8 +276,17 @@ async def _ticket(tx: Transaction, row: Ticket, stored: Imported | None, key: st
     return await tickets.link(tx, ticket, key, by=AUTHOR) if key and _changes_hands(stored, row) else ticket
 
 
+async def _without_erased(tx: Transaction, row: Ticket, ticket: Stored) -> tuple[Ticket, dict[str, str]]:
+    """Comments are known by a digest of their words as given, so their masked texts are returned beside the row."""
+    texts = [row.problem, row.resolution, row.caveat, row.promise.text if row.promise else ""]
+    said = await remnants.masked(tx, [*texts, *(one.text for one in row.conversation)], ticket.subject_key)
+    problem, resolution, caveat, promised = (said[text] for text in texts)
+    promise = row.promise and replace(row.promise, text=promised)
+    return replace(row, problem=problem, resolution=resolution, caveat=caveat, promise=promise), said
+
+
 async def _write_words(
-    tx: Transaction, row: Ticket, ticket: Stored, changed: set[str], before: Mapping[str, str]
+    tx: Transaction, row: Ticket, ticket: Stored, changed: set[str], before: Mapping[str, str], texts: Mapping[str, str]
 ) -> None:
     async def put(origin: str, kind: EntryKind, text: str, author: str, at: datetime) -> None:
         await entries.put(tx, ticket, origin, kind, text, author=author, at=at, priority=Priority.BACKGROUND)
@@ -290,7 +301,7 @@ async def _write_words(
             at = said.at or ticket.opened_at + timedelta(seconds=number)
             opens = number == 1 and said.ts and said.ts <= min(before, default=said.ts)
             kind = EntryKind.PROBLEM if opens else EntryKind.MESSAGE
-            await put(origin, kind, said.text, said.user or _role(said) or AUTHOR, at)
+            await put(origin, kind, texts[said.text], said.user or _role(said) or AUTHOR, at)
     for origin in (name for name in changed if name.startswith(_COMMENT) and name not in comments):
         if (entry := await entries.by_origin(tx, ticket.id, origin)) and not entry.corrected:
             await entries.delete(tx, ticket, origin, Priority.BACKGROUND)

@@ -101,7 +101,7 @@ class Api:
     def _parsed(self, url: URL, status: int, body: bytes) -> Json:
         """An error's body is never quoted: it may repeat the request."""
         if status >= HTTPStatus.MULTIPLE_CHOICES:
-            raise HelpDeskError(f"{self.origin}{url.path} answered HTTP {status}.", status=status)
+            raise HelpDeskError(f"{self.origin}{url.path} answered HTTP {status}.", status=status, body=body)
         try:
             found = json.loads(body)
         except (ValueError, RecursionError):

@@ -15,11 +15,14 @@ Outdated = Callable[[Mapping[str, str]], Awaitable[set[str]]]
 
 
 class HelpDeskError(Exception):
-    """The message says why, and holds no secret. `seconds` is how long the help desk asked to be left alone."""
+    """The message says why, and holds no secret. `seconds` is how long the help desk asked to be left alone.
 
-    def __init__(self, message: str, *, status: int = 0, seconds: float = 0) -> None:
+    `body` is the help desk's answer. It may repeat the request, so it is never shown.
+    """
+
+    def __init__(self, message: str, *, status: int = 0, seconds: float = 0, body: bytes = b"") -> None:
         super().__init__(message)
-        self.status, self.seconds = status, seconds
+        self.status, self.seconds, self.body = status, seconds, body
 
 
 class WrongSettings(HelpDeskError):

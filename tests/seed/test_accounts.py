@@ -25,7 +25,7 @@ async def test_further_columns_are_kept_only_when_asked_and_a_later_file_changes
     assert counts(report := await keeps(wide)) == (0, 1, 0, 0) and report.unread_columns == []
     assert counts(await keeps(wide)) == counts(await importer.imports_customers(wide)) == (0, 0, 1, 0)
     assert "hunter2" not in str(await importer.everything())
-    await keeps({"customer_id": "C-1", "Seats": "55", "CSM": "", "Portal password": "", "ARR": "12,000"})
+    await keeps({"customer_id": "C-1", "SEATS": "55", "csm": "", "Portal password": "", "ARR": "12,000"})
     assert (await importer.customer("C-1")).fields == (("Seats", "55"), ("ARR", "12,000"))
 
     async with importer.ledger.read() as tx:

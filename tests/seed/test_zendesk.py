@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from datetime import UTC, date, timedelta
 
 import aiohttp
@@ -20,7 +21,9 @@ from seed.sources import zendesk as source
 from seed.sources.api import Api
 from seed.sources.changes import HelpDeskError, WrongSettings
 from seed.sources.zendesk import Login, Options, Zendesk
+from tests.support import leads
 from tests.support.team import bot_process, supportmind
+from tests.support.workspace import Message
 from tests.support.zendesk import AGENT, CLIENT, EMAIL, SECRET, TOKEN, running_zendesk
 
 FIX = "I cleared the SSO session cache and re-uploaded the certificate, which fixed it."
@@ -194,6 +197,81 @@ async def test_nobody_who_was_erased_comes_back(zendesk, sync, importer, tmp_pat
         everything = str(await importer.everything()).lower()
         assert [word for word in ("tindrum", "femi", "lotte", "velmont", "drozd") if word in everything] == []
     assert {ref: row["status"] for ref, row in (await held(importer)).items()} == {"101": "solved", "102": "solved"}
+
+
+async def test_the_erased_are_masked_in_whatever_names_them_later(zendesk, sync, importer, tmp_path):
+    zendesk.user(13, "Marta Kowalczyk", "mk@qvh.example", 1, phone="+44 20 7946 0958")
+    zendesk.article(8, "Brandsma's SSO checklist", "<p>Rotate the certificate.</p>")
+    await sync()
+    async with importer.ledger.read() as tx:
+        keys = [one.key for one in await contacts.named(tx, "mk@qvh.example")]
+    for key in keys + [(await importer.customer(one)).key for one in ("org-2", "contact-31")]:
+        await erasure.erase(importer.ledger, key, by="test")
+        assert await clear_ledger(importer.ledger, tmp_path, key)
+    await sync(full=True)
+    assert "brandsma" not in str(await importer.everything()).lower()
+
+    zendesk.put("organizations", 1, organization_fields={"champion": "Kowalczyk, Marta", "sponsor": "Marta Zielinska"})
+    zendesk.comment(102, 12, "Ask Kowalczyk (MK@qvh.example, +44 20 7946 0958) or Marta. Tindrum had it too.")
+    zendesk.comment(102, AGENT, "I reset the export quota for Marta Kowalczyk, which fixed it.", status="solved")
+    zendesk.user(51, "Ines Roque", "ines@home.example")
+    zendesk.ticket(106, 51, "marta kowalczyk and Lotte Brandsma sent me, see status.tindrum.example")
+    zendesk.article(9, "What Marta Kowalczyk found", "<h2>From Lotte Brandsma</h2><p>Mail mk@qvh.example.</p>")
+    zendesk.held["articles"][9]["html_url"] += "-What-Marta-Kowalczyk-found"
+    await sync()
+    everything = str(await importer.everything()).lower()
+    assert [word for word in ("kowalczyk", "mk@", "7946", "tindrum", "brandsma") if word in everything] == []
+    assert "Ask [person] ([person], [person]) or Marta. [another customer] had it too." in await importer.history("C-1")
+    assert {"Champion": "[person], Marta", "Sponsor": "Marta Zielinska"}.items() < dict(
+        (await importer.customer("C-1")).fields
+    ).items()
+    assert not (await sync(full=True)).changed
+
+
+async def test_a_redaction_reaches_earlier_answers_their_posts_and_a_corrected_fix(zendesk, new_team):
+    async def synced():
+        async with aiohttp.ClientSession() as session:
+            desk = Zendesk(Api(session, zendesk.url, zendesk.sleep), OAUTH, Options())
+            await Sync(new_team.ledger, desk, UTC, by="test").run()
+        await new_team.idle()
+
+    problem = "Nobody can log in through SSO to the zeppelin tenant"
+    zendesk.held["tickets"][101]["description"] = zendesk.comments[101][0]["plain_body"] = problem
+    zendesk.comments[101][1]["plain_body"] = FIX.replace("certificate", "walrus certificate")
+    await synced()
+    asked = ("Quorvane: nobody can log in through SSO again", "Tindrum: nobody can log in through SSO")
+    for text in (*asked, "Quorvane: what's the status of ticket 102?"):
+        card = await leads.ask(new_team.slack, text)
+        assert ("walrus" if text in asked else "zebra") in card.text
+    async with new_team.ledger.write() as tx:  # as a lead's correction and an erasure leave them
+        await tx.run(schema.entries.update().values(corrected=True))
+
+    zendesk.held["tickets"][101]["description"] = problem.replace("zeppelin", "▇▇▇▇▇▇▇▇")
+    for said in (*zendesk.comments[101], *zendesk.comments[102]):
+        said["plain_body"] = re.sub("zeppelin|walrus|zebra", lambda word: "▇" * len(word[0]), said["plain_body"])
+    await synced()
+    posted = " ".join(Message(new_team.slack, one).text for one in new_team.slack.store.posts.values())
+    assert not re.findall("zeppelin|walrus|zebra", await new_team.ledger_text() + posted)
+    assert "▇▇▇▇▇▇ certificate" in posted
+
+
+async def test_only_zendesks_own_404_is_a_deletion_and_its_list_may_be_unsorted(zendesk, sync, importer, monkeypatch):
+    await sync()
+    zendesk.intercept = lambda path, _: web.Response(status=404, text="Not Found") if path == "tickets/102" else None
+    zendesk.archived.add(103)
+    zendesk.delete("tickets", 103)
+    assert (await sync()).counts["tickets"]["removed"] == 1 and await importer.history("org-2") == []
+
+    monkeypatch.setattr("seed.load.sync.REREAD", 0)
+    monkeypatch.setattr(source, "_WHOLE_LISTS_EVERY", timedelta())
+    zendesk.heeds_sort_by = False
+    for number, days_ago in ((1, 0), (2, 20)):
+        zendesk.held["deleted_tickets"][number] = {"id": number, "deleted_at": f"2026-02-{28 - days_ago:02}T00:00:00Z"}
+    zendesk.held["deleted_tickets"][3] = {"id": 3, "deleted_at": zendesk.tick()}
+    await sync()
+    zendesk.delete("tickets", 104)
+    await sync()
+    assert await importer.history("contact-31") == []
 
 
 async def test_it_keeps_to_half_of_the_rate_limit_and_to_an_endpoints_own(zendesk, sync):

@@ -22,7 +22,7 @@ class ZendeskStandIn:
         self.url = ""
         self.held = defaultdict(dict)
         self.comments = defaultdict(list)
-        self.archived = set()
+        self.archived, self.heeds_sort_by = set(), True
         self.page_size, self.per_minute, self.clock = 2, 100_000, 0.0
         self.tokens, self.cursor_age = set(), 0
         self.requests, self.statuses = [], []
@@ -62,7 +62,8 @@ class ZendeskStandIn:
 
     def delete(self, kind, number):
         del self.held[kind][number]
-        self.held[f"deleted_{kind}"][number] = {"id": number, "deleted_at": self.tick()}
+        if number not in self.archived:
+            self.held[f"deleted_{kind}"][number] = {"id": number, "deleted_at": self.tick()}
 
     def asked(self, ending):
         return [path for _, path in self.requests if path.endswith(ending)]
@@ -122,7 +123,7 @@ class ZendeskStandIn:
 
     def _page(self, request, key, found):
         query = request.query
-        by = query.get("sort", "").removeprefix("-") or query.get("sort_by")
+        by = query.get("sort", "").removeprefix("-") or (self.heeds_sort_by and query.get("sort_by"))
         placed = [(-datetime.fromisoformat(one[by]).timestamp() if by else one["id"], one) for one in found]
         age, _, after = query.get("page[after]", f"{self.cursor_age}:-inf").partition(":")
         if int(age) != self.cursor_age:

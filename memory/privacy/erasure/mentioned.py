@@ -71,14 +71,14 @@ async def _fields_without(tx: Transaction, person: Person, key: str) -> tuple[tu
     """Empty if they are as they should be."""
     before, borne = (
         await tx.value(select(subjects.c.fields).where(subjects.c.key == key)),
-        await _borne(tx, person, {key}),
+        await borne_by(tx, person, {key}),
     )
     at_work = key == person.account_key
     after = tuple((name, person.mask(value, borne=borne[key], at_work=at_work)[0]) for name, value in before)
     return after if after != before else ()
 
 
-async def _borne(tx: Transaction, person: Person, keys: Collection[str]) -> dict[str, set[str]]:
+async def borne_by(tx: Transaction, person: Person, keys: Collection[str]) -> dict[str, set[str]]:
     """The aliases of each of these customers and of their other contacts."""
     theirs = subjects.c.key.in_(keys) | subjects.c.account_key.in_(keys)
     bearers = select(aliases.c.value, *subjects.c["key", "account_key"]).join(
@@ -95,7 +95,7 @@ async def _changes(tx: Transaction, person: Person, place: Place, keys: Sequence
     rows = await places.rows(tx, place, places.with_keys(place, keys))
     rows = [row for row in rows if person.keys.isdisjoint([row["ticket_owner"], row["about"]])]
     owners = {row[name] for row in rows for name in ("ticket_owner", "about")} - {None}
-    borne = await _borne(tx, person, owners)
+    borne = await borne_by(tx, person, owners)
     return [_change(person, place, row, borne[row["ticket_owner"]] | borne[row["about"]]) for row in rows]
 
 

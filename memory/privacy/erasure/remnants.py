@@ -1,8 +1,8 @@
-"""Recognising the erased, by their tombstones, in what was written before their erasure and is read only now."""
+"""Recognising the erased, by their tombstones, in text that arrives after their erasure."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import func, select
 
@@ -10,9 +10,12 @@ from memory.ledger import Transaction, customers, mentions
 from memory.ledger.mentions import By
 from memory.ledger.pacing import batches
 from memory.ledger.schema import erasures, tombstones
-from memory.privacy.erasure.person import Person, shared_aliases
-from memory.privacy.erasure.tombstones import of_name
+from memory.privacy.erasure.mentioned import borne_by
+from memory.privacy.erasure.person import Person, as_borne, shared_aliases
+from memory.privacy.erasure.tombstones import at_work, of_name
 from memory.values import identifiers
+
+_EVER = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,34 @@ async def screen(tx: Transaction, text: str, written: datetime) -> Screened:
     found = await _erased(tx, _aliases_in(text, tx.region), written)
     if not found:
         return Screened(text)
-    names = (alias.removeprefix("name:") for alias in found if alias.startswith("name:"))
-    vague = {identifiers.part_alias(word) for name in names for word in name.split()} - set(found)
-    shared, nothing = vague | await shared_aliases(tx, found, []), frozenset[str]()
-    person = Person("", (), frozenset([*found, *vague]), frozenset(shared), nothing, nothing, nothing, tx.region)
+    person = await _person(tx, found)
     first = next((span for span in person.spans(text) if span.alone), None)
     living = [one.start for one in await mentions.find(tx, text) if one.sure and one.by <= By.NAME]
     about = found.get(first.alias) if first and all(first.start < start for start in living) else None
     return Screened(person.mask(text)[0], about)
+
+
+async def masked(tx: Transaction, texts: Iterable[str], owner: str | None) -> dict[str, str]:
+    """Each of an import's texts without anyone who was ever erased. `owner` is the customer whose texts they are."""
+    said = {text: text for text in texts}
+    if not await erasure_count(tx):
+        return said
+    found = await _erased(tx, {alias for text in said for alias in _aliases_in(text, tx.region)}, _EVER, owner)
+    for erasure in sorted(set(found.values())):
+        theirs = [alias for alias, key in found.items() if key == erasure]
+        person = await _person(tx, set(map(as_borne, theirs)))
+        borne = (await borne_by(tx, person, [owner]))[owner] if owner else set()
+        worked_there = any(alias.startswith("contact:") for alias in theirs)
+        said = {text: person.mask(left, borne=borne, at_work=worked_there)[0] for text, left in said.items()}
+    return said
+
+
+async def _person(tx: Transaction, found: Collection[str]) -> Person:
+    """As far as these aliases tell who they were."""
+    names = (alias.removeprefix("name:") for alias in found if alias.startswith("name:"))
+    vague = {identifiers.part_alias(word) for name in names for word in name.split()} - set(found)
+    shared, nothing = vague | await shared_aliases(tx, found, []), frozenset[str]()
+    return Person("", (), frozenset([*found, *vague]), frozenset(shared), nothing, nothing, nothing, tx.region)
 
 
 def _aliases_in(text: str, region: str) -> set[str]:
@@ -52,12 +75,17 @@ def _aliases_in(text: str, region: str) -> set[str]:
     return names | {alias for *_, alias in mentions.alias_spans(text, region)}
 
 
-async def _erased(tx: Transaction, aliases: Collection[str], since: datetime) -> dict[str, str]:
+async def _erased(
+    tx: Transaction, aliases: Collection[str], since: datetime, owner: str | None = None
+) -> dict[str, str]:
     """Each alias of someone who was erased since then, with their erasure."""
-    digests = {
-        customers.tombstone(tx, of_name(alias) if alias.startswith(("name:", "part:")) else alias): alias
-        for alias in aliases
-    }
+
+    def mark(alias: str) -> str:
+        if alias.startswith("contact:"):
+            return at_work(owner or "", as_borne(alias))
+        return of_name(alias) if alias.startswith(("name:", "part:")) else alias
+
+    digests = {customers.tombstone(tx, mark(alias)): alias for alias in aliases}
     later = select(tombstones).join(erasures, erasures.c.subject_key == tombstones.c.subject_key)
     return {
         digests[row["digest"]]: row["subject_key"]

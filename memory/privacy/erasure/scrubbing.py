@@ -14,6 +14,7 @@ from memory.privacy.erasure import belongings, frozen, mentioned, playbook, rece
 from memory.privacy.erasure.person import Person, aliases_of, contacts_of, load, records_of
 from memory.privacy.erasure.receipt import Part
 from memory.privacy.places import refresh_homes
+from memory.privacy.scrubbing import lexicon
 from memory.values import Customer, SubjectState, identifiers
 
 MOST_ROUNDS = 4
@@ -55,6 +56,7 @@ async def shut_out(tx: Transaction, key: str) -> int:
         learnt = (aliases.c.subject_key == account_key) & aliases.c.extra
         await tx.run(aliases.delete().where(learnt, aliases.c.value.in_(unique)))
         unique.append(contacts.name_mark(account_key, records[0].name))
+        unique += [tombstones.at_work(account_key, one) for one in theirs if one.startswith("part:")]
     names = [*(one for one in theirs if one.startswith("name:")), *([] if account_key else _single_names(records))]
     await tombstones.lay(tx, key, [*unique, *map(tombstones.of_name, names), *map(tombstones.of_record, everyone)])
     await belongings.lay_tombstones(tx, key, tickets.c.subject_key.in_(keys))
@@ -69,6 +71,8 @@ def _single_names(records: Iterable[Customer]) -> Iterator[str]:
         words = identifiers.name_words(record.name)
         if len(words) == 1 or not companies.is_company(record.name, record.domain):
             yield from map(identifiers.part_alias, words)
+        elif words and not (lexicon().is_word(words[0]) or lexicon().is_name(words[0])):
+            yield identifiers.part_alias(words[0])
 
 
 async def scrub(turns: Turns, key: str) -> bool:

@@ -23,6 +23,11 @@ def of_name(alias: str) -> str:
     return f"called:{alias}"
 
 
+def at_work(account_key: str, alias: str) -> str:
+    """One word of a contact's name, which means them only in their own company's texts."""
+    return f"called-at:{account_key}:{alias}"
+
+
 async def lay(tx: Transaction, key: str, values: Iterable[str]) -> None:
     insert = tx.insert(schema.tombstones)
     await tx.run(

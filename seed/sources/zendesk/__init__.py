@@ -83,7 +83,9 @@ class Zendesk:
             except HelpDeskError as error:
                 if error.status not in _WITHHELD:
                     raise
-                page.deleted_tickets += [ticket_id] * (error.status == HTTPStatus.NOT_FOUND)
+                # A proxy, a wrong path and a renamed account answer 404 too, but not with this.
+                is_gone = error.status == HTTPStatus.NOT_FOUND and b"RecordNotFound" in error.body
+                page.deleted_tickets += [ticket_id] * is_gone
         return await self._with_tickets(page, found)
 
     async def check(self) -> list[str]:
@@ -121,9 +123,13 @@ class Zendesk:
                 yield further
 
     async def _deleted_tickets(self, cursors: Cursors) -> AsyncIterator[Changes]:
-        async for found, page in self._newer("deleted_tickets", cursors, "deleted_at"):
+        """Zendesk doesn't say that it sorts this list when it is paged by cursor, so at times all of it is read."""
+        is_whole = _is_due(cursors, "all_deleted_tickets")
+        async for found, page in self._newer("deleted_tickets", {} if is_whole else cursors, "deleted_at"):
             page.deleted_tickets = [str(one["id"]) for one in found]
             yield page
+        if is_whole:
+            yield Changes({"all_deleted_tickets": {"listed": now().isoformat()}})
 
     async def _organizations(self, cursors: Cursors) -> AsyncIterator[Changes]:
         async for found, page in self._newer("organizations", cursors):
