@@ -6,6 +6,7 @@ resumes an import that was killed, and leaves alone what people have done to the
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import astuple, replace
 from datetime import datetime, timedelta
 
@@ -33,6 +34,7 @@ from memory.values import Ticket as Stored
 from memory.values.identifiers import id_key
 from seed.faults import ERASED, BadRow, Unusable
 from seed.load import owners, threads
+from seed.load.backlog import Backlog
 from seed.load.endings import with_ending
 from seed.load.threads import PassedOver
 from seed.report import Progress, Report
@@ -52,15 +54,21 @@ async def load_tickets(ledger: Ledger, source: Source[Ticket], report: Report, p
     """Customers are made first, in a pass of their own, so that every name is known before any text is masked."""
     turns, load = Turns.at(ledger, dry_run=report.dry_run), _Load(report)
     done = 0
-    for is_storing in (False, True):
+    with closing(Backlog()) as backlog:
         for batch in batches(source, BATCH):
-            usable = [row for row in batch if isinstance(row, Ticket) and (is_storing or not row.channel)]
+            report.skipped += [row for row in batch if isinstance(row, Unusable)]
+            usable = [row for row in batch if isinstance(row, Ticket)]
+            backlog.add(usable)
             async with ledger.read() as tx:
-                news = await load.news(tx, usable, counting=is_storing)
-            await turns.each(news, load.store if is_storing else load.meet_customer)
-            if is_storing:
-                report.skipped += [row for row in batch if isinstance(row, Unusable)]
-            done += len(batch)
+                news = await load.news(tx, [row for row in usable if not row.channel], counting=False)
+            await turns.each(news, load.meet_customer)
+            done += 2 * len(batch) - len(usable)
+            progress(done, 2 * len(source))
+        for usable in batches(backlog, BATCH):
+            async with ledger.read() as tx:
+                news = await load.news(tx, usable, counting=True)
+            await turns.each(news, load.store)
+            done += len(usable)
             progress(done, 2 * len(source))
     report.rows = report.usable + len(report.skipped)
     report.notes += [f"{why.value}: {load.passed_over[why]:,}." for why in PassedOver if load.passed_over[why]]

@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, exists, func, select
 
 from memory.ledger import Transaction, customers, schema
 from memory.ledger.schema import subjects, tickets
 from memory.values import Answer, SubjectState
+
+_CITED = tickets.c.id.in_(bindparam("cited"))
+_THEIRS = subjects.c.key.in_(select(tickets.c.subject_key).where(_CITED)) | subjects.c.key.in_(bindparam("named"))
+_UNERASED = select(
+    select(func.count()).where(_CITED).scalar_subquery().label("tickets"),
+    exists().where(_THEIRS, subjects.c.state == SubjectState.ERASED).label("erased"),
+)
 
 
 def of_thread(channel: str, thread_ts: str) -> str:
@@ -45,7 +52,6 @@ async def overtook(tx: Transaction, answer: Answer) -> bool:
     """Whether someone whom this answer draws on was erased while it was being written."""
     briefing = answer.briefing
     cited = {item.ticket_id for item in briefing.memories if item.ticket_id}
-    owners = await tx.column(select(tickets.c.subject_key).where(tickets.c.id.in_(cited)))
     named = [one.key for one in (*answer.candidates, briefing.customer) if one]
-    erased = select(func.count()).where(subjects.c.key.in_([*owners, *named]), subjects.c.state == SubjectState.ERASED)
-    return len(owners) < len(cited) or bool(await tx.value(erased))
+    (row,) = await tx.rows(_UNERASED, {"cited": list(cited), "named": named})
+    return bool(row["tickets"] < len(cited) or row["erased"])
