@@ -165,7 +165,8 @@ class _Turn:
             async with self._ledger.read() as tx:
                 sent = await documents.sent_in(tx, self._key, send.operation_id)
             empty = [id_ for id_ in sent if not await self._banks.remembers(self._key, id_)]
-        async with self._ledger.write() as tx:
+
+        async def record(tx: Transaction) -> None:
             if progress is Progress.UNKNOWN:
                 await documents.drop_send(tx, self._key, send.operation_id)
             if progress is Progress.COMPLETE:
@@ -173,6 +174,8 @@ class _Turn:
             if progress is Progress.FAILED or empty:
                 log.warning("operation %s failed or found no facts; its text goes again, raw", send.operation_id)
                 await documents.fail_send(tx, self._key, send.operation_id)
+
+        await self._ledger.write_shared(record)
         return True
 
     async def _unsent(self, tx: Transaction, lane: Priority) -> list[Behind]:
@@ -197,13 +200,14 @@ class _Turn:
             if one.raw or one.id not in live:
                 await self._banks.delete(self._key, one.id)
         operation_id = str(uuid4())
-        async with self._ledger.write() as tx:
+
+        async def start(tx: Transaction) -> list[str]:
             for one in batch:
                 if one.id not in live:
                     await documents.deleted(tx, self._key, one)
-            unchanged = await documents.start_send(
-                tx, self._key, [one for one in batch if one.id in live], operation_id
-            )
+            return await documents.start_send(tx, self._key, [one for one in batch if one.id in live], operation_id)
+
+        unchanged = await self._ledger.write_shared(start)
         if sending := [document for document in live.values() if document.id in unchanged]:
             await self._retain(sending, operation_id, raw=batch[0].raw or later)
         return True

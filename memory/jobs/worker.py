@@ -13,6 +13,7 @@ from functools import partial
 
 from memory.jobs.failures import CrashError, JobError, NotNowError, classify
 from memory.ledger import Ledger, Transaction, dead_letters, jobs
+from memory.ledger.group_commit import GroupCommit
 from memory.ledger.jobs import Job, Priority
 
 log = logging.getLogger(__name__)
@@ -58,8 +59,8 @@ class Worker:
         self._running: dict[asyncio.Task[None], Job] = {}
         self._stopping = False
         self._context = copy_context()
-        self._ended: list[Job] = []
-        self._finishing: asyncio.Task[None] | None = None
+        # Waiting a moment lets the jobs that one has queued go first.
+        self._ended: GroupCommit[Transaction, Job] = GroupCommit(ledger.write, jobs.finish, _LINGER_SECONDS)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -181,26 +182,12 @@ class Worker:
                 await self._failed(job, error)
                 return
             if again is None:
-                await self._finish(job)
+                await self._ended.add(job)
             else:
                 async with self._ledger.write() as tx:
                     await jobs.release(tx, job, again, failed=False)
         except Exception:
             log.exception("job %s will run again when its lease ends", job.key)
-
-    async def _finish(self, job: Job) -> None:
-        """Jobs that end close together share a transaction, which lets those that they queued start first."""
-        if self._finishing is None or self._finishing.done():
-            self._ended = []
-            self._finishing = asyncio.create_task(self._store_ended(self._ended))
-        self._ended.append(job)
-        await asyncio.shield(self._finishing)
-
-    async def _store_ended(self, ended: list[Job]) -> None:
-        await asyncio.sleep(_LINGER_SECONDS)
-        async with self._ledger.write() as tx:
-            self._finishing = None
-            await jobs.finish(tx, ended)
 
     async def _failed(self, job: Job, error: Exception) -> None:
         failure = classify(error)

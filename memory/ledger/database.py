@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 from sqlalchemy import URL, Compiled, CursorResult, Executable, RowMapping, Table, bindparam, event, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -19,10 +19,12 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from memory.ledger import schema, sqlite_driver, upserts
+from memory.ledger.group_commit import GroupCommit
 from memory.ledger.upserts import Insert, Upsert
 from memory.migrations import UpgradeError, upgrade
 from memory.values import SubjectKind
 
+Result = TypeVar("Result")
 Statement = Executable | Upsert
 Values = Mapping[str, Any]
 
@@ -158,6 +160,7 @@ class Ledger:
         self._lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
         self.longest_write = 0.0  # The most seconds for which this process has held the lock.
         self.compiled: dict[object, Compiled] = {}
+        self._shared = GroupCommit(self.write, _run_each)
         self._turn = asyncio.Lock()
         self._next_in_line = asyncio.Semaphore(1)
         self._reading = asyncio.Semaphore(_CONNECTIONS // 2)  # so that a write or an urgent read finds one free
@@ -198,6 +201,21 @@ class Ledger:
             call()
         if tx.queued_work:
             self.work_queued.set()
+
+    async def write_shared(self, work: Callable[[Transaction], Awaitable[Result]]) -> Result:
+        """For a statement or two that only the database can fail: it may share its transaction with others."""
+        results: list[Result] = []
+
+        async def run(tx: Transaction) -> None:
+            results.append(await work(tx))
+
+        await self._shared.add(run)
+        return results[0]
+
+
+async def _run_each(tx: Transaction, group: Sequence[Callable[[Transaction], Awaitable[None]]]) -> None:
+    for run in group:
+        await run(tx)
 
 
 @cache
