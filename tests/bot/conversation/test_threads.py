@@ -90,7 +90,7 @@ async def test_two_ravis_get_a_picker_and_a_typo_never_creates_a_customer(new_te
 async def test_an_unknown_customer_can_be_added(new_team):
     slack = new_team.slack
     thread = await slack.say("Zoya Quereshi: no internet since morning")
-    await (await thread.next_reply("I don't know which customer")).click("Add a customer")
+    await (await thread.next_reply("I don't know which customer")).click("Add Zoya Quereshi")
     form = await slack.modal(containing="Account ID")
     errors = await form.submit({"Name": "Zoya <!channel> Quereshi", "Account ID": "sn1001"})
     assert "Ravi Kumar" in errors["Account ID"]
