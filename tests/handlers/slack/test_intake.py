@@ -50,6 +50,12 @@ async def test_posting_through_an_app_gets_nobody_past_the_role_check(first_day,
         assert "SN-1001" not in await remembered(team)
 
 
+async def test_an_apps_user_is_no_agent_even_if_its_post_has_no_bot_id(new_team, sandbox):
+    _, user = sandbox.add_app("Uploader")
+    sandbox.store.directory.channels[new_team.slack.support].members.add(user)
+    await (await new_team.slack.say(f"{new_team.slack.mention} SN-1001", by=user)).next_reply("Only agents")
+
+
 async def test_a_long_snippet_is_read_whole_if_the_app_may_read_files(new_team, sandbox):
     slack, lines = new_team.slack, [f"link check {number} passed" for number in range(40)]
 
