@@ -7,9 +7,21 @@ from functools import partial
 from bot.features import answers
 from bot.features.customers import stranger_in
 from bot.features.notices import PostKind
-from handlers import briefs, customers, drafts, promises, resolutions, reviews, verdicts
+from handlers import briefs, customers, direct_messages, drafts, promises, resolutions, reviews, verdicts
 from handlers.card import answer_blocks, has_run_out, memory_blocks
-from handlers.slack.blocks import DIVIDER, Rendered, actions, button, context, modal, option, pager, section, select
+from handlers.slack.blocks import (
+    DIVIDER,
+    Rendered,
+    actions,
+    button,
+    context,
+    feedback,
+    modal,
+    option,
+    pager,
+    section,
+    select,
+)
 from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction
 from handlers.slack.router import MENU, Route, Router
@@ -77,15 +89,19 @@ def answer_message(answer: Answer, ticket: Ticket, zone: tzinfo, stranger: str =
     if ticket.subject_key is None and (answer.is_first or (answer.form is Form.DIRECT and not answer.facts)):
         blocks += customers.picker_blocks(ticket, answer.candidates, stranger)
     buttons = [button("Show memories", SHOW_MEMORIES, answer.id), _menu(answer, ticket)]
+    buttons[:0] = direct_messages.save_buttons(answer, ticket)
     if has_run_out(answer):
         buttons.insert(0, button("Summarise", SUMMARISE, answer.id))
     if ticket.resolved_at is None and answer.briefing.project is None and answer.form is not Form.DIRECT:
         buttons.insert(0, button("Resolve", resolutions.RESOLVE, ticket.id, "primary"))
+    rating = feedback(MENU, f"{reviews.HELPFUL_CHOICE}/{answer.id}", f"{reviews.WRONG_CHOICE}/{answer.id}")
     briefing = answer.briefing
     about = (
         briefing.customer.label if briefing.customer else briefing.project.name if briefing.project else "the playbook"
     )
-    return Rendered(f"What we know: {about}", [*blocks, actions(*buttons)])
+    return Rendered(
+        f"What we know: {about}", [*blocks, *direct_messages.privacy_blocks(answer, ticket), actions(*buttons), rating]
+    )
 
 
 def _menu(answer: Answer, ticket: Ticket) -> Json:

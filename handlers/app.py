@@ -15,6 +15,7 @@ from handlers import (
     corrections,
     customers,
     dead_letters,
+    direct_messages,
     doubts,
     drafts,
     erasure,
@@ -60,7 +61,7 @@ MODULES = (
         channels,
         handovers,
     ),
-    *(projects, shortcuts, erasure, dead_letters, help),
+    *(direct_messages, projects, shortcuts, erasure, dead_letters, help),
 )
 """`/supportmind help` lists the commands in this order."""
 

@@ -37,6 +37,7 @@ def register(router: Router) -> None:
 
 
 async def set_mode(asked: Interaction, *, mode: Mode, said: str) -> None:
+    await asked.bot.access.require_channel(asked.channel or "")
     await channels.set_mode(asked.bot.desk, asked.channel or "", mode, by=asked.user)
     await asked.tell(said if mode is Mode.LIVE else f"{said} `/supportmind resume` ends that.")
 

@@ -12,6 +12,7 @@ _FOR = {Role.LEAD: " (leads)", Role.ADMIN: " (admins)"}
 _HELP = """*SupportMind remembers your customers and your fixes.*
 • *Ask* in the channel: `Name or account ID: what is wrong`. A phone, an e-mail or a ticket number works too.
 • *Follow up* in the thread, with no mention. Once a colleague joins, or you say `quiet`, I wait for a mention.
+• *DM me* to ask in private. That goes into no customer's history unless you save it.
 • *Resolve* saves the fix for this customer and, without their name, for the next one. "Working now" or a ✅ offers it.
 • *Show memories* shows what an answer stood on.
 • *More…* has a draft for the customer, their brief and promises, Worked and Didn't work, and Memory off.

@@ -32,6 +32,7 @@ from memory.ledger.posts import Post
 from memory.ledger.replacements import COMPARE, Verdict
 from memory.ledger.rows import clean
 from memory.values import Answer, Entry, Project
+from memory.values.records import is_direct
 
 DECIDE = "project.decide"
 LINK = "project.link"
@@ -99,6 +100,7 @@ async def link_by_button(asked: Interaction) -> None:
 
 async def _link(asked: Interaction, project: Project) -> None:
     desk, channel = asked.bot.desk, asked.channel or ""
+    await asked.bot.access.require_channel(channel)
     if await directory.serves_customers(desk, channel):
         try:
             await asked.bot.access.require(asked.user, Role.LEAD)
@@ -125,7 +127,8 @@ async def remember(asked: Interaction) -> None:
 
 async def remember_in_chosen(asked: Interaction) -> Json:
     channel, _, ts = asked.metadata.partition("/")
-    await asked.bot.access.require_channel(channel)
+    if not is_direct(channel):
+        await asked.bot.access.require_channel(channel)
     project = await capture.remember_message(asked.bot.desk, asked.form["project"], channel, ts, by=asked.user)
     return note("Remember this", f"Kept in project {project.name}.")
 

@@ -44,6 +44,7 @@ OUTCOMES = {
     Outcome.DUPLICATE: "Duplicate",
     Outcome.NO_RESPONSE: "No response",
 }
+_SAVES = " Resolving saves this thread to the customer's history."
 _UNDONE = "↩️ This resolution was undone, and taken out of memory."
 
 
@@ -143,7 +144,7 @@ def resolve_form(form: Form, product: str) -> Json:
     ticket, draft = form.ticket, form.draft
     source = "Summarised by the model" if form.model else "Quoted"
     blocks = [
-        context(f"{source} from the thread. Correct anything that is off."),
+        context(f"{source} from the thread. Correct anything that is off.{_SAVES if ticket.private else ''}"),
         field("problem", "Problem", text_box(draft.problem, multiline=True)),
     ]
     if form.candidates:
@@ -195,6 +196,7 @@ def offer_message(offered: Form, up_to_ts: str) -> Rendered:
     blocks = [
         section(f"Sounds fixed. Resolve it like this?\n{_problem_and_fix(draft)}"),
         context(f"For other customers, agents will see{seen}"),
+        *([context(_SAVES.strip())] if offered.ticket.private else []),
         actions(
             button("Resolve", RESOLVE_NOW, f"{ticket_id}/{up_to_ts}", "primary"),
             button("Edit first", RESOLVE, ticket_id),

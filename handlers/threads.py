@@ -1,23 +1,15 @@
 """The jobs that follow a thread and answer in it."""
 
-import asyncio
-from contextlib import suppress
-
-from aiohttp import ClientError
-from slack_sdk.errors import SlackApiError
-
 from bot.conversation import intake, replies, set_aside, threads
 from bot.conversation.replies import TicketChanged
-from bot.features import workspace
 from handlers import history
-from handlers.slack import team
+from handlers.slack import progress, team
 from handlers.slack.bot import Bot
 from handlers.slack.router import Router, Work
 from memory.jobs.failures import CrashError, JobError
 from memory.ledger.answers import ANSWER, Request
 from memory.ledger.jobs import Job
 from memory.ledger.messages import THREAD
-from memory.ledger.workspace import Mode
 
 
 def register(router: Router) -> None:
@@ -49,21 +41,9 @@ async def _authors(bot: Bot, channel: str, thread_ts: str) -> tuple[set[str], se
 
 async def answer(bot: Bot, job: Job) -> float | None:
     asked = Request.of(job)
-    reaction = asyncio.create_task(_react_with_eyes(bot, asked))
     try:
-        if written := await replies.answer(bot.desk, asked):
+        if written := await progress.shown_during(bot, asked, replies.answer(bot.desk, asked)):
             bot.on_answer(written)
     except TicketChanged:
         return 0
-    finally:
-        await reaction
     return None
-
-
-async def _react_with_eyes(bot: Bot, asked: Request) -> None:
-    """Only where a reply is certain to follow. It is a courtesy, so a failure is let go."""
-    if asked.if_evidence or not asked.ts:
-        return
-    if (await workspace.channel(bot.desk, asked.channel)).mode is Mode.LIVE:
-        with suppress(SlackApiError, ClientError, TimeoutError):
-            await bot.client.reactions_add(channel=asked.channel, timestamp=asked.ts, name="eyes")

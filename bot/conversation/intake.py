@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bot.desk import Desk
+from bot.features import direct_messages
 from bot.features.notices import Notice, notify
 from memory.jobs.failures import NotNowError
 from memory.ledger import Transaction, messages, now, tickets, workspace
 from memory.ledger.pacing import Turns
 from memory.privacy.erasure import remnants, tombstones
 from memory.values import Message
+from memory.values.records import is_direct
 
 CHATTER_KEPT = timedelta(days=7)
 
@@ -46,7 +48,7 @@ class Inbox:
             self._writing = None
             for message, shared in waiting:
                 notice = await _store_message(tx, message, is_ours=message.channel in self._channels, shared=shared)
-                if notice and message.mentions_bot:
+                if notice and (message.mentions_bot or is_direct(message.channel)):
                     await notify(tx, message, notice)
 
 
@@ -71,6 +73,8 @@ async def _store_message(
     tx: Transaction, message: Message, *, is_ours: bool, shared: bool, stale: bool = False
 ) -> Notice | None:
     """Returns what to tell a mention that wasn't stored."""
+    if is_direct(message.channel):
+        message, is_ours = await direct_messages.addressed(tx, message), True
     if is_ours and shared:
         await workspace.change_channel(tx, message.channel, shared=True)
     if await tombstones.is_erased_thread(tx, message.channel, message.thread_ts):

@@ -8,6 +8,7 @@ from bot.features.projects.notices import ProjectNotice
 from bot.understand.markup import TEAMMATE
 from memory.ledger.workspace import Mode
 from memory.values import Message
+from memory.values.records import is_direct
 from memory.values.understanding import SURE, Aside, Kind, Understanding, Who
 
 _NOTES = frozenset([Kind.PROMISE, Kind.PREFERENCE])
@@ -35,6 +36,14 @@ class Move(Enum):
 
 
 Moves = list[Move | Notice | ProjectNotice]
+
+# What a private thread gets in place of a move that stores something unasked, or says that it did.
+_IN_PRIVATE: dict[Move | Notice | ProjectNotice, Moves] = {
+    Move.RECORD_FAILURE: [],
+    Move.KEEP: [],
+    Move.CONFIRM_KEPT: [Notice.NOT_KEPT],
+    Notice.NOTED: [Move.ANSWER],
+}
 _ANSWERS = (Move.ANSWER, Move.ANSWER_IF_EVIDENCE, Move.CONFIRM_KEPT)
 
 
@@ -45,6 +54,7 @@ class Thread:
     `project` is its own, or else its channel's unless it is about a customer. `waiting` is true once a colleague has
     joined or someone has asked for `quiet`. `responded` says that the bot has replied to an earlier version of this
     very message, and `stale` that it is too late to reply.
+    A `private` thread is in a direct message, and hasn't been saved.
     """
 
     mode: Mode = Mode.LIVE
@@ -57,6 +67,7 @@ class Thread:
     quiet: bool = False
     waiting: bool = False
     responded: bool = False
+    private: bool = False
     stale: bool = False
 
 
@@ -70,6 +81,8 @@ def decide(thread: Thread, message: Message, read: Understanding) -> Moves:
         moves = _for_a_customer(thread, message, read)
     if thread.stale:
         return [move for move in moves if not _speaks(move) and move not in _ANSWERS]
+    if thread.private:
+        moves = [instead for move in moves for instead in _IN_PRIVATE.get(move, [move])]
     if thread.mode is Mode.LIVE:
         return moves
     unspoken: Moves = [move for move in moves if not _speaks(move)]
@@ -129,6 +142,8 @@ def _progress(read: Understanding) -> Moves:
 
 def _response(thread: Thread, message: Message, read: Understanding, who: Who) -> Moves:
     opens = message.ts == message.thread_ts
+    if is_direct(message.channel) and thread.has_ticket and not (read.has_substance or message.has_files):
+        return []  # "Thanks" is said to the bot, as all there is, but asks for nothing.
     if read.aside is Aside.QUIET and (message.mentions_bot or not opens):
         return [Move.GO_QUIET, Notice.QUIET] if message.mentions_bot else [Move.GO_QUIET]
     if message.mentions_bot:

@@ -103,6 +103,15 @@ async def deliver(desk: Desk, ticket: Ticket, written: Answer) -> Answer | None:
     return written
 
 
+async def awaited_in(desk: Desk, asked: Request) -> str | None:
+    """The thread's timestamp, if a reply is certain to be posted there."""
+    if asked.if_evidence:
+        return None
+    async with desk.ledger.read() as tx:
+        ticket, channel = await tickets.get(tx, asked.ticket_id), await workspace.channel(tx, asked.channel)
+    return ticket.thread_ts if ticket and channel.mode is Mode.LIVE else None
+
+
 async def give_up(desk: Desk, asked: Request) -> None:
     """Say that no answer is coming, rather than nothing."""
     async with desk.ledger.write() as tx:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.conversation.moves import Move, Moves, Thread, decide, is_a_response
 from bot.desk import Desk
-from bot.features import attempts, resolutions, suggestions
+from bot.features import attempts, direct_messages, resolutions, suggestions
 from bot.features.customers import offer_move
 from bot.features.notices import Notice, notify
 from bot.features.projects import capture
@@ -32,7 +32,7 @@ from memory.ledger.pacing import TURN_SECONDS, Turns
 from memory.ledger.workspace import Channel, Mode
 from memory.search.recall import recall_ahead
 from memory.values import EntryKind, Message, Ticket
-from memory.values.records import time_of
+from memory.values.records import is_direct, time_of
 from memory.values.understanding import Aside, Kind, Understanding, Who
 
 _MESSAGES_THAT_NAME = 5
@@ -67,6 +67,10 @@ async def follow(
                 await workspace.channel(tx, channel_id),
                 await tickets.by_thread(tx, channel_id, thread_ts),
             )
+            is_unseen = is_direct(channel_id) and ticket is None and not any(one.handled for one in stored)
+            for opener in (one for one in read if is_unseen and one.ts == thread_ts):
+                if await direct_messages.join_earlier(tx, opener, read[opener]):
+                    return
             turn = _Turn(desk, tx, channel, ticket, read, {one.message for one in pending})
             deadline = time.monotonic() + TURN_SECONDS / 2  # reading a long thread takes the other half
             for one in pending:
@@ -182,6 +186,7 @@ class _Turn:
             quiet=is_quiet,
             waiting=is_quiet or len({one.author for one in said if not one.from_app}) > 1,
             responded=stored.answered,
+            private=ticket.private if ticket else is_direct(self.channel.id),
             stale=stored.stale,
         )
 
@@ -195,7 +200,8 @@ class _Turn:
             case Move.REMEMBER:
                 self.ticket = await self._remember(message, read)
             case Move.TIE:
-                said = [] if self.channel.project_key else await self._ends_of(self._up_to(message)[:-1])
+                keeps = not (self.channel.project_key or is_direct(message.channel))
+                said = await self._ends_of(self._up_to(message)[:-1]) if keeps else []
                 earlier = {one: self.read[one] for one in said}
                 self.ticket = await capture.tie(desk, tx, message, read, earlier)
             case Move.KEEP:

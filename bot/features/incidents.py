@@ -205,13 +205,18 @@ async def matching(
 
 
 async def note_answer(tx: Transaction, ticket: Ticket, answer: Answer) -> None:
-    """List the thread under the incident that it was told of, audit a look at others, and watch for a new incident."""
+    await audit_look(tx, answer, by=answer.asked_by)
+    if not ticket.private:
+        await count(tx, ticket, answer)
+
+
+async def count(tx: Transaction, ticket: Ticket, answer: Answer) -> None:
+    """List the thread under the incident that it was told of, and watch for a new incident."""
     if (incident := answer.briefing.outage) and not answer.shadow:
         is_about_it = incident.kind is not IncidentKind.OUTAGE or answer.reply.notice == _DECLARED
         await incidents.link(tx, incident.id, ticket.id, Link.LISTED if is_about_it else Link.TOLD)
         if incident.kind is not IncidentKind.OUTAGE:
             await posts.refresh(tx, ref=incident.id)
-    await audit_look(tx, answer, by=answer.asked_by)
     if answer.is_first and answer.briefing.customer:
         await jobs.enqueue(tx, alarms.WATCH, "all")
 

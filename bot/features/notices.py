@@ -26,6 +26,7 @@ class Notice(StrEnum):
     PAUSED = "paused"
     SHADOW = "shadow"
     ERASED = "erased"
+    NOT_KEPT = "not_kept"
 
 
 NOTICES = {
@@ -41,6 +42,7 @@ NOTICES = {
     Notice.OTHER_APP: "I take no tickets from this app. An admin can add it to `SUPPORTMIND_INTAKE_APPS`.",
     Notice.PAUSED: "A lead has paused me in this channel, so I haven't answered or remembered that.",
     Notice.SHADOW: "I'm in shadow mode in this channel: for now only leads see my answers.",
+    Notice.NOT_KEPT: "I keep nothing from a direct message unasked. “Remember this”, in the message's menu, keeps it.",
     Notice.ERASED: "This thread's customer was erased, so I keep nothing that is said here. Ask in a new thread.",
 }
 

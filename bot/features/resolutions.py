@@ -235,7 +235,7 @@ async def resolve(
     teaches = bool(chosen) or steps.is_a_fix(shared.fix)
     is_reworded = not covers(" ".join(entry.text for entry in said), draft.problem, share=1)
     async with desk.ledger.write() as tx:
-        ticket = await _unresolved(tx, ticket_id)
+        ticket = await tickets.share(tx, await _unresolved(tx, ticket_id), by=by)
         if draft.problem.strip() and is_reworded:
             kind, at = EntryKind.PROBLEM, ticket.opened_at
             await entries.put(tx, ticket, entries.SUMMARY, kind, draft.problem, author=by, at=at)

@@ -70,7 +70,8 @@ async def ticket_of(desk: Desk, message: Message, *, by: str) -> Ticket:
 
 
 async def _customers_ticket(tx: Transaction, channel: str, thread_ts: str) -> Ticket | None:
-    ticket = await tickets.by_thread(tx, channel, thread_ts)
+    joined = await messages.thread_of(tx, channel, thread_ts)  # another, for a follow-up in a direct message
+    ticket = await tickets.by_thread(tx, channel, joined or thread_ts)
     key = ticket.subject_key if ticket else (await workspace.channel(tx, channel)).project_key
     if key and not await customers.get(tx, key):
         raise Refusal(_IN_A_PROJECT)

@@ -54,6 +54,8 @@ def reported(element: Json, value: Any) -> Json:
     kind = element["type"]
     if kind == "button":
         return {name: element[name] for name in ("type", "text", "value", "style", "url") if name in element}
+    if kind == "feedback_buttons":  # its value names the button that was pressed
+        return {"type": kind, "text": element[value]["text"], "value": element[value]["value"]}
     key = "selected_option" if kind == "overflow" else _KEYS[kind][1]
     return {"type": kind, key: value or ([] if kind == "checkboxes" else None)}
 

@@ -32,6 +32,7 @@ class Installation:
     unlisted: bool = False
     """Distributed outside the Marketplace: it may read history once a minute, 15 messages at a time."""
     revoked: bool = False
+    takes_messages: bool = True
     bot_token: str = field(default_factory=lambda: "xoxb-sandbox-" + secrets.token_hex(12))
     app_token: str = field(default_factory=lambda: "xapp-sandbox-" + secrets.token_hex(12))
     signing_secret: str = field(default_factory=lambda: secrets.token_hex(16))
@@ -41,12 +42,14 @@ class Installation:
         """Grants exactly what a Slack app manifest asks for."""
         features = manifest.get("features", {})
         shortcuts = [shortcut for shortcut in features.get("shortcuts", []) if shortcut["type"] == "message"]
+        home = features.get("app_home", {})
         return cls(
             name=features.get("bot_user", {}).get("display_name") or manifest["display_information"]["name"],
             scopes=tuple(manifest.get("oauth_config", {}).get("scopes", {}).get("bot", [])),
             events=tuple(manifest.get("settings", {}).get("event_subscriptions", {}).get("bot_events", [])),
             commands={command["command"]: command for command in features.get("slash_commands", [])},
             shortcuts={shortcut["callback_id"]: shortcut["name"] for shortcut in shortcuts},
+            takes_messages=home.get("messages_tab_enabled", False) and not home.get("messages_tab_read_only_enabled"),
         )
 
     def require(self, scope: str) -> None:

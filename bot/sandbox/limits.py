@@ -138,6 +138,8 @@ _INPUTS = {
     ),
 }
 _ACTION = _typed(_CLICKED | _CHOICES)
+_OPINION = _object({"text": _text(75), "value": _string(2000)}, accessibility_label=_string(75))
+_FEEDBACK = _object({"positive_button": _OPINION, "negative_button": _OPINION}, action_id=_ID)
 _BLOCK = _typed(
     {
         "section": _object(
@@ -150,6 +152,7 @@ _BLOCK = _typed(
         ),
         "context": _object({"elements": _list(_text(3000, mrkdwn=True), 10)}, block_id=_ID),
         "actions": _object({"elements": _list(_ACTION, 25)}, block_id=_ID),
+        "context_actions": _object({"elements": _list(_typed({"feedback_buttons": _FEEDBACK}), 5)}, block_id=_ID),
         "divider": _object({}, block_id=_ID),
         "header": _object({"text": _text(150)}, block_id=_ID),
         "input": _object(
@@ -177,7 +180,7 @@ _VIEWS = {
 
 def elements_of(block: Json) -> list[Json]:
     """The block's interactive elements."""
-    if block["type"] == "actions":
+    if block["type"] in ("actions", "context_actions"):
         return list(block["elements"])
     return [block[name] for name in ("accessory", "element") if name in block]
 

@@ -63,6 +63,7 @@ class Methods:
         self._table: dict[str, tuple[str | None, Callable[[Json], Json]]] = {
             "auth.test": (None, self._identify),
             "apps.connections.open": (None, lambda _: {"url": delivery.socket_url()}),
+            "assistant.threads.setStatus": ("chat:write", self._set_status),
             "chat.postMessage": ("chat:write", self._post),
             "chat.postEphemeral": ("chat:write", self._post_ephemeral),
             "chat.update": ("chat:write", self._update),
@@ -119,6 +120,10 @@ class Methods:
         channel = self._directory.direct(to) if to in self._directory.users else self._joined(to)
         post = self._timeline.app_posts(channel, args)
         return {"channel": channel.id, "ts": post.ts, "message": post.wire()}
+
+    def _set_status(self, args: Json) -> Json:
+        self._timeline.set_status(self._store.root(self._joined(args["channel_id"]), args["thread_ts"]), args["status"])
+        return {}
 
     def _post_ephemeral(self, args: Json) -> Json:
         channel = self._joined(args["channel"])

@@ -105,7 +105,7 @@ class PageRoutes:
             "messages": [
                 post.wire(metadata=False)
                 | {"channel": post.channel.id, "ephemeral": bool(post.only_for), "in_channel": post.in_channel}
-                | {"values": post.values_by_user.get(user, {})}
+                | {"values": post.values_by_user.get(user, {}), "status": post.status}
                 for post in posts[-MOST_MESSAGES:]
             ],
             "modals": [_drawn(view) for view in store.modals.get(user, [])],

@@ -30,6 +30,8 @@ class People:
     ) -> Post:
         """Posts `text` as typed, or with `raw` exactly as the app is to receive it."""
         where = self._store.directory.joined(channel, user)
+        if where.direct_with and not self._store.app.takes_messages:
+            raise RefusedError("messages_tab_disabled", "Sending messages to this app has been turned off.")
         data: Json = {"user": user, "team": self._store.directory.user(user).team, "client_msg_id": str(uuid.uuid4())}
         data["text"] = text if raw else self._typed(text, may_be_empty=bool(files))
         if files:

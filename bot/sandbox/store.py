@@ -23,6 +23,8 @@ class Post:
     values_by_user: dict[str, forms.Values] = field(default_factory=dict)
     locked: bool = False
     """An admin has closed its thread to replies."""
+    status: str = ""
+    """What the app says it is doing in this message's thread."""
 
     @property
     def ts(self) -> str:

@@ -1,5 +1,6 @@
 """Changes to a channel's messages, whoever makes them, each with the events that Slack sends for it."""
 
+import asyncio
 import mimetypes
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ from bot.sandbox.store import File, Ping, Post, Store
 from bot.sandbox.text import pinged
 
 POST_CHARACTERS = 40_000
+STATUS_SECONDS = 120
 PREVIEW_LINES = 5
 _SUBSCRIPTIONS = {"channel": "message.channels", "group": "message.groups", "im": "message.im"}
 
@@ -45,6 +47,7 @@ class Timeline:
     def __init__(self, store: Store, delivery: Delivery) -> None:
         self._store = store
         self._delivery = delivery
+        self._expiries: dict[str, asyncio.TimerHandle] = {}
 
     @property
     def app_author(self) -> Json:
@@ -125,7 +128,17 @@ class Timeline:
         broadcast = args.get("reply_broadcast") in (True, "1", "true")
         post = self.add(channel, self.app_author | _content(args), args.get("thread_ts"), broadcast=broadcast)
         self.note_pings(post, args)
+        self.set_status(self._store.posts[post.thread_ts], "")
         return post
+
+    def set_status(self, root: Post, status: str) -> None:
+        """It lasts until the app replies in the thread, or for two minutes."""
+        if expiry := self._expiries.pop(root.ts, None):
+            expiry.cancel()
+        if status:
+            self._expiries[root.ts] = asyncio.get_running_loop().call_later(STATUS_SECONDS, self.set_status, root, "")
+        root.status = status
+        self._store.touch()
 
     def app_whispers(self, channel: Channel, user: str, args: Json) -> Post:
         """An ephemeral message. In a thread without replies Slack accepts it and shows it to nobody."""

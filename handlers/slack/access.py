@@ -14,12 +14,14 @@ from bot.features import workspace
 from bot.features.notices import NOTICES, Notice
 from memory.errors import slack_code
 from memory.jobs.failures import NotNowError
+from memory.values.records import is_direct
 
 log = logging.getLogger(__name__)
 
 GROUP_SECONDS = 60
 SHARING_SECONDS = 300
 GUEST_SECONDS = 300
+_NOT_A_MEMBER = ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot")
 _NOT_THERE = (
     "no_such_subteam", "plan_upgrade_required", "paid_teams_only", "missing_scope",
     "user_not_found", "user_not_visible",
@@ -99,6 +101,8 @@ class Access:
         raise Refusal(f"Only {who} can do this. {ask}")
 
     async def require_channel(self, channel_id: str) -> None:
+        if is_direct(channel_id):
+            raise Refusal("That works in one of my channels, not in this direct message.")
         if channel_id not in self.channels:
             raise Refusal(NOTICES[Notice.WRONG_CHANNEL])
         if await self.is_shared(channel_id):
@@ -128,11 +132,11 @@ class Access:
         return await self._cached(member, GROUP_SECONDS, group) if member.startswith("S") else [member]
 
     async def _is_member(self, user: str) -> bool:
-        """A full member, as opposed to a guest or someone from another organisation."""
+        """A full member, as opposed to a guest, an app or someone from another organisation."""
 
         async def unless_a_guest() -> list[str]:
             info = (await self._client.users_info(user=user))["user"]
-            return [] if any(map(info.get, ("is_restricted", "is_ultra_restricted", "is_stranger"))) else [user]
+            return [] if any(map(info.get, _NOT_A_MEMBER)) else [user]
 
         return user in await self._cached(user, GUEST_SECONDS, unless_a_guest)
 

@@ -13,6 +13,7 @@ MOST_VIEW_BLOCKS = 100
 MOST_OPTIONS = 100
 INPUT_LIMIT = 3000
 SHORT_LIMIT = 500
+FEEDBACK = "context_actions"
 DIVIDER: Json = {"type": "divider"}
 
 
@@ -65,6 +66,13 @@ def _block_id(ref: str, elements: Sequence[Json]) -> Json:
 def button(label: str, action: str, value: str = "-", style: Literal["primary", "danger"] | None = None) -> Json:
     made: Json = {"type": "button", "text": plain(label), "action_id": action, "value": value}
     return made | ({"style": style} if style else {})
+
+
+def feedback(action: str, helpful: str, wrong: str) -> Json:
+    """Slack's thumbs up and down, with the value of each."""
+    up, down = {"text": plain("Helpful"), "value": helpful}, {"text": plain("Wrong"), "value": wrong}
+    thumbs = {"type": "feedback_buttons", "action_id": action, "positive_button": up, "negative_button": down}
+    return {"type": FEEDBACK, "elements": [thumbs]}
 
 
 def option(label: str, value: str, description: str = "") -> Json:

@@ -18,6 +18,7 @@ from handlers.slack.bot import Bot
 from handlers.slack.interaction import Interaction, name_of
 from handlers.slack.router import MENU, Route, Router
 from handlers.slack.text import Json, fit
+from memory.values.records import is_direct
 
 log = logging.getLogger(__name__)
 
@@ -101,12 +102,7 @@ class Dispatcher:
             raise Refusal("This release of SupportMind doesn't know that action.")
         if asked.team_id != bot.team_id and not await self._is_in_our_organisation(asked.user):
             raise Refusal("Only this organisation's own agents can use SupportMind.")
-        is_direct = (
-            asked.surface == "message"
-            and (asked.channel or "").startswith("D")
-            and asked.message.get("bot_id") == bot.bot_id
-        )
-        if asked.channel and not (route.anywhere or is_direct):
+        if asked.channel and not (route.anywhere or await self._is_in_our_dm(asked, asked.channel)):
             await bot.access.require_channel(asked.channel)
         if route.role > Role.NOBODY:
             await bot.access.require(asked.user, route.role)
@@ -119,6 +115,14 @@ class Dispatcher:
                 for refresh in self._router.on_home_change:
                     await refresh(asked)
         return result
+
+    async def _is_in_our_dm(self, asked: Interaction, channel: str) -> bool:
+        """A command or a shortcut can also come from a direct message between two people."""
+        if not is_direct(channel):
+            return False
+        if asked.message.get("bot_id") == self._bot.bot_id:
+            return True
+        return bool((await self._bot.client.conversations_open(users=asked.user))["channel"]["id"] == channel)
 
     async def _is_in_our_organisation(self, user: str) -> bool:
         """On Enterprise Grid a colleague's home workspace may not be the bot's."""

@@ -11,6 +11,7 @@ from bot.features import resolutions
 from handlers.slack.bot import Bot
 from handlers.slack.incoming import completed, message_of, post_of
 from memory.ledger import hurry
+from memory.values.records import is_direct
 
 CHECK_MARKS = ("white_check_mark", "heavy_check_mark", "ballot_box_with_check")
 
@@ -23,7 +24,9 @@ def store_events(app: AsyncApp, bot: Bot) -> None:
         event, shared = body.get("event") or {}, bool(body.get("is_ext_shared_channel"))
         if event.get("type") in ("message", "app_mention"):
             message = message_of(event, bot.user_id, bot.bot_id)
-            if message and (message.channel in bot.access.channels or message.mentions_bot):
+            if message and (
+                message.channel in bot.access.channels or is_direct(message.channel) or message.mentions_bot
+            ):
                 is_kept = not (shared or message.deleted)
                 await inbox.store(await completed(bot, message, post_of(event)) if is_kept else message, shared=shared)
         elif event.get("type") == "reaction_added":

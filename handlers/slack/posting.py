@@ -11,7 +11,7 @@ from slack_sdk.errors import SlackApiError
 
 from bot.features import dead_letters, outbox, workspace
 from bot.features.notices import Notice, PostKind
-from handlers.slack.blocks import Rendered, section
+from handlers.slack.blocks import FEEDBACK, Rendered, section
 from handlers.slack.bot import Bot
 from handlers.slack.refusals import SlackRefusedError, retry_after
 from handlers.slack.router import Renderer, Router, Work
@@ -20,6 +20,7 @@ from memory.errors import slack_code
 from memory.jobs.failures import JobError, NotNowError
 from memory.ledger.jobs import Job
 from memory.ledger.posts import POST, Post
+from memory.values.records import is_direct
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +76,15 @@ class Poster:
             post = replace(post, ts=ts)
             await outbox.mark(bot.desk, post, ts)
         rendered = await self._render(bot, post)
+        try:
+            await self._show(bot, post, rendered)
+        except SlackApiError as error:
+            if not (rendered and _has_feedback(rendered) and slack_code(error) in _MALFORMED):
+                raise
+            log.warning("Slack refused post %s, so it goes without its feedback buttons", post.id)
+            await self._show(bot, post, replace(rendered, blocks=rendered.blocks[:-1]))
+
+    async def _show(self, bot: Bot, post: Post, rendered: Rendered | None) -> None:
         if rendered is None:
             if post.ts:
                 await bot.client.chat_delete(channel=post.channel, ts=post.ts)
@@ -105,12 +115,15 @@ class Poster:
                     sent = await bot.client.chat_postMessage(
                         channel=post.channel,
                         thread_ts=post.thread_ts,
+                        reply_broadcast=bool(post.thread_ts) and is_direct(post.channel),
                         unfurl_links=False,
                         unfurl_media=False,
                         **_content(post, rendered),
                     )
                 except SlackApiError as error:
-                    if error.response.get("error") in _MALFORMED and rendered is not _APOLOGY:
+                    if error.response.get("error") in _MALFORMED and not (
+                        rendered is _APOLOGY or _has_feedback(rendered)
+                    ):
                         log.exception("Slack refused the layout of post %s", post.id)
                         rendered = _APOLOGY
                     elif seconds := retry_after(error):
@@ -124,6 +137,11 @@ class Poster:
 _APOLOGY = Rendered(
     "I couldn't post my reply", [section("I have a reply, but Slack refused its layout. Please tell an admin.")]
 )
+
+
+def _has_feedback(rendered: Rendered) -> bool:
+    """Not every workspace may take that block, and an answer is worth more than its buttons."""
+    return bool(rendered.blocks[-1]["type"] == FEEDBACK)
 
 
 def _content(post: Post, rendered: Rendered) -> Json:

@@ -14,7 +14,7 @@ from memory.ledger.jobs import Job
 from memory.ledger.posts import Post
 
 MENU = "answer.menu"
-"""The action ID of an answer's menu. An option's value is a choice, a slash, and the value for its handler."""
+"""The action ID of an answer's menu and feedback buttons. A value is a choice, a slash, and its handler's value."""
 
 Result = TypeVar("Result")
 Entry = TypeVar("Entry")

@@ -186,6 +186,16 @@ class Message(Surface):
         held = forms.carried_over(self.blocks, self.shown.values_by_user.get(self.user, {}))
         return [_label(option) for block in held.values() for option in block.values() if option]
 
+    @property
+    def status(self) -> str:
+        return self.shown.status
+
+    async def rate(self, label: str, *, by: str | None = None) -> None:
+        """Presses one of Slack's two feedback buttons."""
+        ((block, element),) = self._elements("feedback_buttons")
+        pair = [(_label(element[which]), which) for which in ("positive_button", "negative_button")]
+        await self._act(block, element, _labelled(label, pair, self.text)[0], by)
+
     async def edit(self, text: str) -> None:
         self.slack.sandbox.people.edit(self.data["user"], self.ts, text)
 

@@ -12,7 +12,7 @@ from memory.ledger import Transaction, audit, entries, jobs, messages, now, post
 from memory.ledger.documents import digest
 from memory.ledger.rows import MAX_TEXT, clean
 from memory.values import Entry, EntryKind, Message, Project, State, Ticket
-from memory.values.records import time_of
+from memory.values.records import is_direct, time_of
 from memory.values.understanding import Kind, Statement, Understanding
 
 JUDGE = "project.judge"
@@ -82,7 +82,7 @@ async def remember_message(desk: Desk, project_key: str, channel_id: str, ts: st
     async with desk.ledger.write() as tx:
         if await stored_message(tx, channel_id, ts) != message:
             raise Refusal("That message has just been changed. Try again.")
-        is_its_own = project == await project_of_thread(tx, channel_id, message.thread_ts)
+        is_its_own = not is_direct(channel_id) and project == await project_of_thread(tx, channel_id, message.thread_ts)
         ticket = await (thread_ticket(tx, project, message) if is_its_own else projects.notebook(tx, project))
         kept = await _keep(desk, tx, ticket, message, read)
         require_kept(kept)

@@ -51,6 +51,14 @@ function button(element, { choose }) {
   return node;
 }
 
+function feedback(element, { choose }) {
+  return Object.entries({ positive_button: "👍", negative_button: "👎" }).map(([which, symbol]) => {
+    const { text, accessibility_label } = element[which];
+    const props = { type: "button", title: text.text, "aria-label": accessibility_label ?? text.text };
+    return el("button.icon-button", { ...props, onclick: () => choose(which) }, symbol);
+  });
+}
+
 function overflow(element, { choose }) {
   const run = (option) => {
     if (option.url) follow(option.url);
@@ -131,6 +139,7 @@ function typed(element, { name, value, keep, choose }, block) {
 
 const ELEMENTS = {
   button,
+  feedback_buttons: feedback,
   overflow,
   static_select: select,
   external_select: select,
@@ -150,6 +159,7 @@ export function drawBlock(block, surface) {
     divider: () => el("hr"),
     context: () => block.elements.map(prose),
     actions: () => block.elements.map(draw),
+    context_actions: () => block.elements.flatMap(draw),
     section: () => [
       el(".words", {}, prose(block.text), block.fields && el(".fields", {}, block.fields.map(prose))),
       draw(block.accessory),

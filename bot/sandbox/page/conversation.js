@@ -11,7 +11,7 @@ const conversations = new Map();
 
 function welcome(channel) {
   const bot = nameOf(world.bot);
-  if (channel.is_im) return el(".welcome", {}, el("h2", {}, bot), el("p", {}, `${bot}'s direct messages to you.`));
+  if (channel.is_im) return el(".welcome", {}, el("h2", {}, bot), el("p", {}, `Your direct messages with ${bot}.`));
   const about = "This is a sandbox: a stand-in for Slack on your own machine. Everyone in it is fictional.";
   return el(".welcome", {}, el("h2", {}, `# ${channel.name}`), el("p", {}, about));
 }
@@ -29,7 +29,9 @@ class Conversation {
     this.composer = composer(channel, thread, thread ? "Reply…" : `Message ${title}`);
     this.list = el(".messages", { role: "log" });
     this.suggestions = el(".suggestions");
-    this.node = el(".conversation", { class: thread && "in-thread" }, this.list, this.suggestions, this.composer.node);
+    this.status = el(".app-status", { role: "status" });
+    const parts = [this.list, this.status, this.suggestions, this.composer.node];
+    this.node = el(".conversation", { class: thread && "in-thread" }, parts);
   }
 
   get messages() {
@@ -66,6 +68,8 @@ class Conversation {
       : welcome(world.channels[this.channel]);
     fill(list, opening, this.rows(messages));
     this.drawSuggestions(messages);
+    const busy = (this.thread || this.channel === world.direct) && messages.find((message) => message.status);
+    this.status.textContent = busy ? `${nameOf(world.bot)} ${busy.status}` : "";
     const nodeOf = (ts) => list.querySelector(`[data-ts="${ts}"]`);
     const start = newest ? nodeOf(newest.ts).offsetTop - 8 : 0;
     this.extent = Math.min(start, list.scrollHeight - list.clientHeight);

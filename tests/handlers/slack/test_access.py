@@ -24,6 +24,7 @@ SCOPES = {
     "users_info": ["users:read"], "usergroups_users_list": ["usergroups:read"], "conversations_open": ["im:write"],
     "conversations_info": ["channels:read", "groups:read"], "conversations_members": ["channels:read", "groups:read"],
     "conversations_replies": ["channels:history", "groups:history"], "conversations_history": ["im:history"],
+    "assistant_threads_setStatus": ["chat:write"],
     "files_info": ["files:read"],
 }  # fmt: skip
 
