@@ -218,7 +218,7 @@ async def count(tx: Transaction, ticket: Ticket, answer: Answer) -> None:
         if incident.kind is not IncidentKind.OUTAGE:
             await posts.refresh(tx, ref=incident.id)
     if answer.is_first and answer.briefing.customer:
-        await jobs.enqueue(tx, alarms.WATCH, "all")
+        await jobs.enqueue(tx, alarms.WATCH, "all", priority=Priority.BACKGROUND)  # after the reply
 
 
 async def audit_look(tx: Transaction, answer: Answer, *, by: str) -> None:
