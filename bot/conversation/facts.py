@@ -188,6 +188,8 @@ async def _open(lookup: Lookup) -> list[Fact]:
 
 async def _named_tickets(lookup: Lookup) -> list[Fact]:
     question, key = lookup.question, lookup.customer.key
+    if Ask.OPEN in question.asks and not question.numbers:  # "What's open, and who has it?" is one question.
+        return []
     by_link = (await tickets.many(lookup.tx, question.named_tickets)).values()
     named = list(dict.fromkeys([*by_link, *await tickets.numbered(lookup.tx, question.numbers, key)]))
     own = [one.id for one in named if one.subject_key == key][:MOST_TICKETS]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
@@ -46,15 +47,16 @@ async def follow(turns: Turns, ticket: Ticket, said: Sequence[Said], refresh: re
 
 
 async def _redacted(tx: Transaction, ticket: Ticket, said: Sequence[Said]) -> set[str]:
-    """The words of the redacted texts, as they were imported, that the ticket no longer has anywhere."""
-    marked = {at for at, text in said if MARK in text}
+    """The words of the newly redacted texts, as they were imported, that the ticket no longer has anywhere."""
+    marks = Counter(at for at, text in said for _ in range(text.count(MARK)))
     stored = await tx.rows(select(entries).where(entries.c.ticket_id == ticket.id))
     was = []
     for row in stored:
         when = None if row["origin"] == "problem" else row["at"]
-        if when in marked and row["kind"] != EntryKind.RESOLUTION:
+        if marks[when] and row["kind"] != EntryKind.RESOLUTION:
             first = select(corrections.c.before).where(corrections.c.source_id == row["id"]).order_by(corrections.c.at)
-            was.append(json.loads(await tx.value(first.limit(1)) or "{}").get("text", row["text"]))
+            text = json.loads(await tx.value(first.limit(1)) or "{}").get("text", row["text"])
+            was += [text] if text.count(MARK) < marks[when] else []
     return _words(was) - _words([version for _, text in said for version in (text, clean(text))])
 
 

@@ -79,7 +79,7 @@ async def test_open_tickets_are_listed_linked_and_one_case_with_a_thread_that_na
     await with_companies(new_team, tmp_path)
     listed = await ask(slack, "what's open for Quorvane, and who has it?")
     assert "fails → Open, with Noor Aziz" in listed.text and "theme → Pending, unassigned" in listed.text
-    assert not re.search("HD-50[345]", listed.text) and f"<{DESK}/501|" in json.dumps(listed.data)
+    assert not re.search("HD-50[345]|Last ticket", listed.text) and f"<{DESK}/501|" in json.dumps(listed.data)
     for text in (f"what's the status of {DESK}/501 ?", f"any news on {DESK}/501?"):
         assert "We await a trace" in (await ask(slack, text)).text
 
@@ -93,6 +93,10 @@ async def test_open_tickets_are_listed_linked_and_one_case_with_a_thread_that_na
         await new_team.idle()
         assert "This is ticket HD-501" in card.text and "Already open: HD-501" not in card.text
         assert "at risk" not in card.text
+    thread = await slack.say("HD-501: the invoice PDF download fails for Pavel too")
+    await thread.next_reply()
+    await thread.say("who has it at the moment?")
+    assert "with Noor Aziz" in (await thread.next_reply()).text
     for text in ("HD-504 is back, webhooks arrive twice", "HD-504 is back"):
         back = await ask(slack, text)
         assert "This is ticket" not in back.text and "idempotent (last time)" in back.text and "HD-501" not in back.text
