@@ -2,14 +2,18 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from bot.understand.risk_terms import tags_of
 from bot.understand.shapes import shape_of
 from bot.understand.terms import terms_of
 
 FOLDER = Path(__file__).parent
+_TAGGERS: dict[str, Callable[[str], Iterable[str]]] = {"risks": tags_of, "steps": shape_of}
+"""The models whose context is worked out from the text, and so isn't written into their examples."""
 
 
 class Example(BaseModel):
@@ -27,7 +31,9 @@ def model_names() -> list[str]:
 def examples_of(name: str) -> list[Example]:
     paths = sorted([*FOLDER.glob(f"{name}.jsonl"), *FOLDER.glob(f"{name}/*.jsonl")])
     examples = [example for path in paths for example in _read(path)]
-    return [one.model_copy(update={"context": shape_of(one.text)}) for one in examples] if name == "steps" else examples
+    if tagger := _TAGGERS.get(name):
+        return [one.model_copy(update={"context": tuple(tagger(one.text))}) for one in examples]
+    return examples
 
 
 def fingerprint(examples: list[Example]) -> str:

@@ -3,12 +3,13 @@
 from functools import lru_cache
 
 from bot.understand.classifier import classify, load
+from bot.understand.risk_terms import tags_of
 from bot.understand.terms import ends_of
 from memory.values import Risk
 from memory.values.sentences import sentences
 
 _MODEL = "risks"
-_LIKELY = 0.4  # A risk that is missed costs more than a lead's click.
+_LIKELY = 0.6
 
 
 def version() -> str:
@@ -19,6 +20,6 @@ def version() -> str:
 @lru_cache(maxsize=1024)
 def risk_of(fix: str) -> Risk | None:
     """Each sentence is read apart, so that one risky step isn't lost among harmless ones."""
-    scores = [classify(_MODEL, sentence) for sentence in sentences(ends_of(fix))]
+    scores = [classify(_MODEL, sentence, tags_of(sentence)) for sentence in sentences(ends_of(fix))]
     score, label = max(((one[one.best], one.best) for one in scores), default=(0, ""))
     return Risk(label) if score > _LIKELY else None

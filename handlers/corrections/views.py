@@ -27,7 +27,7 @@ from handlers.slack.text import Json, counted, day, dotted, fit, line, moment, p
 from memory.ledger.corrections import Change, Correction, Use
 from memory.ledger.doubts import Reason
 from memory.ledger.worklists import FailingFix
-from memory.values import Caution, Entry, Evidence, Fix, State
+from memory.values import Entry, Evidence, Fix, State
 
 LOOK = "memory.look"
 CORRECT = "memory.correct"
@@ -170,12 +170,12 @@ def correction_message(erratum: Erratum) -> Rendered:
     return Rendered("Correction to an earlier answer", [section("\n".join(lines)), context(advice)])
 
 
-def failing_row(fix: FailingFix) -> list[Json]:
-    record = f"failed {fix.failed} of its last {fix.failed + fix.worked} tries"
+def failing_row(failing: FailingFix) -> list[Json]:
+    fix, record = failing.fix, f"failed {failing.failed} of its last {failing.failed + failing.worked} tries"
     buttons = [("Correct", CORRECT), ("Retract", RETRACT), ("Keep", KEEP_FIX)]
     return [
         section(
-            with_caution(f"*{line(headline(fix.problem))}* · {record}\n{line(fix.text, 300)}", Caution(fix.caveat))
+            with_caution(f"*{line(headline(fix.problem))}* · {record}\n{line(fix.text, 300)}", cautions.of_fix(fix))
         ),
         actions(*(button(label, action, fix.id) for label, action in buttons)),
     ]

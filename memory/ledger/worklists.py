@@ -11,7 +11,7 @@ from memory.ledger import articles
 from memory.ledger.database import Transaction
 from memory.ledger.rows import as_value
 from memory.ledger.schema import answers, attempts, corrections, entries, fixes, promises, subjects, tickets
-from memory.values import Customer, EntryKind, Promise, PromiseState, State, SubjectKind, SubjectState, Ticket
+from memory.values import Customer, EntryKind, Fix, Promise, PromiseState, State, SubjectKind, SubjectState, Ticket
 
 IS_OUR_THREAD = (tickets.c.channel > "") & (tickets.c.import_digest == "") & ~tickets.c.private
 """A thread that the bot followed, as opposed to a ticket from a file or a Slack export, or a private one."""
@@ -46,10 +46,7 @@ class AnswerFilter:
 class FailingFix:
     """`worked` and `failed` count the tries since the time asked about, or since a lead last reviewed it."""
 
-    id: str
-    problem: str
-    text: str
-    caveat: str
+    fix: Fix
     worked: int
     failed: int
 
@@ -110,15 +107,15 @@ async def failing_fixes(tx: Transaction, since: datetime) -> list[FailingFix]:
     recent = attempts.alias()
     suspects = select(recent.c.fix_id).where(recent.c.at >= since, ~recent.c.worked)
     rows = await tx.rows(
-        select(*fixes.c["id", "problem", "text", "caveat"], worked.label("worked"), failed.label("failed"))
+        select(fixes, worked.label("worked"), failed.label("failed"))
         .join_from(fixes, attempts, fixes.c.id == attempts.c.fix_id)
         .where(fixes.c.id.in_(suspects), attempts.c.at >= since, fixes.c.state == State.LIVE, ~reviewed)
         .where(~attempts.c.unconfirmed)
-        .group_by(*fixes.c["id", "problem", "text", "caveat"])
+        .group_by(*fixes.c)
         .having(failed >= _FEWEST_FAILURES, failed > worked)
         .order_by(failed.desc(), fixes.c.id)
     )
-    return [as_value(FailingFix, row) for row in rows]
+    return [FailingFix(as_value(Fix, row), row["worked"], row["failed"]) for row in rows]
 
 
 async def answer_ids(tx: Transaction, wanted: AnswerFilter, *, offset: int, limit: int) -> list[str]:

@@ -83,10 +83,10 @@ async def test_a_lead_marks_a_fix_as_risky_by_hand_and_can_take_that_back(any_te
     modal = await opened(slack, "playbook", "Lowered")
     await modal.click("Add a fix")
     await modal.until("As an agent would describe it")
-    assert await modal.submit({"Problem": "No dial tone", "Fix": "Ran macro 7", "Risk": "It moves money"}) == {}
+    assert await modal.submit({"Problem": "No dial tone", "Fix": "Restarted the line", "Risk": "It moves money"}) == {}
     await modal.until("Moves money (not approved as a step)")
     await modal.close()
-    await (await tab(slack, "Review", "Ran macro 7")).click("Edit")
+    await (await tab(slack, "Review", "Restarted the line")).click("Edit")
     form = await slack.modal(slack.lead, "Reason")
     assert await form.submit({"Risk": "Let the bot judge", "Reason": "It only sends a text"}) == {}
     await home.until("Nothing to review")

@@ -1,15 +1,24 @@
+import json
 from pathlib import Path
+
+import pytest
 
 from bot.measure.risks import measure_risks
 from bot.understand.risks import risk_of
 from memory.values import Risk
+from memory.values.phrasing import fingerprint
+from training.examples import examples_of
 
-HELD_OUT = Path(__file__).parents[2] / "fixtures" / "risks-held-out.jsonl"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
-def test_risky_fixes_that_the_model_never_saw_are_found():
-    report = measure_risks(HELD_OUT)
-    assert report.found >= 0.65 * report.risky and report.held_back <= 0.2 * report.harmless
+@pytest.mark.parametrize(("name", "least_found", "most_wrong"), [("trades", 0.87, 0.05), ("held-out", 0.78, 0.1)])
+def test_risky_fixes_that_the_model_never_saw_are_found(name, least_found, most_wrong):
+    path = FIXTURES / f"risks-{name}.jsonl"
+    learnt = {fingerprint(one.text) for one in examples_of("risks")}
+    assert learnt.isdisjoint(fingerprint(json.loads(line)["fix"]) for line in path.read_text().splitlines())
+    report = measure_risks(path)
+    assert report.found >= least_found * report.risky and report.held_back <= most_wrong * report.harmless
 
 
 def test_one_risky_sentence_makes_a_fix_risky():
