@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot.conversation import replies
+from bot.features.dead_letters import retry
 from bot.ops.logs import _Text
 from bot.understand import stored
 from memory.ledger import dead_letters, jobs, now, schema
@@ -74,6 +75,18 @@ async def test_a_refused_token_is_listed_by_the_command_and_a_passing_error_is_n
         app.revoked, app.scopes = False, granted
         assert (await supportmind(team.settings, "dead-letters", "--retry", letter["key"]))[0] == 0
         await thread.next_reply()
+
+
+async def test_a_thread_whose_author_cannot_be_looked_up_is_listed_and_loses_no_message(start, sandbox):
+    async with start(demo=False) as team:
+        await team.idle()
+        sandbox.store.app.revoked = True
+        thread = await team.slack.say(f"{team.slack.mention} {QUESTION}")
+        assert (await listed(team, 2))["thread"] == "Slack said token_revoked"
+        sandbox.store.app.revoked = False
+        await retry(team.ledger, None, by="test")
+        await team.idle()
+        assert any("Show memories" in reply.buttons for reply in thread.bot_replies)
 
 
 async def test_an_update_with_invalid_blocks_is_not_repeated(new_team, sandbox):

@@ -12,6 +12,8 @@ OWED = {"customer_id": "SN-1001", "subject": "Charged twice", "promise": "Refund
 
 async def age_everything(team, days):
     async with team.ledger.write() as tx:
+        # In Slack the posts are still seconds old, so a restart would catch up on them.
+        await tx.run(schema.installation.delete().where(schema.installation.c.name.startswith("history:")))
         for name, columns in (
             ("tickets", ("opened_at", "resolved_at")),
             ("entries", ("at",)),
@@ -39,6 +41,7 @@ async def test_old_tickets_lose_their_words_and_what_is_open_or_learned_stays(fi
     async with first_day(database_url=database_url) as team:  # It is off by default.
         await team.idle()
         assert len(await team.rows("answers")) == 2
+        await age_everything(team, 100)
 
     async with first_day(database_url=database_url, supportmind_retention_days=90) as team:
         await team.idle()
@@ -58,5 +61,5 @@ async def test_old_tickets_lose_their_words_and_what_is_open_or_learned_stays(fi
         assert not answer.deleted
         await import_history(team, OLD, OWED)
         assert "zeppelin" not in repr(await team.rows("entries"))
-        reply = await ask(team.slack, "SN-1004: uploads are stuck")
+        reply = await ask(team.slack, f"SN-1004: {OLD['subject']}")
         assert WRONG_FIX in reply.text and "OLD-7000" not in reply.text
