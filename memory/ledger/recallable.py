@@ -65,7 +65,8 @@ _SOURCES = (
         tickets.c.subject_key.label("owner"),
     )
     .join_from(fix_sources, fixes, fixes.c.id == fix_sources.c.fix_id)
-    .outerjoin(tickets, tickets.c.id == fix_sources.c.ticket_id)
+    # Once retention has emptied a ticket, its customer can get the fix only from the playbook, like anyone else.
+    .outerjoin(tickets, (tickets.c.id == fix_sources.c.ticket_id) & exists().where(entries.c.ticket_id == tickets.c.id))
     .where(fix_sources.c.state == State.LIVE, fixes.c.state == State.LIVE)
 )
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
