@@ -37,6 +37,7 @@ from handlers import (
     verdicts,
 )
 from handlers.slack import posting, team
+from handlers.slack.access import RoleUnknownError
 from handlers.slack.bot import Bot
 from handlers.slack.dispatch import Dispatcher
 from handlers.slack.intake import store_events
@@ -103,6 +104,10 @@ def job_runners(bot: Bot, router: Router) -> dict[str, Runner]:
             return await work.run(bot, job)
         except SlackApiError as error:
             raise as_failure(error) from error
+        except RoleUnknownError as error:
+            if isinstance(error.__cause__, SlackApiError):  # which may be a refusal that lasts
+                raise as_failure(error.__cause__) from error
+            raise
 
     return {
         kind: Runner(
