@@ -194,6 +194,8 @@ def _goes_with(earlier: Remedy, later: Remedy, *, credited: bool) -> bool:
     shares_words = bool(set(key_words(earlier.text)) & set(key_words(later.text)))
     if later.continues or later.sure < _VERY_SURE:
         return True
+    if earlier.sure < LIKELY and not shares_words:
+        return False
     if Standing.EXPLAINED in (earlier.standing, later.standing):
         return shares_words or credited or earlier.standing is Standing.EXPLAINED
     return shares_words and not (credited and earlier.standing is Standing.DONE)

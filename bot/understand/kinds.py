@@ -17,6 +17,7 @@ _LEAST_ASK = 0.15
 _NEVER_TOGETHER = ({Kind.FIXED, Kind.FAILED}, {Kind.QUESTION, Kind.NEXT}, {Kind.PROBLEM, Kind.FAILED})
 _ENOUGH = {Kind.PROMISE: 1.0, Kind.QUESTION: 1.1, Kind.NEXT: 1.1}
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*(?:>|&gt;)[^\n]*", re.MULTILINE | re.DOTALL)
+_COMMAND = re.compile(r"\n?```\n?([^`\n]{1,200})\n?```")
 _ALSO = re.compile(r" (?:and(?: also)?|&|\+|plus|as well as) ")
 _NOT_WORDS = re.compile(r"\S*[\d@/_\[\]]\S*|:[a-z+-]+:")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -36,7 +37,7 @@ class Meaning:
 
 def meaning_of(text: str, *, opens: bool) -> Meaning:
     """`opens` says that nothing of substance came before it in the thread."""
-    text = prose_of(text)
+    text = words_of(text)
     if not text.strip(" .,!"):
         return Meaning(frozenset([Kind.CHATTER]), aside=Aside.COURTESY)
     scores = kind_scores(text, opens=opens)
@@ -65,6 +66,11 @@ def go_together(kinds: Set[Kind]) -> bool:
 def prose_of(text: str) -> str:
     """What the author wrote, without pasted logs and quoted mail, unless there is nothing else."""
     return ends_of(_QUOTED.sub("", written_part(text)).strip() or text.strip())
+
+
+def words_of(text: str) -> str:
+    """The prose with its commands: a short block of code stays in the sentence that leads to it."""
+    return prose_of(_COMMAND.sub(r" `\1`", text))
 
 
 def is_courtesy(text: str) -> bool:

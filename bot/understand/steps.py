@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.understand.clauses import LIKELY, Clause, Role, clauses_of, joined, step_alone
 from bot.understand.closings import Closing, closing
-from bot.understand.kinds import prose_of
+from bot.understand.kinds import words_of
 from memory.values.phrasing import key_words
 from memory.values.understanding import Remedy, Result, Standing, StepNumbers
 
@@ -26,7 +26,6 @@ _ALL = re.compile(
     re.IGNORECASE,
 )
 _REFERS_BACK = re.compile(r"^(?:and|also|then|plus)\b|^(?:\S+ ){1,4}(?:it|that|them|those|one)\b", re.IGNORECASE)
-_COMMAND = re.compile(r"\n?```\n?([^`\n]{1,200})\n?```")
 _NOT_WORDS = re.compile(r":[a-z_]+:|\[[a-z -]+\]|@teammate")
 _LEAD_IN = re.compile(
     r"^(?:@teammate\W*|(?:ok|okay|so|and|then|maybe|(?:can|could) (?:you|u)|(?:did|have) (?:you|u|they|s?he)(?= tr)"
@@ -47,7 +46,7 @@ class Steps:
 
 def steps_in(text: str, *, opens: bool = False) -> Steps:
     """`opens` says that the text brings the problem."""
-    text = _own_words(text)
+    text = words_of(text)
     said = clauses_of(text)
     return Steps(
         tuple(_tried(said, opens=opens)),
@@ -67,7 +66,7 @@ def is_a_fix(text: str) -> bool:
 
 def as_a_fix(text: str) -> str:
     """The words of a message that a person has pointed out as the fix, without its good news, thanks and promises."""
-    text = _own_words(text)
+    text = words_of(text)
     said = clauses_of(text)
     if remedy := _remedy(text, said):
         return remedy.text
@@ -77,11 +76,6 @@ def as_a_fix(text: str) -> str:
 def actions_in(fix: str) -> list[str]:
     """The clauses of a fix that say what to do, without the cause, what failed and how it turned out."""
     return [one.text for one in _standing(clauses_of(fix)) if one.is_step and one.sure > LIKELY]
-
-
-def _own_words(text: str) -> str:
-    """Without pasted logs. A short block of code is a command, and stays in the sentence that leads to it."""
-    return prose_of(_COMMAND.sub(r" `\1`", text))
 
 
 def _tried(said: Sequence[Clause], *, opens: bool) -> Iterator[str]:

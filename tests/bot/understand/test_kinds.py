@@ -91,7 +91,8 @@ def test_what_a_message_asks_for(text, asks):
             Aside.QUIET: "quiet | stop replying | please be quiet, bot",
             Aside.HELP: "help | what can you do?",
             Aside.COURTESY: "thanks | ok thanks | gm | :+1: | ",
-            None: "the line is quiet, why? | help, LOS is red | thanks, still slow | fixed | stop calling her | slow",
+            None: "the line is quiet, why? | help, LOS is red | thanks, still slow | fixed | stop calling her | slow | "
+            "got it and signed on, ty",
         }
     ),
 )
