@@ -9,10 +9,14 @@ from memory.ledger.schema import subjects, tickets
 from memory.values import Answer, SubjectState
 
 _CITED = tickets.c.id.in_(bindparam("cited"))
-_THEIRS = subjects.c.key.in_(select(tickets.c.subject_key).where(_CITED)) | subjects.c.key.in_(bindparam("named"))
+_ERASED = subjects.c.state == SubjectState.ERASED
 _UNERASED = select(
-    select(func.count()).where(_CITED).scalar_subquery().label("tickets"),
-    exists().where(_THEIRS, subjects.c.state == SubjectState.ERASED).label("erased"),
+    select(func.count())
+    .select_from(tickets)
+    .where(_CITED, ~exists().where(subjects.c.key == tickets.c.subject_key, _ERASED))
+    .scalar_subquery()
+    .label("tickets"),
+    exists().where(subjects.c.key.in_(bindparam("named")), _ERASED).label("erased"),
 )
 
 

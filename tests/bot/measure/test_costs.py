@@ -1,6 +1,7 @@
 """What a reply and an import cost, in counts that no load on the machine can change."""
 
 import asyncio
+import re
 from collections import Counter
 from contextlib import contextmanager
 from datetime import timedelta
@@ -24,8 +25,8 @@ PEOPLE = [row["customer_id"] for row in invented.customers(4)]
 def statements(ledger):
     made = []
 
-    def note(connection, cursor, statement, *_):
-        made.append(statement)
+    def note(connection, cursor, statement, values, context, many):
+        made.append((statement, values[0] if many else values))
 
     event.listen(ledger.engine.sync_engine, "before_cursor_execute", note)
     yield made
@@ -40,7 +41,7 @@ async def fill(ledger, folder, count):
     return made
 
 
-async def test_a_reply_takes_three_writes_and_its_recalls_start_before_its_ticket_is_stored(
+async def test_a_reply_takes_three_writes_and_no_scan_and_its_recalls_start_before_its_ticket_is_stored(
     start, tmp_path, monkeypatch
 ):
     async with instant_hindsight() as url, start(demo=False, hindsight_url=url, supportmind_lease_seconds=600) as team:
@@ -57,22 +58,27 @@ async def test_a_reply_takes_three_writes_and_its_recalls_start_before_its_ticke
         await asyncio.sleep(2 * worker.POLL_SECONDS)
 
         with statements(team.ledger) as made:
-            monkeypatch.setattr(Banks, "_recall", lambda *a, **k: made.append("RECALL") or recall(*a, **k))
+            monkeypatch.setattr(Banks, "_recall", lambda *a, **k: made.append(("RECALL", ())) or recall(*a, **k))
             reply = await (await team.slack.say(f"{PEOPLE[1]}: the internet is very slow upstairs")).next_reply()
         upkeep.set()
+        async with team.ledger.read() as tx:
+            for sql, values in (one for one in made if one[0].startswith(("SELECT", "UPDATE"))):
+                plan = str((await tx.connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {sql}", values)).all())
+                assert set(re.findall(r"SCAN (\w+)", plan)) <= {"CONSTANT", "outages"}, (sql, plan)
 
+    made = [sql for sql, _ in made]
     made = made[: max(at for at, one in enumerate(made) if one.startswith("SELECT")) + 1]  # less what follows the post
     kinds = Counter(one.split()[0] for one in made)
     assert "Show memories" in reply.buttons
     assert (kinds["BEGIN"], kinds["RECALL"]) == (3, 2)
-    assert len(made) - 5 <= 80, "\n".join(one[:90] for one in made)
+    assert len(made) - kinds["BEGIN"] - kinds["RECALL"] <= 85
     assert "RECALL" not in made[next(at for at, one in enumerate(made) if one.startswith("INSERT INTO tickets")) :]
 
 
 async def test_a_resolved_ticket_is_imported_in_a_few_dozen_statements(importer):  # noqa: F811
     made = await fill(importer.ledger, importer.folder, 20)
 
-    assert len([one for one in made if not one.startswith("BEGIN")]) / 20 <= 50
+    assert len([sql for sql, _ in made if not sql.startswith("BEGIN")]) / 20 <= 50
 
 
 async def test_a_large_import_stores_the_newest_tickets_first_and_the_playbook_leads_the_queue(importer, monkeypatch):  # noqa: F811

@@ -24,7 +24,21 @@ from memory.ledger import (
     tickets,
 )
 from memory.ledger.jobs import Priority
-from memory.values import Customer, EntryKind, Message, ResolutionDraft, State, TrackRecord
+from memory.privacy.erasure import tombstones
+from memory.values import (
+    Answer,
+    Briefing,
+    Customer,
+    EntryKind,
+    Evidence,
+    Message,
+    Reply,
+    ResolutionDraft,
+    State,
+    SubjectKind,
+    Ticket,
+    TrackRecord,
+)
 from tests.support.workspace import eventually
 
 
@@ -219,3 +233,19 @@ async def test_a_job_is_leased_as_it_is_queued_and_starts_only_if_that_commits(l
         assert ran == ["first", "second"]
         go_on.set()
         await eventually(lambda: ran == ["first", "second", "no room"])
+
+
+async def test_an_answer_is_overtaken_by_the_erasure_of_anyone_whom_it_draws_on(ledger):
+    async with ledger.write() as tx:
+        for key in "ab":
+            await customers.save(tx, Customer(key, f"AC-{key}", f"Person {key}"), by="test")
+        await tickets.add(tx, Ticket("t", "T-1", now(), "a"))
+
+        async def overtaken(customer, ticket_id=None):
+            fix = Evidence(SubjectKind.PLAYBOOK, "Restart it", now(), (), ticket_id=ticket_id)
+            briefing = Briefing("It is slow", now().date(), Customer(customer, "", ""), playbook=(fix,))
+            return await tombstones.overtook(tx, Answer("x", now(), briefing, Reply()))
+
+        assert [await overtaken("a"), await overtaken("b", "t"), await overtaken("b", "gone")] == [False, False, True]
+        await tx.run(schema.subjects.update().where(schema.subjects.c.key == "a").values(state="erased"))
+        assert [await overtaken("a"), await overtaken("b", "t"), await overtaken("b")] == [True, True, False]
