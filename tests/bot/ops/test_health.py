@@ -6,6 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bot.sandboxed import in_sandbox
 from bot.wiring import open_desk, serving
+from memory.ledger import jobs
 from tests.bot.ops.history import changed, remembering
 from tests.support.workspace import Workspace, eventually
 
@@ -78,3 +79,15 @@ async def test_sync_lag_shows_what_the_banks_are_waiting_for(monitored, settings
         metrics = await monitor.metrics()
     assert metrics["supportmind_sync_pending",] == 1
     assert metrics["supportmind_sync_lag_seconds",] > 0
+
+
+async def test_dead_letters_are_counted_and_leave_the_bot_ready(monitored, settings):
+    async with remembering(settings) as memory, memory.ledger.write() as tx:
+        await jobs.enqueue(tx, "move", "with-no-payload")
+    async with monitored() as monitor:
+
+        async def counted():
+            return (await monitor.metrics()).get(("supportmind_dead_letters", "move"))
+
+        assert await eventually(counted) == 1
+        assert await monitor.status("/readyz") == 200
