@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, exists, or_, select, tuple_
 
-from memory.ledger import documents, reports, schema, worklists
+from memory.ledger import documents, reports, schema
 from memory.ledger.database import Transaction
 from memory.ledger.documents import DocumentKind
 from memory.ledger.jobs import Priority
@@ -65,12 +65,14 @@ def _is_recent(before: datetime) -> ColumnElement[bool]:
 
 
 def _is_open() -> ColumnElement[bool]:
-    """In App Home's list of threads or at the help desk, or with an open promise, or under an incident that goes on."""
+    """Open at the help desk, or with an open promise, or under an incident that goes on.
+
+    A thread that was merely never resolved isn't: most aren't, and they would stay for ever.
+    """
     case = tickets.alias()
     at_the_help_desk = case.c.resolved_at.is_(None) & case.c.status.in_(OPEN_STATUSES)
     under_incident = (incident_tickets.c.ticket_id == tickets.c.id) & (incident_tickets.c.incident_id == outages.c.id)
     return or_(
-        worklists.open_threads_of(None).is_(True),
         exists().where((case.c.id == tickets.c.id) | (case.c.id == tickets.c.same_as), at_the_help_desk),
         exists().where(promises.c.ticket_id == tickets.c.id, promises.c.state == PromiseState.OPEN),
         exists().where(under_incident, outages.c.cleared_at.is_(None)),

@@ -16,14 +16,15 @@ from memory.values import Customer, EntryKind, Fix, Promise, PromiseState, State
 IS_OUR_THREAD = (tickets.c.channel > "") & (tickets.c.import_digest == "") & ~tickets.c.private
 """A thread that the bot followed, as opposed to a ticket from a file or a Slack export, or a private one."""
 
-_IS_SUPPORT = or_(
-    exists().where(
-        subjects.c.key == tickets.c.subject_key,
-        subjects.c.kind == SubjectKind.CUSTOMER,
-        subjects.c.state == SubjectState.LIVE,
-    ),
-    tickets.c.subject_key.is_(None) & exists().where(answers.c.ticket_id == tickets.c.id),
+_IS_ANSWERED = exists().where(answers.c.ticket_id == tickets.c.id)
+_HAS_WORDS = _IS_ANSWERED | exists().where(entries.c.ticket_id == tickets.c.id)
+"""A thread that is past the retention period has none."""
+_IS_A_CUSTOMERS = exists().where(
+    subjects.c.key == tickets.c.subject_key,
+    subjects.c.kind == SubjectKind.CUSTOMER,
+    subjects.c.state == SubjectState.LIVE,
 )
+_IS_SUPPORT = or_(_IS_A_CUSTOMERS & _HAS_WORDS, tickets.c.subject_key.is_(None) & _IS_ANSWERED)
 _FEWEST_FAILURES = 2
 
 

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from memory.jobs import retention
-from memory.ledger import now, schema
+from memory.ledger import now, schema, worklists
 from tests.support.leads import TAUGHT, WRONG_FIX, ask, bank_text, import_history
 
 OLD = TAUGHT | {"subject": "Uploads are stuck on the zeppelin site"}
@@ -34,19 +34,23 @@ async def test_old_tickets_lose_their_words_and_what_is_open_or_learned_stays(fi
         await closed.say("replaced the power adapter, working now")
         await (await closed.next_reply("Sounds fixed")).click("Resolve")
         await closed.next_reply("Resolved")
-        await ask(slack, "SN-1003: the funicular line is down")
+        await ask(slack, "SN-1005: the monorail line is down")  # Nobody resolves it.
+        owing = await slack.say("SN-1003: the funicular line is down")
+        await owing.next_reply()
+        await owing.say("told him we will call back tomorrow")
+        await (await owing.next_reply("A promise to")).click("Save promise")
         await team.idle()
         await age_everything(team, 100)
         trail = await team.rows("audit")
     async with first_day(database_url=database_url) as team:  # It is off by default.
         await team.idle()
-        assert len(await team.rows("answers")) == 2
+        assert len(await team.rows("answers")) == 3
         await age_everything(team, 100)
 
     async with first_day(database_url=database_url, supportmind_retention_days=90) as team:
         await team.idle()
         said = repr([await team.rows(table) for table in ("entries", "messages")])
-        words = ("zeppelin", "gondola", "adapter", "funicular", "Charged twice")
+        words = ("zeppelin", "gondola", "adapter", "monorail", "funicular", "Charged twice")
         assert [word for word in words if word in said] == ["funicular", "Charged twice"]
         (kept,) = await team.rows("answers")
         assert "funicular" in kept["question"]
@@ -54,6 +58,8 @@ async def test_old_tickets_lose_their_words_and_what_is_open_or_learned_stays(fi
         for account in ("SN-1002", "SN-1004"):
             assert await bank_text(team, (await team.customer(account)).key) == ""
         assert "Charged twice" in await bank_text(team, (await team.customer("SN-1001")).key)
+        async with team.ledger.read() as tx:
+            assert await worklists.count_open_threads(tx, None) == 1
         assert (await team.rows("audit"))[: len(trail)] == trail
 
         await answer.click("Show memories")
