@@ -56,7 +56,7 @@ _WAS_WRONG = _after(r" (?:is|was) (?:the )?(?:wrong (?:one|person|customer|accou
 _COMPARED = _before(
     r"same (?:\w+ ){0,2}as(?: with| for)?",
     r"(?<!looks )(?<!seems )(?<!sounds )like(?: with| for)?",
-    r"similar to|as (?:with|for)|unlike|(?:referred|recommended) by",
+    r"similar to|as (?:it (?:does|did|is|was) )?(?:with|for)|unlike|(?:referred|recommended) by",
 )
 _RELATED = _before(rf"(?:his|her|their|my|\w+['’]s) (?:\w+ )?(?:{'|'.join(RELATIONS)}),?")
 _OURS = _before(rf"(?:our|my) (?:\w+ ){{0,2}}{_JOB},?", r"(?:technician|lineman|installer|vendor|colleague|teammate),?")
