@@ -1,6 +1,11 @@
-"""aiosqlite with one trip to its thread for a statement. As it comes it makes four, which cost more than the SQL."""
+"""aiosqlite with fewer trips to its thread. As it comes it makes four for a statement, which cost more than the SQL.
 
+Here a statement makes one, or none if it is quick: a read that ends within a moment, or one row's insert.
+"""
+
+import asyncio
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +14,7 @@ from typing import Any
 import aiosqlite
 
 _ROWS_AT_ONCE = 256
+_MOMENT_SECONDS, _STEPS_BETWEEN_LOOKS = 0.002, 1000
 _PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON"
 
 
@@ -28,9 +34,20 @@ class _Connection(aiosqlite.Connection):
         opened = partial(sqlite3.connect, path, timeout=60, isolation_level=None, check_same_thread=False)
         super().__init__(partial(opened, cached_statements=256), _ROWS_AT_ONCE)
         self._thread.daemon = True
+        self._trips = 0  # Under way. One that was cancelled may still be, so it stays counted.
 
     async def cursor(self) -> "_Cursor":  # type: ignore[override]
-        return _Cursor(self._conn, self._execute)
+        return _Cursor(self._conn, self._execute, thread_is_idle=not self._trips)
+
+    async def _execute(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        self._trips += 1
+        try:
+            result = await super()._execute(fn, *args, **kwargs)  # type: ignore[no-untyped-call]
+        except Exception:
+            self._trips -= 1
+            raise
+        self._trips -= 1
+        return result
 
     async def rollback(self) -> None:
         if self.in_transaction:
@@ -40,7 +57,8 @@ class _Connection(aiosqlite.Connection):
 class _Cursor:
     """Fetches the first rows with the statement, and closes with it if those were all."""
 
-    def __init__(self, connection: sqlite3.Connection, in_thread: Callable[..., Any]) -> None:
+    def __init__(self, connection: sqlite3.Connection, in_thread: Callable[..., Any], *, thread_is_idle: bool) -> None:
+        self._thread_is_idle = thread_is_idle
         self._connection = connection
         self._in_thread = in_thread
         self._unfinished: sqlite3.Cursor | None = None
@@ -48,7 +66,11 @@ class _Cursor:
         self._rows: list[Any] = []
 
     async def execute(self, sql: str, values: Sequence[Any] = ()) -> None:
-        await self._start(partial(self._connection.execute, sql, values))
+        execute = partial(self._connection.execute, sql, values)
+        if self._thread_is_idle and self._run_if_quick(sql, execute):
+            await asyncio.sleep(0)  # or a long run of statements would keep the event loop to itself
+        else:
+            await self._start(execute)
 
     async def executemany(self, sql: str, rows: Sequence[Any]) -> None:
         await self._start(partial(self._connection.executemany, sql, rows))
@@ -75,6 +97,26 @@ class _Cursor:
         self._is_running = True
         await self._in_thread(self._run, execute)
         self._is_running = False
+
+    def _run_if_quick(self, sql: str, execute: Callable[[], sqlite3.Cursor]) -> bool:
+        """Neither waits for a lock: in WAL mode no read does, and a transaction of ours already has it."""
+        if sql.startswith("INSERT") and "SELECT" not in sql and self._connection.in_transaction:
+            self._run(execute)
+            return True
+        if not sql.startswith("SELECT"):
+            return False
+        deadline = time.perf_counter() + _MOMENT_SECONDS
+        self._connection.set_progress_handler(lambda: time.perf_counter() > deadline, _STEPS_BETWEEN_LOOKS)
+        try:
+            self._run(execute)
+        except sqlite3.OperationalError as error:
+            self._close()
+            if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+                raise
+            return False  # Interrupting a read leaves its transaction as it was.
+        finally:
+            self._connection.set_progress_handler(None, 0)
+        return True
 
     def _run(self, execute: Callable[[], sqlite3.Cursor]) -> None:
         cursor = self._unfinished = execute()

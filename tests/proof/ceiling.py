@@ -32,6 +32,7 @@ from tests.support.workspace import eventually
 
 AT_ONCE, CUSTOMERS, WARM_UP = 40, 100, 40
 BUSY = "SELECT count(*) FROM jobs WHERE kind IN ('thread', 'answer', 'post', 'sync')"
+ANSWERED = "SELECT count(*) FROM answers WHERE from_memory AND memory = 'ok'"
 PREPARES_THE_LOCK = re.compile(rb"(__asyncpg_stmt_\w+__)\0SELECT pg_advisory_xact_lock")
 
 
@@ -92,7 +93,6 @@ async def ask_all(sandbox, database, texts):
             question = sandbox.people.say(AGENT, SUPPORT, text)
             while not question.replies:
                 await sandbox.store.changed.wait()
-            assert "Show memories" in str(question.replies[0].data), question.replies[0].data["text"]
 
     await asyncio.gather(*(agent() for _ in range(AT_ONCE)))
     while await database.fetchval(BUSY):
@@ -133,12 +133,15 @@ async def measure(stack, given):
     cases = invented.cases(WARM_UP + given.questions, seed=1)
     texts = [f"{people[at % CUSTOMERS]}: {problem}" for at, (problem, _) in enumerate(cases)]
     await ask_all(sandbox, database, iter(texts[:WARM_UP]))
+    before = await database.fetchval(ANSWERED)
     distance.writes, distance.locked_trips, started = 0, 0, time.perf_counter()
     await ask_all(sandbox, database, iter(texts[WARM_UP:]))
+    answered = await database.fetchval(ANSWERED) - before
     return {
-        "Questions a second": given.questions / (time.perf_counter() - started),
-        "Write transactions for each": distance.writes / given.questions,
-        "Round trips under the lock for each": distance.locked_trips / given.questions,
+        "Questions answered from memory": answered,
+        "Questions a second": answered / (time.perf_counter() - started),
+        "Write transactions for each": distance.writes / answered,
+        "Round trips under the lock for each": distance.locked_trips / answered,
     }
 
 
@@ -152,7 +155,7 @@ async def main():
     given = parser.parse_args()
     async with AsyncExitStack() as stack:
         for name, value in (await measure(stack, given)).items():
-            sys.stdout.write(f"{name}: {value:.1f}\n")
+            sys.stdout.write(f"{name}: {round(value, 1)}\n")
 
 
 if __name__ == "__main__":

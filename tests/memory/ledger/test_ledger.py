@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import permutations
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from memory.jobs.worker import Runner, Worker
 from memory.ledger import (
@@ -249,3 +249,17 @@ async def test_an_answer_is_overtaken_by_the_erasure_of_anyone_whom_it_draws_on(
         assert [await overtaken("a"), await overtaken("b", "t"), await overtaken("b", "gone")] == [False, False, True]
         await tx.run(schema.subjects.update().where(schema.subjects.c.key == "a").values(state="erased"))
         assert [await overtaken("a"), await overtaken("b", "t"), await overtaken("b")] == [True, True, False]
+
+
+async def test_a_slow_read_leaves_the_event_loop_free_and_its_transaction_whole(tmp_path):
+    ledger, turns = await Ledger.open(f"sqlite:///{tmp_path}/ledger.db"), 0
+    counting = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500000) SELECT max(i) FROM n"
+    async with ledger.write() as tx:
+        await tx.insert_new(schema.teammates, {"id": "U1", "seen_at": now()})
+        slow = asyncio.create_task(tx.value(text(f"SELECT ({counting})")))
+        while not slow.done():
+            turns += 1
+            await asyncio.sleep(0)
+    async with ledger.read() as tx:
+        assert (slow.result(), len(await tx.matching(schema.teammates))) == (500_000, 1) and turns > 20
+    await ledger.close()
