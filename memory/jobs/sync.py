@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
@@ -32,7 +33,9 @@ VERBATIM = (SubjectKind.PLAYBOOK, SubjectKind.ARTICLES, SubjectKind.REPORTS)
 # Small batches, and few of them at once, leave Hindsight room for live threads during an import.
 _BATCH, _BATCHES_IN_FLIGHT = 16, 2
 _LIVE_BANKS, _IMPORTING_BANKS = 8, 4
-_POLL_SECONDS = 0.1
+_POLL_SECONDS, _IMPORT_POLL_SECONDS = 0.1, 0.25
+# Meanwhile an import gathers each customer's tickets, which then go in one request and not in one each.
+_PLAYBOOK_FIRST_SECONDS = 20
 # After the first a run starts no more imports, and after the second it stops waiting, so that other banks get a turn.
 _TURN_SECONDS, _LONGEST_TURN_SECONDS = 5.0, 60.0
 # A request whose sender died may still be on its way. Sending again before it lands could let it land last.
@@ -79,8 +82,14 @@ async def catch_up(
             failure = None
         return again
 
-    async with Worker(ledger, {SYNC: Runner(run, _LIVE_BANKS, _IMPORTING_BANKS, essential=True)}).running():
+    def working(banks_at_once: int) -> AbstractAsyncContextManager[None]:
+        return Worker(ledger, {SYNC: Runner(run, _LIVE_BANKS, banks_at_once, essential=True)}).running()
+
+    async with AsyncExitStack() as workers:
+        await workers.enter_async_context(working(1 if beside else _IMPORTING_BANKS))
         if beside:
+            await asyncio.wait([beside], timeout=_PLAYBOOK_FIRST_SECONDS)
+            await workers.enter_async_context(working(_IMPORTING_BANKS - 1))
             await asyncio.wait([beside])
             started, moved_at = now(), time.monotonic()
         while True:
@@ -132,7 +141,8 @@ class _Turn:
                 return await self._hand_back()
             if started and is_playbook:
                 self._started = time.monotonic()
-            await asyncio.sleep(min(_POLL_SECONDS + elapsed / 20, 1))
+            pause = _POLL_SECONDS if self._lane is Priority.LIVE else _IMPORT_POLL_SECONDS
+            await asyncio.sleep(min(pause + elapsed / 20, 1))
         return 1.0
 
     async def _hand_back(self) -> float | None:

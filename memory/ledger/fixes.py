@@ -66,7 +66,7 @@ async def teach(
     fix = await get(tx, same_as or await _with_text(tx, text))
     if fix is None:
         fix = Fix(new_id(), problem, text, router, by, at, caveat=caveat)
-        await tx.run(fixes.insert().values(**asdict(fix), fingerprint=taught))
+        await tx.run(fixes.insert(), asdict(fix) | {"fingerprint": taught})
         await _ask_for_assessment(tx, priority)
     elif fix.state is State.DELETED:
         anew = replace(fix, problem=problem, text=text, router=router, caveat=caveat, router_edited=False)
@@ -75,7 +75,7 @@ async def teach(
         fix = await revise(tx, replace(fix, caveat=caveats), priority)
     source_id = new_id()
     learned = {"problem": problem, "router": router, "caveat": caveat, "taught": taught, "at": at}
-    await tx.run(fix_sources.insert().values(id=source_id, fix_id=fix.id, ticket_id=ticket and ticket.id, **learned))
+    await tx.run(fix_sources.insert(), learned | {"id": source_id, "fix_id": fix.id, "ticket_id": ticket and ticket.id})
     if source:
         fix = await _with_a_live_problem(tx, fix)
     await documents.touch(tx, tx.installation.playbook_key, DocumentKind.FIX_SOURCE, [source_id], priority)

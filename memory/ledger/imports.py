@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select, true
+from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
 from memory.ledger import entries, fixes, mentions, preferences, resolutions
 from memory.ledger.database import Transaction, new_id, now
@@ -21,6 +21,13 @@ CONTACT_AUTHOR = "import:contact"
 """Made a customer who was known only as a ticket's sender. A later file of customers may take that record over."""
 
 _CHUNK = 5000
+_BEARER = subjects.alias()
+_BEARERS = (
+    select(aliases.c.value, subjects)
+    .join(_BEARER, (_BEARER.c.key == aliases.c.subject_key) & (_BEARER.c.state == SubjectState.LIVE))
+    .join(subjects, subjects.c.key == func.coalesce(_BEARER.c.account_key, _BEARER.c.key))
+    .where(aliases.c.value.in_(bindparam("values")), subjects.c.state == SubjectState.LIVE)
+)
 
 
 @dataclass(frozen=True)
@@ -44,17 +51,11 @@ def digest(*values: object) -> str:
 
 async def bearers(tx: Transaction, values: Iterable[str], *, only_contacts: bool = False) -> dict[str, list[Known]]:
     """The live customers who bear each of these aliases, or have a contact who does."""
-    bearer = subjects.alias()
     found: dict[str, list[Known]] = defaultdict(list)
     wanted = sorted(set(values))
+    chosen = _BEARERS.where(subjects.c.created_by == CONTACT_AUTHOR) if only_contacts else _BEARERS
     for start in range(0, len(wanted), _CHUNK):
-        for row in await tx.rows(
-            select(aliases.c.value, subjects)
-            .join(bearer, (bearer.c.key == aliases.c.subject_key) & (bearer.c.state == SubjectState.LIVE))
-            .join(subjects, subjects.c.key == func.coalesce(bearer.c.account_key, bearer.c.key))
-            .where(aliases.c.value.in_(wanted[start : start + _CHUNK]), subjects.c.state == SubjectState.LIVE)
-            .where(subjects.c.created_by == CONTACT_AUTHOR if only_contacts else true())
-        ):
+        for row in await tx.rows(chosen, {"values": wanted[start : start + _CHUNK]}):
             found[row["value"]].append(Known(as_value(Customer, row), row["created_by"] == CONTACT_AUTHOR))
     return found
 

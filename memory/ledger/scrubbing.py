@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from memory.ledger import mentions
 from memory.ledger.database import Transaction
@@ -17,6 +17,7 @@ from memory.values import SubjectKind, identifiers
 
 _LABELS = {By.ID: "[account]", By.EMAIL: "[e-mail]", By.PHONE: "[phone]", By.DOMAIN: "[host]"}
 _MOST_CONTACTS = 50
+_CONTACTS = select(subjects).where(subjects.c.account_key == bindparam("key")).limit(_MOST_CONTACTS)
 _MOST_JOINED = 100  # tokens of one text that are tried as two names run together
 
 
@@ -40,17 +41,17 @@ async def scrub_all(tx: Transaction, texts: Sequence[str], owner: str | None, ke
 
 async def particulars(tx: Transaction, key: str | None) -> Particulars:
     """All that the directory holds on who this customer is, also while they are being erased."""
-    row = key and await tx.row(select(subjects).where(subjects.c.key == key, subjects.c.kind == SubjectKind.CUSTOMER))
+    row = key and next(iter(await tx.matching(subjects, key=key, kind=SubjectKind.CUSTOMER)), None)
     if not row:
         return Particulars()
     # What is left of records that were merged into theirs.
-    extra = await tx.column(select(aliases.c.value).where(aliases.c.subject_key == key, aliases.c.extra))
+    extra = [one["value"] for one in await tx.matching(aliases, subject_key=key, extra=True)]
 
     def further(*kinds: str) -> list[str]:
         return [value for kind, _, value in (alias.partition(":") for alias in extra) if kind in kinds]
 
     # A large company's further contacts are found as anyone in the directory is.
-    people = await tx.rows(select(subjects).where(subjects.c.account_key == key).limit(_MOST_CONTACTS))
+    people = await tx.rows(_CONTACTS, {"key": key})
     records = [row, *people]
     return Particulars(
         names=(*(one["name"] for one in records), *further("name", "part")),
