@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -190,12 +190,17 @@ class Ledger:
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
-        async with _unless_urgent(self._next_in_line), self._turn, self.engine.begin() as connection:
-            await connection.exec_driver_sql(self._lock)
-            tx, locked_at = Transaction(connection, self, only_reads=False), time.perf_counter()
-            yield tx
-            for claim in list(self.workers) if tx.ready else ():
-                await claim(tx)
+        async with AsyncExitStack() as turn:
+            await turn.enter_async_context(_unless_urgent(self._next_in_line))
+            await turn.enter_async_context(self._turn)
+            async with self.engine.begin() as connection:
+                await connection.exec_driver_sql(self._lock)
+                tx, locked_at = Transaction(connection, self, only_reads=False), time.perf_counter()
+                yield tx
+                for claim in list(self.workers) if tx.ready else ():
+                    await claim(tx)
+                if not self.is_sqlite:
+                    await turn.aclose()  # The next writer begins while this one commits, and waits at the lock.
         self.longest_write = max(self.longest_write, time.perf_counter() - locked_at)
         for call in tx.on_commit:
             call()

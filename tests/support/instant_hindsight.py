@@ -7,10 +7,12 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from hindsight_client_api.models import FeaturesInfo
 
+from memory.ledger.documents import REPORTS
 from memory.search import calibration
 
 CLOSENESS = (0.7, 0.65, 0.6, *[0.1] * 17)
-"""A bank's first three documents match every question."""
+"""A bank's first three documents match every question, but no two open tickets are an incident."""
+_OTHER_BANKS = {calibration.BANK: calibration._USUAL_FINGERPRINT, REPORTS: CLOSENESS[3:]}
 
 
 @asynccontextmanager
@@ -23,7 +25,7 @@ async def instant_hindsight():
         body = await request.json() if request.can_read_body else {}
         if path == "memories":
             banks[bank] |= {item["document_id"]: item for item in body["items"]}
-        closeness = calibration._USUAL_FINGERPRINT if bank.endswith(calibration.BANK) else CLOSENESS
+        closeness = _OTHER_BANKS.get(bank.rpartition("-")[2], CLOSENESS)
         found = zip(banks[bank].values(), closeness, strict=False) if path == "memories/recall" else ()
         return web.json_response(_ANY_RESPONSE | {"results": [_memory(*one) for one in found]})
 
