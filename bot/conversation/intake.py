@@ -1,6 +1,5 @@
 """The first step of a message: it is stored, which queues the job that follows its thread."""
 
-import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -10,6 +9,7 @@ from bot.features import direct_messages
 from bot.features.notices import Notice, notify
 from memory.jobs.failures import NotNowError
 from memory.ledger import Transaction, messages, now, tickets, workspace
+from memory.ledger.group_commit import GroupCommit
 from memory.ledger.pacing import Turns
 from memory.privacy.erasure import remnants, tombstones
 from memory.values import Message
@@ -27,29 +27,21 @@ class Missed:
 
 
 class Inbox:
-    """Messages that arrive while one waits for the write lock share its transaction, so a burst waits only once."""
+    """Stores messages as they arrive, a burst in one transaction."""
 
     def __init__(self, desk: Desk, channels: Collection[str]) -> None:
-        self._desk = desk
         self._channels = channels
-        self._waiting: list[tuple[Message, bool]] = []
-        self._writing: asyncio.Task[None] | None = None
+        self._arrivals = GroupCommit(desk.ledger.write, self._write)
 
     async def store(self, message: Message, *, shared: bool) -> None:
         """Returns once it is committed."""
-        if self._writing is None or self._writing.done():
-            self._waiting = []
-            self._writing = asyncio.create_task(self._write(self._waiting))
-        self._waiting.append((message, shared))
-        await asyncio.shield(self._writing)
+        await self._arrivals.add((message, shared))
 
-    async def _write(self, waiting: list[tuple[Message, bool]]) -> None:
-        async with self._desk.ledger.write() as tx:
-            self._writing = None
-            for message, shared in waiting:
-                notice = await _store_message(tx, message, is_ours=message.channel in self._channels, shared=shared)
-                if notice and (message.mentions_bot or is_direct(message.channel)):
-                    await notify(tx, message, notice)
+    async def _write(self, tx: Transaction, arrivals: list[tuple[Message, bool]]) -> None:
+        for message, shared in arrivals:
+            notice = await _store_message(tx, message, is_ours=message.channel in self._channels, shared=shared)
+            if notice and (message.mentions_bot or is_direct(message.channel)):
+                await notify(tx, message, notice)
 
 
 async def store_missed(desk: Desk, missed: Sequence[Missed], *, shared: bool) -> None:

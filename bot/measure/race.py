@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 
-from bot.measure.timed_bot import TimedBot
+from bot.measure.timed_bot import NotComparable, TimedBot
 from bot.writer.prompts import DATA_TOKENS, reply_prompt, tokens, within_reach
 
 Contestant = Callable[[int], Awaitable[float]]
@@ -22,15 +22,19 @@ class Race:
     async def run(
         self, contestants: Mapping[str, Contestant], laps: int, warm_up: int, progress: Callable[[int, int], None]
     ) -> None:
-        """Each lap has a new order, so that none always meets warm caches."""
-        chance = random.Random(0)
+        """Each lap has a new order, so that none always meets warm caches. A lap counts for all or for none."""
+        chance, left_out = random.Random(0), 0
         for done, lap in enumerate([*range(warm_up), *range(laps)]):
-            if done == warm_up:
-                for name in contestants:
-                    self.seconds.pop(name, None)
-                    self.prompts.pop(name, None)
-            for name in chance.sample(list(contestants), len(contestants)):
-                self.seconds[name].append(await contestants[name](lap))
+            try:
+                times = {
+                    name: await contestants[name](lap) for name in chance.sample(list(contestants), len(contestants))
+                }
+            except NotComparable:
+                times, left_out = {}, left_out + (done >= warm_up)
+                if left_out > laps / 2:
+                    raise
+            for name in times if done >= warm_up else ():
+                self.seconds[name].append(times[name])
             progress(done + 1, warm_up + laps)
 
     def asking(

@@ -62,7 +62,7 @@ class Speed:
 
     @property
     def questions(self) -> int:
-        return max(map(len, self.prompts.values()), default=0)
+        return len(self.seconds.get("reply") or self.seconds.get("demo") or ())
 
     def figures(self) -> list[Figure]:
         ms = {name: round(1000 * median(samples), 1) for name, samples in self.seconds.items()}

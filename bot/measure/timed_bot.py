@@ -10,8 +10,10 @@ from dataclasses import dataclass
 
 import psutil
 
+from bot.features.notices import PostKind
 from bot.manifest import read_manifest
 from bot.sandbox import AGENT, SUPPORT, Sandbox
+from bot.sandbox.store import Post
 from bot.sandboxed import in_sandbox
 from bot.settings import Settings
 from bot.wiring import open_ledger
@@ -23,6 +25,10 @@ PATIENCE_SECONDS = 120
 
 class NotMeasured(Exception):
     """The bot didn't do what was to be timed."""
+
+
+class NotComparable(NotMeasured):
+    """It didn't for this one question, which may name someone else or not be a question at all."""
 
 
 @dataclass
@@ -41,8 +47,12 @@ class TimedBot:
         question = self.sandbox.people.say(AGENT, SUPPORT, text)
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                while not question.replies:
-                    await store.changed.wait()
+                while not any(_is_an_answer(reply) for reply in question.replies):
+                    try:
+                        await asyncio.wait_for(store.changed.wait(), 1)
+                    except TimeoutError:
+                        if await is_idle(self.sandbox, self.ledger):
+                            break
                 seconds = time.perf_counter() - started
                 async with self.ledger.read() as tx:
                     ticket = await tickets.by_thread(tx, SUPPORT, question.ts)
@@ -53,7 +63,7 @@ class TimedBot:
             raise NotMeasured(f"The bot took over {PATIENCE_SECONDS} s for one question.") from None
         found = answer and (answer.candidates if is_offered else answer.briefing.customer)
         if not (answer and found and answer.briefing.memory is MemoryState.OK):
-            raise NotMeasured("A reply lacked its customer or its memory, so its time would flatter the bot.")
+            raise NotComparable("A reply lacked its customer or its memory, so its time would flatter the bot.")
         return seconds, answer
 
     async def _idle(self) -> None:
@@ -63,6 +73,11 @@ class TimedBot:
             await asyncio.sleep(0.05)
             if await is_idle(self.sandbox, self.ledger):
                 return
+
+
+def _is_an_answer(reply: Post) -> bool:
+    """An offer to note a promise may come first."""
+    return any(block.get("block_id", "").startswith(f"{PostKind.ANSWER}/") for block in reply.data.get("blocks", ()))
 
 
 async def is_idle(sandbox: Sandbox, ledger: Ledger) -> bool:

@@ -88,14 +88,24 @@ async def supportmind(stack, release, settings, *arguments):
 
 
 async def ask_all(sandbox, database, texts):
+    one_query_at_a_time = asyncio.Lock()
+
+    async def is_busy():
+        async with one_query_at_a_time:
+            return sandbox.delivery.pending or await database.fetchval(BUSY)
+
     async def agent():
         for text in texts:
             question = sandbox.people.say(AGENT, SUPPORT, text)
             while not question.replies:
-                await sandbox.store.changed.wait()
+                try:
+                    await asyncio.wait_for(sandbox.store.changed.wait(), 1)
+                except TimeoutError:
+                    if not await is_busy():
+                        break  # It wasn't taken for a problem, and isn't counted.
 
     await asyncio.gather(*(agent() for _ in range(AT_ONCE)))
-    while await database.fetchval(BUSY):
+    while await is_busy():
         await asyncio.sleep(0.1)
 
 
