@@ -130,9 +130,14 @@ async def remove(asked: Interaction, place: Place) -> Json:
 async def close_form(asked: Interaction, place: Place) -> Json:
     found = await _listed(asked, asked.value)
     hint = "Leave it empty to keep the threads open. A help desk's tickets are never changed."
+    at, newest = datetime.now(UTC), found.cases[-LONG_PAGE:]
     blocks = [
         section(dotted(title(found.incident), counted(len(found.cases), "ticket"))),
-        context("Each of its threads is told, with a draft for that customer."),
+        *(section(sighting_line(one, at, asked.bot.thread_url(one.ticket))) for one in newest),
+        context(
+            "Each of its threads is told, with a draft for that customer. They were matched by their wording, so "
+            "first remove any that doesn't belong, under Incidents in App Home."
+        ),
         field("fix", "Resolve them all with this fix", text_box(multiline=True), optional=True, hint=hint),
     ]
     return place.but(ref=asked.value).screen("Close", blocks, form=CLOSE_FORM, submit="Close it")

@@ -69,11 +69,14 @@ async def compose(desk: Desk, question: Question, briefing: Briefing, started: f
 
 
 def _articles_to_cite(question: Question, briefing: Briefing) -> list[Evidence]:
-    """None beside a fact that the record had, and none twice in a thread unless someone asks for it."""
+    """None beside a fact that the record had, one beside fixes, and none twice in a thread unless someone asks."""
     if not question.wants_steps and facts.is_of_record(question.asks) and not facts.may_be_in_runbooks(question):
         return []
     told = {one.sources for earlier in question.case.shown for one in earlier.briefing.cited_articles}
-    return [one for one in briefing.articles if Ask.HOW_TO in question.asks or one.sources not in told]
+    if Ask.HOW_TO in question.asks:
+        return list(briefing.articles)
+    new = [one for one in briefing.articles if one.sources not in told]
+    return new[:1] if question.wants_steps and any(item.related for item in briefing.evidence) else new
 
 
 def _runbook_answers(question: Question, briefing: Briefing) -> bool:

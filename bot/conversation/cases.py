@@ -11,7 +11,7 @@ from bot.writer.words import repeats
 from memory.ledger import Transaction, answers, posts
 from memory.ledger import attempts as verdicts
 from memory.values import Answer, Form, MemoryState, Ticket
-from memory.values.understanding import Kind, Noted
+from memory.values.understanding import Kind, Noted, Result, Understanding
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,7 @@ async def of_thread(tx: Transaction, ticket: Ticket, said: Sequence[Said]) -> Ca
     reported = [one for one in offered if any(repeats(one.text, step.text) for step in tried)]
     tried += [Tried(one.text, judged[one.fix_id]) for one in offered if one.fix_id in judged and one not in reported]
     outcomes = [Kind.FIXED in one.kinds for one in read if one.kinds & {Kind.FIXED, Kind.FAILED}]
-    details = [
-        one.problem
-        for one in read
-        if one is not opening and one.kinds <= {Kind.DETAIL, Kind.PROBLEM} and one.stands_alone and not one.tried
-    ]
+    details = [one.problem for one in read if one is not opening and _is_a_detail(one)]
     return Case(
         problem=opening.problem if opening else "",
         details=tuple(details),
@@ -64,6 +60,12 @@ async def of_thread(tx: Transaction, ticket: Ticket, said: Sequence[Said]) -> Ca
         suggested=tuple(one.text for one in offered),
         untried={number: one.text for number, one in steps.items() if one not in reported and one.fix_id not in judged},
     )
+
+
+def _is_a_detail(read: Understanding) -> bool:
+    """What was checked and found in order is one too, so that a colleague doesn't check it again."""
+    only_adds = read.kinds <= {Kind.DETAIL, Kind.PROBLEM} and read.stands_alone
+    return (only_adds or Result.MOOT in read.results) and not read.tried
 
 
 async def _shown(tx: Transaction, ticket: Ticket) -> list[Answer]:

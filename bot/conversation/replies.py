@@ -80,7 +80,8 @@ async def _answer(
             one.has_files and not one.deleted and (one.ts == asked.ts or not question.case.has_card) for one in said
         ),
     )
-    if asked.if_evidence and written.form is not Form.CARD and not any(step.cites for step in written.reply.steps):
+    cites = any(step.cites for step in written.reply.steps) or written.briefing.cited_articles
+    if asked.if_evidence and written.form is not Form.CARD and not cites:
         return None
     return await deliver(desk, ticket, written)
 

@@ -7,7 +7,7 @@ from bot.understand.clauses import LIKELY
 from bot.understand.steps import RULES_OUT, as_a_fix, is_a_fix
 from memory.values import Outcome
 from memory.values.phrasing import covers, key_words
-from memory.values.understanding import Ending, Kind, Remedy, Result, Standing, Understanding
+from memory.values.understanding import Ask, Ending, Kind, Remedy, Result, Standing, Understanding
 
 _MOST_PARTS = 3
 _SURE = 0.6
@@ -99,7 +99,7 @@ def story_of(thread: Sequence[Understanding]) -> Story:
             continue
         # Where only the message as a whole says that it failed, there is no telling which of its steps did.
         has_failed = Result.FAILED in results and Result.FAILED not in one.results
-        remedy = None if has_failed or (Kind.CHATTER in one.kinds and one.sure > 0.9) else one.remedy
+        remedy = None if has_failed or _is_beside_the_story(one) else one.remedy
         if remedy and remedy.continues and position > first and _is_a_finding(thread[position - 1]):
             story.add(position - 1, Remedy(thread[position - 1].problem, Standing.EXPLAINED), ())
         if remedy and Result.WORKED in results and Result.WORKED not in one.results:
@@ -163,6 +163,12 @@ def confirmed_at(thread: Sequence[Understanding], ticked: Collection[int] = ()) 
 
 def _is_a_clear_step(remedy: Remedy | None) -> bool:
     return remedy is not None and remedy.standing is not Standing.EXPLAINED and remedy.sure > _SURE
+
+
+def _is_beside_the_story(read: Understanding) -> bool:
+    """Small talk, and a request to the bot: "write me a reply" is shaped like a step."""
+    is_a_request = read.kinds == {Kind.QUESTION} and not read.asks <= {Ask.OTHER, Ask.HOW_TO, Ask.TRIED}
+    return is_a_request or (Kind.CHATTER in read.kinds and read.sure > 0.9)
 
 
 def _is_a_finding(read: Understanding) -> bool:

@@ -16,7 +16,8 @@ RULES_OUT = frozenset([Result.FAILED, Result.UNAIDED, Result.PASSED_ON])
 _LONGEST_STEP = 200
 _ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
 _NUMBERED = re.compile(
-    r"\b(?:step|option|suggestion)s? ?#?(?P<numbers>\d(?: ?(?:,|&|and) ?\d)*)(?!\w|\.\d)|"
+    r"(?:\b(?:step|option|suggestion)s? ?|^(?=#?\d(?:[\d ,&]|and){0,12} (?:did|does|fail|work|help|fix|no\b)))"
+    r"#?(?P<numbers>\d(?: ?(?:,|&|and) ?\d)*)(?!\w|\.\d)|"
     rf"\b(?P<ordinal>{'|'.join(_ORDINALS)}) (?:one|step|option|suggestion|fix)\b",
     re.IGNORECASE,
 )

@@ -16,15 +16,16 @@ from memory.values import Customer, EntryKind, Fix, Promise, PromiseState, State
 IS_OUR_THREAD = (tickets.c.channel > "") & (tickets.c.import_digest == "") & ~tickets.c.private
 """A thread that the bot followed, as opposed to a ticket from a file or a Slack export, or a private one."""
 
-_IS_ANSWERED = exists().where(answers.c.ticket_id == tickets.c.id)
-_HAS_WORDS = _IS_ANSWERED | exists().where(entries.c.ticket_id == tickets.c.id)
-"""A thread that is past the retention period has none."""
-_IS_A_CUSTOMERS = exists().where(
-    subjects.c.key == tickets.c.subject_key,
-    subjects.c.kind == SubjectKind.CUSTOMER,
-    subjects.c.state == SubjectState.LIVE,
+_HAS_A_PROBLEM = exists().where(entries.c.ticket_id == tickets.c.id, entries.c.kind == EntryKind.PROBLEM)
+"""A thread that only asked for a fact has none, nor has one that is past the retention period."""
+_IS_SUPPORT = _HAS_A_PROBLEM & or_(
+    exists().where(
+        subjects.c.key == tickets.c.subject_key,
+        subjects.c.kind == SubjectKind.CUSTOMER,
+        subjects.c.state == SubjectState.LIVE,
+    ),
+    tickets.c.subject_key.is_(None) & exists().where(answers.c.ticket_id == tickets.c.id),
 )
-_IS_SUPPORT = or_(_IS_A_CUSTOMERS & _HAS_WORDS, tickets.c.subject_key.is_(None) & _IS_ANSWERED)
 _FEWEST_FAILURES = 2
 
 
@@ -53,7 +54,7 @@ class FailingFix:
 
 
 def open_threads_of(owner: str | None) -> ColumnElement[bool]:
-    """Unresolved threads that have a customer or an answer. A project's threads are never resolved, and don't count."""
+    """Unresolved problems that have a customer or an answer. A project's threads are never resolved, so don't count."""
     return (
         tickets.c.resolved_at.is_(None) & IS_OUR_THREAD & _IS_SUPPORT & (tickets.c.owner == owner if owner else true())
     )

@@ -55,6 +55,8 @@ async def test_a_runbook_is_cited_kept_from_drafts_retracted_and_replaced(new_te
 
     without_customer = await leads.ask(slack, HOW)
     assert "within 14 days" in without_customer.text
+    as_if_of_a_record = await leads.ask(slack, "does a static IP address move to the new device?")
+    assert "overnight" in as_if_of_a_record.text
     card = await leads.ask(slack, f"Ravi Kumar: how do I return his old router? See {LINK}")
     assert "Router swaps" in card.text and "within 14 days" in card.text and "Nothing relevant" not in card.text
     assert "wiki.example/tickets/77" in json.dumps(card.data) and not slack.sandbox.pings

@@ -54,12 +54,13 @@ def lexicon() -> Lexicon:
     products, locales = frozenset(_PRODUCTS.split()), (*_EVERYDAY, *_FURTHER.split())
     given = _listed("person", locales, "first_names", "first_romanized_names") - products
     romanised = _listed("person", _SOUTH_ASIAN, "first_names")
+    hurried = {word.replace("'", "") for word in words if word.endswith("n't")}  # "cant" is also a surname
     return Lexicon(
-        dictionary=ORDINARY_WORDS.union(products, (word for word in words if "'" not in word)),
+        dictionary=ORDINARY_WORDS.union(products, hurried, (word for word in words if "'" not in word)),
         everyday_given=_listed("person", _EVERYDAY, "first_names") - products,
         given=given,
         spoken_given=frozenset(sound for sound in map(_sound, romanised) if len(sound) > 3),
-        family=_listed("person", locales, "last_names", "last_romanized_names") - products,
+        family=_listed("person", locales, "last_names", "last_romanized_names") - products - hurried,
         products=products,
         street_words=_listed("address", ("en_US",), "street_suffixes"),
     )

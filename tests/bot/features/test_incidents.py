@@ -36,6 +36,7 @@ async def test_three_customers_make_one_alarm_and_a_lead_opens_and_closes_the_in
     await alarm.until("Anitha")
     await alarm.click("Close…", by=slack.lead)
     form = await slack.modal(slack.lead, "Resolve them all")
+    assert all(name in form.text for name in (*SAME, "Anitha Chowdary"))
     assert await form.submit({"Resolve them all with this fix": "Restarted the payment gateway"}) == {}
     for thread, name in zip(threads, [*SAME, "Anitha Chowdary"], strict=True):
         assert f"Hello {name}," in (await thread.next_reply("is over")).text

@@ -18,7 +18,9 @@ def thread(*replies, opening="the till won't take cards"):
     for text in (opening, *replies):
         meaning, ending = meaning_of(text, opens=not read), ending_in(text)
         told = vars(steps_in(text, opens=not read)) | {"ending": ending and Ending(ending, text)}
-        read.append(Understanding(0, None, meaning.kinds, meaning.sure, meaning.aside, problem=text, **told))
+        read.append(
+            Understanding(0, None, meaning.kinds, meaning.sure, meaning.aside, meaning.asks, problem=text, **told)
+        )
     return read
 
 
@@ -52,6 +54,8 @@ def test_only_reported_steps_count_as_tried(text, opens, steps):
         ("step 1 didn't help but the second one did it", [StepNumbers((1,)), StepNumbers((2,), worked=True)]),
         ("tried step 1, then swapped the cable and it works now", [StepNumbers((1,))]),
         ("tried all that", [StepNumbers(())]),
+        ("1 didnt work", [StepNumbers((1,))]),
+        ("2 phones didn't work", []),
         ("what does step 2 mean?", []),
         ("going to try step 2", []),
     ],
@@ -100,6 +104,11 @@ def test_what_a_person_gives_as_the_fix_is_trusted(text):
 )
 def test_the_fix_is_what_stood_when_the_good_news_came(replies, fix):
     assert endings.ending_of(thread(*replies)) == Ending(Outcome.FIXED, fix)
+
+
+def test_a_request_to_the_bot_is_no_part_of_the_fix():
+    said = thread("write me something i can send them", "found it - the column was unticked, ticked it", "works now")
+    assert "ticked it" in (fix := endings.ending_of(said).text) and "write me" not in fix
 
 
 def test_a_silent_device_is_not_a_silent_customer():

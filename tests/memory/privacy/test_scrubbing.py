@@ -27,6 +27,7 @@ CHANGED = [
     ("own", "PPPoE user ab1003_home, ssid Net9848022338", "PPPoE user [account], ssid [phone]"),
     ("own", "moved her to the Brodipet splitter", "moved her to the [address] splitter"),
     ("own", "Lakshmi (AB-1003): his wife Sunita reset it", "his wife [person] reset it"),
+    ("own", "now lakshmi cant log in", "now [customer] cant log in"),
     ("own", "spoke to oluwaseun and Mr Quill", "spoke to [person] and Mr [person]"),
     ("own", "went to Flat 302, Sai Residency, Kukatpally and respliced", "went to [address] and respliced"),
     ("own", "Sent it to 12 Baker Street, London NW1 6XE. It works", "Sent it to [address]. It works"),
