@@ -99,6 +99,13 @@ async def test_good_news_gets_no_card_and_an_offer_goes_when_the_thread_moves_on
     assert offer.deleted and not news.bot_replies
 
 
+async def test_what_stands_under_a_customers_name_is_a_ticket_however_much_it_sounds_like_office_talk(new_team):
+    chat = await new_team.slack.say("Ravi Kumar sent us sweets, they're in the kitchen")
+    await (await new_team.slack.say("SN-1002: the coffee machine in the kitchen leaks")).next_reply("Priya Sharma")
+    await new_team.idle()
+    assert not chat.bot_replies
+
+
 async def test_a_promise_is_noticed_before_the_customer_is_picked_and_after_a_colleague_joins(new_team):
     thread = await new_team.slack.say("Ravi: uploads are stuck")
     await thread.next_reply("Which customer")
