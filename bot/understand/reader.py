@@ -12,7 +12,6 @@ from bot.understand.identity import identify, without_name
 from bot.understand.kinds import Meaning, ending_in, meaning_of
 from bot.understand.terms import ends_of
 from memory.ledger import Transaction, customers, mentions, projects
-from memory.privacy import names
 from memory.values import Customer, Message, identifiers
 from memory.values.phrasing import key_words
 from memory.values.sentences import sentences
@@ -109,7 +108,7 @@ async def _for_customer(
     meaning, asked = fields.asked_for(problem, meaning, customer) if customer else (meaning, ())
     if about.who.tickets and meaning.kinds == {Kind.QUESTION} and meaning.asks & _OF_A_TICKET:
         meaning = replace(meaning, asks=meaning.asks - _OF_A_TICKET | {Ask.TICKET})
-    if opens and meaning.kinds == {Kind.CHATTER} and customer and names.label(text) not in problem:
+    if opens and meaning.kinds == {Kind.CHATTER} and customer and text.partition(":")[2].strip() == problem != "":
         meaning = replace(meaning, kinds=frozenset([Kind.PROBLEM]))  # "Acme: the coffee machine leaks" is a ticket.
     kinds, outcome = meaning.kinds, None if opens or meaning.foreign else ending_in(text)
     telling = set(key_words(problem)) - (_ABOUT_LAST_TIME if Ask.LAST_TICKET in meaning.asks else set())
