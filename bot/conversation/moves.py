@@ -13,6 +13,8 @@ from memory.values.understanding import SURE, Aside, Kind, Understanding, Who
 
 _NOTES = frozenset([Kind.PROMISE, Kind.PREFERENCE])
 _STILL_OPEN = frozenset([Kind.FAILED, Kind.NEXT, Kind.PROBLEM])
+_SURELY_CHATTER = 0.9
+"""Where a customer is named, a needless card costs less than a problem that is met with silence."""
 
 
 class Move(Enum):
@@ -198,7 +200,7 @@ def _only_tells(read: Understanding) -> bool:
 
 def _is_surely_chatter(read: Understanding) -> bool:
     """A customer's name alone says nothing, and asks for their card."""
-    return read.kinds == {Kind.CHATTER} and read.sure >= SURE and read.stands_alone
+    return read.kinds == {Kind.CHATTER} and read.sure >= _SURELY_CHATTER and read.stands_alone
 
 
 def _can_resolve(thread: Thread, read: Understanding) -> bool:
