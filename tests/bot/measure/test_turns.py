@@ -51,7 +51,7 @@ async def test_eval_counts_the_messages_that_are_read_as_labelled(settings, tmp_
         ("", "not a labelled set"),
         ('{\n{"text": "hi", "kinds": ["chatter"]}', "Line 1"),
         ('\n{"text": "hi", "kinds": ["greeting"]}', 'Line 2: "kinds" must be'),
-        (None, "No such"),
+        (None, "no such file"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_fault(tmp_path, content, fault):
