@@ -95,8 +95,8 @@ async def test_an_update_with_invalid_blocks_is_not_repeated(new_team, sandbox):
     await answer.choose("Memory off")
     assert await listed(new_team) == {"post": "Slack said invalid_blocks"}
     await new_team.idle()
-    # The switch and the menu's reset each ask for an update, which may or may not be sent as one.
-    assert calls(sandbox, "chat.update") in (["invalid_blocks"], ["invalid_blocks"] * 2) and new_team.slack.dms() == []
+    # One attempt: with the feedback buttons, then without them.
+    assert calls(sandbox, "chat.update") == ["invalid_blocks"] * 2 and new_team.slack.dms() == []
 
 
 async def test_a_crashing_answer_and_a_broken_payload_hold_up_nothing(any_team, monkeypatch, caplog):
