@@ -171,7 +171,7 @@ async def mask_all(tx: Transaction, texts: Collection[str], own_key: str | None)
 
 
 async def look_up(tx: Transaction, values: Collection[str]) -> dict[str, tuple[Bearer, ...]]:
-    """Who bears each alias. A name that thousands share is read only as far as `MOST_CANDIDATES`."""
+    """Who bears each alias, by name. A name that thousands share is read only as far as `MOST_CANDIDATES`."""
     found: dict[str, list[Bearer]] = defaultdict(list)
     pending = sorted(values)
     while pending:
@@ -185,7 +185,7 @@ async def look_up(tx: Transaction, values: Collection[str]) -> dict[str, tuple[B
         if len(rows) == _PAGE and len(found[last]) < MOST_CANDIDATES:
             del found[last]
             pending.insert(0, last)
-    return {value: tuple(bearers) for value, bearers in found.items()}
+    return {value: tuple(sorted(bearers, key=lambda one: one.name)) for value, bearers in found.items()}
 
 
 def _bearer(key: str, account_key: str | None, name: str, domain: str) -> Bearer:
