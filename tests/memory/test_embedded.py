@@ -58,10 +58,12 @@ def command(home: Path, until: str):
 
 
 def processes_of(home: Path) -> dict[str, psutil.Process]:
+    running = psutil.process_iter(["cmdline", "ppid"])
+    found = [one for one in running if any(f"{home}/hindsight" in word for word in one.info["cmdline"] or [])]
     return {
         "postgres" if process.info["cmdline"][0].endswith("postgres") else "hindsight": process
-        for process in psutil.process_iter(["cmdline"])
-        if any(f"{home}/hindsight" in word for word in process.info["cmdline"] or [])
+        for process in found
+        if process.info["ppid"] not in {one.pid for one in found}  # a fork has its parent's command line at first
     }
 
 

@@ -34,6 +34,10 @@ CHATTER = [
 ]
 
 
+def today(settings):
+    return now().astimezone(settings.supportmind_timezone).date().isoformat()
+
+
 async def python(settings, *arguments, stdin=""):
     process = await asyncio.create_subprocess_exec(
         sys.executable, *arguments, env=environment(settings), cwd=ROOT, stdin=-1, stdout=-1, stderr=-1
@@ -63,7 +67,7 @@ async def test_a_new_process_is_given_the_decision_and_the_failure_even_after_50
 
     chatter = [[text.format(n=n) for text in turn] for n, turn in enumerate(islice(cycle(CHATTER), 500))]
     before, *_ = await agent_process(settings, "Status page", [QUESTION], *chatter)
-    assert f'{{"date": "{now():%Y-%m-%d}", "decision": "{decision}"}}' in before
+    assert f'{{"date": "{today(settings)}", "decision": "{decision}"}}' in before
     assert "deploy(region=centralindia) failed" in before and "quota exceeded" in before
 
     (after,) = await agent_process(settings, "Status page", [QUESTION])
@@ -80,7 +84,7 @@ async def test_the_example_in_the_docs_prints_what_they_show(settings):
     for command, shown in runs:
         printed = await python(settings, *shlex.split(command))
         assert sorted(printed.splitlines()) == sorted(
-            re.sub(r"\d{4}-\d\d-\d\d", f"{now():%Y-%m-%d}", shown).splitlines()
+            re.sub(r"\d{4}-\d\d-\d\d", today(settings), shown).splitlines()
         )
 
 
