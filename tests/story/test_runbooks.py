@@ -65,7 +65,7 @@ async def test_a_runbook_is_cited_kept_from_drafts_retracted_and_replaced(new_te
     assert "courier" not in draft.value("Message")
 
     changed = await leads.retract(await leads.opened(slack, "runbooks courier", "Book a courier"), "Book a courier")
-    assert "SM-1" in changed.text and "SM-2" in changed.text
+    assert "SM-1" in changed.text and "SM-3" in changed.text
     assert await imported(RUNBOOK) == (0, 0, 1)
     assert await imported(RUNBOOK.replace("overnight", "at once")) == (0, 1, 0)
     assert "courier" not in str(await cited(team, HOW))

@@ -62,7 +62,7 @@ async def test_the_story(start, sandbox, model, groq):
         await karthik.next_reply("Sounds fixed")
         await reply.click("Resolve")
         form = await slack.modal(containing="from the thread")
-        assert "uploads" in form.value("Problem") and "8.8.8.8" in form.value("Fix")
+        assert "uploads are stuck" in form.value("Problem").lower() and "8.8.8.8" in form.value("Fix")
         assert (form.value("Router"), form.value("Outcome")) == ("TP-Link Archer C6", "Fixed")
         assert await form.submit() == {}
         await karthik.next_reply("Confirmed fix")
