@@ -55,7 +55,7 @@ class Worker:
         self._knows_all = knows_all
         self._ledger = ledger
         self._runners = runners
-        self._lease_seconds = lease_seconds
+        self.lease_seconds = lease_seconds
         self._running: dict[asyncio.Task[None], Job] = {}
         self._stopping = False
         self._context = copy_context()
@@ -72,11 +72,11 @@ class Worker:
             # A restart often brings the mended key.
             await dead_letters.wake(tx, [kind for kind, runner in self._runners.items() if runner.essential])
         loop = asyncio.create_task(self._loop())
-        self._ledger.workers.append(self._claim_ready)
+        self._ledger.workers.append(self)
         try:
             yield
         finally:
-            self._ledger.workers.remove(self._claim_ready)
+            self._ledger.workers.remove(self)
             self._stopping = True
             self._ledger.work_queued.set()
             if self._running:
@@ -95,7 +95,7 @@ class Worker:
         while self._running or not self._stopping:
             self._ledger.work_queued.clear()
             try:
-                if time.monotonic() - renewed > self._lease_seconds / 4:
+                if time.monotonic() - renewed > self.lease_seconds / 4:
                     renewed = time.monotonic()
                     await self._renew()
                 if not self._stopping:
@@ -113,21 +113,13 @@ class Worker:
     async def _start_due(self) -> None:
         async with self._ledger.read() as tx:
             due = await jobs.due(tx, list(+self._room()), limit=64)
-        if not (chosen := self._choose(due)):
+        if not (chosen := self.choose(due)):
             return
         async with self._ledger.write() as tx:
-            await self._claim(tx, due)
+            claimed = {job.key: job for job in await jobs.claim(tx, self.choose(due), self.lease_seconds)}
+            tx.on_commit += [partial(self.start, claimed[key]) for key, *_ in due if key in claimed]
         if len(chosen) < len(due):  # a lane filled up, and may have hidden other lanes' jobs
             self._ledger.work_queued.set()
-
-    async def _claim_ready(self, tx: Transaction) -> None:
-        """Lease jobs in the transaction that queues them, which spares a reply a trip through the queue each time."""
-        await self._claim(tx, [(key, kind, Priority.LIVE) for key, kind in tx.ready.items()])
-
-    async def _claim(self, tx: Transaction, offered: Sequence[tuple[str, str, Priority]]) -> None:
-        if not self._stopping and (chosen := self._choose(offered)):
-            claimed = {job.key: job for job in await jobs.claim(tx, chosen, self._lease_seconds)}
-            tx.on_commit += [partial(self._start, claimed[key]) for key in chosen if key in claimed]
 
     def _room(self) -> Counter[tuple[str, Priority]]:
         room: Counter[tuple[str, Priority]] = Counter()
@@ -137,15 +129,15 @@ class Worker:
         room.subtract((job.kind, job.priority) for job in self._running.values())
         return room
 
-    def _choose(self, offered: Sequence[tuple[str, str, Priority]]) -> list[str]:
+    def choose(self, offered: Sequence[tuple[str, str, Priority]]) -> list[str]:
         room, ours, chosen = self._room(), {job.key for job in self._running.values()}, []
         for key, kind, priority in offered:
-            if room[kind, priority] > 0 and key not in ours:
+            if room[kind, priority] > 0 and key not in ours and not self._stopping:
                 room[kind, priority] -= 1
                 chosen.append(key)
         return chosen
 
-    def _start(self, job: Job) -> None:
+    def start(self, job: Job) -> None:
         # A job doesn't inherit the hurry, or the clock, of whoever queued it.
         task = asyncio.create_task(self._run(job), context=self._context.copy())
         self._running[task] = job
@@ -160,7 +152,7 @@ class Worker:
             return
         async with self._ledger.write() as tx:
             held = dict(self._running)
-            ours = await jobs.renew(tx, held.values(), self._lease_seconds)
+            ours = await jobs.renew(tx, held.values(), self.lease_seconds)
         for task, job in held.items():
             if job.key not in ours:
                 task.cancel()

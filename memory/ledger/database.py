@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from sqlalchemy import URL, Compiled, CursorResult, Executable, RowMapping, Table, bindparam, event, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -23,6 +23,9 @@ from memory.ledger.group_commit import GroupCommit
 from memory.ledger.upserts import Insert, Upsert
 from memory.migrations import UpgradeError, upgrade
 from memory.values import SubjectKind
+
+if TYPE_CHECKING:
+    from memory.ledger.jobs import Taker
 
 Result = TypeVar("Result")
 Statement = Executable | Upsert
@@ -82,7 +85,9 @@ class Transaction:
         self.region = ledger.region
         self.memo: dict[object, Any] | None = {} if only_reads else None  # For a look-up that a read repeats.
         self.queued_work = False
-        self.ready: dict[str, str] = {}  # The kind, by key, of each live job that it queued for now.
+        self.workers = ledger.workers
+        self.jobs: dict[str, dict[str, Any]] = {}  # The rows, by key, that `last_step` adds to the queue.
+        self.last_step: Callable[[Transaction], Awaitable[None]] | None = None
         self.on_commit: list[Callable[[], None]] = []
         self._ledger = ledger
 
@@ -96,7 +101,7 @@ class Transaction:
             return 0
         return (await self._execute(statement, values)).rowcount
 
-    async def rows(self, statement: Statement, values: Values | None = None) -> Sequence[RowMapping]:
+    async def rows(self, statement: Statement, values: Values | Sequence[Values] | None = None) -> Sequence[RowMapping]:
         return (await self._execute(statement, values)).mappings().all()
 
     async def row(self, statement: Statement, values: Values | None = None) -> RowMapping | None:
@@ -156,7 +161,7 @@ class Ledger:
         self.region = region
         self.is_sqlite = engine.dialect.name == "sqlite"
         self.work_queued = asyncio.Event()
-        self.workers: list[Callable[[Transaction], Awaitable[None]]] = []  # Each may claim jobs as they are queued.
+        self.workers: list[Taker] = []  # Each may claim jobs as they are queued.
         self._lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
         self.longest_write = 0.0  # The most seconds for which this process has held the lock.
         self.compiled: dict[object, Compiled] = {}
@@ -197,8 +202,8 @@ class Ledger:
                 await connection.exec_driver_sql(self._lock)
                 tx, locked_at = Transaction(connection, self, only_reads=False), time.perf_counter()
                 yield tx
-                for claim in list(self.workers) if tx.ready else ():
-                    await claim(tx)
+                if tx.last_step:
+                    await tx.last_step(tx)
                 if not self.is_sqlite:
                     await turn.aclose()  # The next writer begins while this one commits, and waits at the lock.
         self.longest_write = max(self.longest_write, time.perf_counter() - locked_at)

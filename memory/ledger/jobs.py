@@ -1,14 +1,27 @@
 """One leased queue for everything that must happen even if this process dies."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
+from functools import partial
 from operator import itemgetter
-from typing import Any
+from typing import Any, Protocol
 
-from sqlalchemy import ColumnElement, bindparam, case, func, literal, or_, select, tuple_, union_all
+from sqlalchemy import (
+    ColumnElement,
+    RowMapping,
+    UpdateBase,
+    bindparam,
+    case,
+    func,
+    literal,
+    or_,
+    select,
+    tuple_,
+    union_all,
+)
 
 from memory.ledger.database import Transaction, new_id, now
 from memory.ledger.schema import jobs
@@ -49,6 +62,17 @@ class Job:
         return self.key.removeprefix(f"{self.kind}:")
 
 
+class Taker(Protocol):
+    """A worker in this process."""
+
+    lease_seconds: float
+
+    def choose(self, offered: Sequence[tuple[str, str, Priority]]) -> list[str]:
+        """The keys that it has room for, of these keys with their kinds and priorities."""
+
+    def start(self, job: Job) -> None: ...
+
+
 # A reply passes through the queue three times, and building these takes longer than running them.
 _NOW = bindparam("now", type_=jobs.c.due_at.type)
 _FREE = (jobs.c.due_at <= _NOW) & or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < _NOW)
@@ -77,15 +101,19 @@ _FINISH = (
 )
 
 
-def _merged(insert: Insert) -> Insert:
+def _merged(insert: Insert) -> UpdateBase:
     new = insert.excluded
+    is_taken = new.lease.is_not(None) & or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < new.due_at)
     merged = {
+        "lease": case((is_taken, new.lease), else_=jobs.c.lease),
+        "leased_until": case((is_taken, new.leased_until), else_=jobs.c.leased_until),
+        "attempts": case((is_taken, jobs.c.attempts + 1), else_=jobs.c.attempts),
         "payload": new.payload,
         "wakes": jobs.c.wakes + 1,
         "priority": case((new.priority < jobs.c.priority, new.priority), else_=jobs.c.priority),
         "due_at": case((new.due_at < jobs.c.due_at, new.due_at), else_=jobs.c.due_at),
     }
-    return insert.on_conflict_do_update(index_elements=["key"], set_=merged)
+    return insert.on_conflict_do_update(index_elements=["key"], set_=merged).returning(jobs)
 
 
 _ENQUEUE = Upsert(jobs, _merged)
@@ -102,13 +130,28 @@ async def enqueue(
 ) -> None:
     """Ask for a job. One (kind, ref) never runs twice at once; asked for while it runs, it runs again afterwards.
 
-    A payload holds IDs, never customers' words.
+    It is in the queue once the transaction ends. A payload holds IDs, never customers' words.
     """
-    key, moment = f"{kind}:{ref}", now()
-    row = {"key": key, "kind": kind, "payload": json.dumps(payload or {}), "priority": priority}
-    await tx.run(_ENQUEUE, row | {"due_at": due or moment})
-    if priority is Priority.LIVE and (due is None or due <= moment):
-        tx.ready[key] = kind
+    key, due = f"{kind}:{ref}", due or now()
+    if earlier := tx.jobs.get(key):
+        priority, due = min(priority, earlier["priority"]), min(due, earlier["due_at"])
+    row = {"key": key, "kind": kind, "payload": json.dumps(payload or {}), "priority": priority, "due_at": due}
+    tx.jobs[key] = row | {"lease": None, "leased_until": None, "attempts": 0}
+    tx.last_step = _queue
+
+
+async def _queue(tx: Transaction) -> None:
+    """One statement queues all of a transaction's jobs, and leases the live ones that a worker here can start."""
+    moment, takers = now(), dict[str, Taker]()
+    ready = [row for row in tx.jobs.values() if row["priority"] is Priority.LIVE and row["due_at"] <= moment]
+    for worker in tx.workers:
+        for key in worker.choose([(row["key"], row["kind"], Priority.LIVE) for row in ready if not row["lease"]]):
+            tx.jobs[key] |= _lease(worker.lease_seconds) | {"attempts": 1}
+            takers[key] = worker
+    stored = {row["key"]: row for row in await tx.rows(_ENQUEUE, list(tx.jobs.values()))}
+    for key, worker in takers.items():
+        if stored[key]["lease"] == tx.jobs[key]["lease"]:
+            tx.on_commit.append(partial(worker.start, _job(stored[key])))
 
 
 async def due(tx: Transaction, lanes: Collection[tuple[str, Priority]], limit: int) -> list[tuple[str, str, Priority]]:
@@ -121,21 +164,16 @@ async def due(tx: Transaction, lanes: Collection[tuple[str, Priority]], limit: i
 
 async def claim(tx: Transaction, keys: Collection[str], lease_seconds: float) -> list[Job]:
     """Lease those of `keys` that nobody else has taken meanwhile."""
-    lease = {"lease": new_id(), "leased_until": now() + timedelta(seconds=lease_seconds)}
-    rows = await tx.rows(_CLAIM, lease | {"keys": list(keys), "now": now()})
-    return [
-        Job(
-            r["key"],
-            r["kind"],
-            r["payload"],
-            Priority(r["priority"]),
-            r["attempts"],
-            r["wakes"],
-            r["lease"],
-            r["failures"],
-        )
-        for r in rows
-    ]
+    return [_job(row) for row in await tx.rows(_CLAIM, _lease(lease_seconds) | {"keys": list(keys), "now": now()})]
+
+
+def _lease(seconds: float) -> dict[str, object]:
+    return {"lease": new_id(), "leased_until": now() + timedelta(seconds=seconds)}
+
+
+def _job(row: RowMapping) -> Job:
+    runs = row["attempts"], row["wakes"], row["lease"], row["failures"]
+    return Job(row["key"], row["kind"], row["payload"], Priority(row["priority"]), *runs)
 
 
 async def renew(tx: Transaction, held: Collection[Job], lease_seconds: float) -> set[str]:

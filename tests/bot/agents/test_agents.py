@@ -83,9 +83,7 @@ async def test_the_example_in_the_docs_prints_what_they_show(settings):
     assert len(runs) == 2
     for command, shown in runs:
         printed = await python(settings, *shlex.split(command))
-        assert sorted(printed.splitlines()) == sorted(
-            re.sub(r"\d{4}-\d\d-\d\d", today(settings), shown).splitlines()
-        )
+        assert sorted(printed.splitlines()) == sorted(re.sub(r"\d{4}-\d\d-\d\d", today(settings), shown).splitlines())
 
 
 async def test_recall_gives_the_current_decision_with_what_it_replaced_and_nothing_for_another_matter(settings, use):

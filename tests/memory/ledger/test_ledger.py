@@ -144,6 +144,7 @@ async def test_a_dead_workers_job_is_taken_over_and_knows_it(ledger):
 
     async with ledger.write() as tx:
         await jobs.enqueue(tx, "x", "orphan")
+    async with ledger.write() as tx:
         await jobs.claim(tx, ["x:orphan"], lease_seconds=0.3)
     async with Worker(ledger, {"x": Runner(run)}).running():
         assert await eventually(lambda: taken) == [2]
