@@ -82,11 +82,12 @@ async def examine(desk: Desk, report: Report, channels: Sequence[str]) -> Incide
     if len(closest) >= wanted - 1:
         around |= {other.id: await _near(desk, other) for other in closest}
     group = _same_problem(report, closest, wanted, around)
+    if not group:
+        await desk.ledger.write_shared(lambda tx: reports.mark_watched(tx, report.ticket_id))
+        return None
     async with desk.ledger.write() as tx:
         await reports.mark_watched(tx, report.ticket_id)
         ids = [one.ticket_id for one in group]
-        if not group:
-            return None
         if known := await incidents.noticed_among(tx, ids, now() - 2 * desk.incident_window):
             if known.kind is IncidentKind.SUSPECTED:
                 await incidents.link(tx, known.id, report.ticket_id)

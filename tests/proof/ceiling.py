@@ -165,7 +165,7 @@ async def main():
     given = parser.parse_args()
     async with AsyncExitStack() as stack:
         for name, value in (await measure(stack, given)).items():
-            sys.stdout.write(f"{name}: {round(value, 1)}\n")
+            sys.stdout.write(f"{name}: {round(value, 2)}\n")
 
 
 if __name__ == "__main__":

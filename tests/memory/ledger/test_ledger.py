@@ -150,6 +150,30 @@ async def test_a_dead_workers_job_is_taken_over_and_knows_it(ledger):
         assert await eventually(lambda: taken) == [2]
 
 
+async def test_a_job_is_leased_as_it_is_queued_unless_another_worker_holds_it(ledger, monkeypatch):
+    monkeypatch.setattr(Worker, "_start_due", lambda _: asyncio.sleep(0))
+    taken = {}
+
+    async def run(job):
+        taken[job.ref] = job.attempts, job.payload
+
+    async with ledger.write() as tx:
+        await jobs.enqueue(tx, "x", "held")
+        await jobs.enqueue(tx, "x", "lapsed")
+    async with ledger.write() as tx:
+        (held,) = await jobs.claim(tx, ["x:held"], lease_seconds=600)
+        await jobs.claim(tx, ["x:lapsed"], lease_seconds=-1)
+    async with Worker(ledger, {"x": Runner(run)}).running(), ledger.write() as tx:
+        await jobs.enqueue(tx, "x", "new", {"n": 1})
+        for ref in ("held", "lapsed", "new"):
+            await jobs.enqueue(tx, "x", ref, {"n": 2})
+        await jobs.enqueue(tx, "x", "new", {"n": 3}, priority=jobs.Priority.BACKGROUND)
+
+    assert taken == {"lapsed": (2, {"n": 2}), "new": (1, {"n": 3})}
+    async with ledger.write() as tx:
+        assert await jobs.renew(tx, [held], 600) == {"x:held"}
+
+
 async def test_a_live_job_never_waits_behind_background_ones(ledger):
     live_ran = asyncio.Event()
 
