@@ -84,6 +84,7 @@ async def _replay(desk: Desk, arrivals: Sequence[Arrival]) -> list[Counter[int |
                 ticket = await tickets.add(tx, Ticket(new_id(), "", at, key, status="open"))
                 await entries.put(tx, ticket, "problem", EntryKind.PROBLEM, text, author="customer", at=at)
                 planted[ticket.id] = number
+        async with desk.ledger.write() as tx:  # The jobs to give up are queued when the first one ends.
             await documents.give_up_all_but(tx, [documents.REPORTS])
         await catch_up(desk.ledger, desk.banks)
         async with desk.ledger.read() as tx:

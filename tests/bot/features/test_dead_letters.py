@@ -108,8 +108,7 @@ async def test_a_crashing_answer_and_a_broken_payload_hold_up_nothing(any_team, 
     with monkeypatch.context() as patch:
         patch.setattr(replies, "gather", crash)
         async with team.ledger.write() as tx:
-            await jobs.enqueue(tx, "move", "broken")
-            await tx.run(schema.jobs.update().where(schema.jobs.c.kind == "move").values(payload="{"))
+            await tx.run(schema.jobs.insert().values(key="move:broken", kind="move", payload="{", due_at=now()))
         thread = await team.slack.say(QUESTION)
         await thread.next_reply("Something went wrong")
         assert await listed(team, 2) == {"answer": "Crashed with KeyError", "move": "Crashed with JSONDecodeError"}
