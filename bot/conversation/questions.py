@@ -66,7 +66,7 @@ async def typed(desk: Desk, text: str, subject: Customer | Project | None, *, me
 
 async def about_customer(desk: Desk, ticket: Ticket, ts: str | None) -> Question:
     """The message at `ts`. Without one, or with one that only calls the bot, the thread is taken up where it stands."""
-    said = [one for one in await said_on(desk, ticket) if ts is None or one.entry.origin <= ts]
+    said = await said_on(desk, ticket, ts)
     async with desk.ledger.read() as tx:
         customer = await customers.get(tx, ticket.subject_key)
         question = Question("", ("",), customer, ticket_id=ticket.id, router=ticket.router, memory_on=ticket.memory_on)

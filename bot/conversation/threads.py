@@ -1,5 +1,6 @@
 """Following a thread: each new message is understood, a decision is made about it, and the features act on that."""
 
+import asyncio
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from memory.ledger import (
     answers,
     customers,
     entries,
+    mentions,
     messages,
     open_tickets,
     posts,
@@ -37,6 +39,8 @@ from memory.values.understanding import Aside, Kind, Understanding, Who
 
 _MESSAGES_THAT_NAME = 5
 _KEPT_AT_EACH_END = 5
+_TO_SEND_SECONDS = 0.004
+"""Lets a request leave before the classifiers take the event loop."""
 
 
 async def follow(
@@ -54,9 +58,10 @@ async def follow(
     With `singly` only one new message is looked at at a time, so that a crash can be laid to it.
     """
     apps = desk.intake_apps
-    second, turns, read = SecondReader(desk, {*agents, *apps}), Turns.at(desk.ledger), None
+    heard = {*agents, *apps}
+    second, turns, read = SecondReader(desk, heard), Turns.at(desk.ledger), None
     while True:
-        read = read or await second.improve(await _understand(desk, channel_id, thread_ts, singly=singly))
+        read = read or await second.improve(await _understand(desk, channel_id, thread_ts, heard, singly=singly))
         async with turns.write() as tx:
             stored = await _stored(tx, channel_id, thread_ts, singly=singly)
             pending = [one for one in stored if one.is_new]
@@ -90,10 +95,14 @@ async def _stored(tx: Transaction, channel_id: str, thread_ts: str, *, singly: b
     return [one for one in stored if one is first or not one.is_new] if singly else stored
 
 
-async def _understand(desk: Desk, channel_id: str, thread_ts: str, *, singly: bool) -> dict[Message, Understanding]:
+async def _understand(
+    desk: Desk, channel_id: str, thread_ts: str, heard: Collection[str], *, singly: bool
+) -> dict[Message, Understanding]:
     async with desk.ledger.read() as tx:
         channel, ticket = await workspace.channel(tx, channel_id), await tickets.by_thread(tx, channel_id, thread_ts)
         stored = await _stored(tx, channel_id, thread_ts, singly=singly)
+        if ticket is None and len(stored) == 1 and stored[0].message.author in heard:
+            await _search_ahead(desk, tx, channel, stored[0])
         pinned = [one.message.ts for one in stored if one.has_changed and await capture.is_pinned(tx, one.message)]
         subject = ticket.subject_key if ticket else None
         context = Context(desk.timezone, subject, channel.project_key, pinned=frozenset(pinned))
@@ -103,6 +112,17 @@ async def _understand(desk: Desk, channel_id: str, thread_ts: str, *, singly: bo
                 who = await identity.after_edit(tx, entry.text, message, read[message].who, subject)
                 read[message] = replace(read[message], who=who)
         return read
+
+
+async def _search_ahead(desk: Desk, tx: Transaction, channel: Channel, opener: Stored) -> None:
+    """A new thread that names one customer is nearly always answered, so Hindsight searches while it is being read."""
+    if channel.mode is Mode.PAUSED or channel.project_key or opener.stale or opener.message.deleted:
+        return
+    named = {key for one in await mentions.find(tx, opener.message.text) if one.sure for key in one.keys}
+    if len(named) == 1 and (customer := await customers.get(tx, *named)):
+        text, _ = await mentions.mask_others(tx, opener.message.text, customer.key)
+        recall_ahead(desk.ledger, desk.banks, await identity.without_name(tx, text, customer), customer.key)
+        await asyncio.sleep(_TO_SEND_SECONDS)
 
 
 def _is_about_the_case(read: Understanding, message: Message) -> bool:

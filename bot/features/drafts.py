@@ -77,7 +77,7 @@ async def draft(desk: Desk, answer_id: str, *, by: str, change: str = "", curren
 
 async def in_thread(desk: Desk, ticket: Ticket, ts: str) -> tuple[Briefing, Reply]:
     """The draft that the message at `ts` asks for, as an answer holds it. "Shorter" after "in German" means both."""
-    said = [one for one in await said_on(desk, ticket) if one.entry.origin <= ts]
+    said = await said_on(desk, ticket, ts)
     given, briefing, notes = await _material(desk, ticket, said)
     asked = [one.entry.bank_text for one in said if Ask.DRAFT in one.understanding.asks]
     written = await _worded(desk, replace(given, changes=tuple(asked[-_MOST_CHANGES:])), notes)

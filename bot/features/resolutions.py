@@ -144,7 +144,7 @@ async def candidates(desk: Desk, ticket_id: str) -> dict[str, str]:
 
 async def quote(desk: Desk, ticket: Ticket, up_to_ts: str | None = None, *, confirmed: bool = False) -> ResolutionDraft:
     """The problem and the fix in the agents' own words. `confirmed` says that someone has called the thread fixed."""
-    said = [one for one in await said_on(desk, ticket) if up_to_ts is None or one.entry.origin <= up_to_ts]
+    said = await said_on(desk, ticket, up_to_ts)
     thread = await _with_steps_spelt_out(desk, said)
     problem, ending = title_of(endings.problem_and_replies(thread)[0]), endings.ending_of(thread, confirmed=confirmed)
     async with desk.ledger.read() as tx:

@@ -52,7 +52,8 @@ async def offer(desk: Desk, entry_id: str) -> Offer | None:
         ticket = await tickets.get(tx, entry.ticket_id) if entry else None
     if entry is None or ticket is None:
         return None
-    read = next((one.understanding for one in await said_on(desk, ticket) if one.entry.id == entry.id), None)
+    said = await said_on(desk, ticket, entry.origin)
+    read = next((one.understanding for one in said if one.entry.id == entry.id), None)
     async with desk.ledger.read() as tx:
         return await _offer(tx, ticket, entry, read)
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter, mul
 from pathlib import Path
 
 from bot.understand.terms import terms_of
@@ -45,8 +46,9 @@ class Model:
     trained_on: str = ""
 
     def scores(self, text: str, context: Iterable[str] = ()) -> Scores:
-        values = vector(terms_of(text, context), self.columns, self.rarity).items()
-        odds = {label: sum(row[column] * value for column, value in values) for label, row in self.weights.items()}
+        found = vector(terms_of(text, context), self.columns, self.rarity)
+        pick, values = itemgetter(*found, 0, 0), list(found.values())  # With two spare columns it always gives a tuple.
+        odds = {label: sum(map(mul, pick(row), values)) for label, row in self.weights.items()}
         return Scores({label: (1 + math.tanh((odds[label] + self.biases[label]) / 2)) / 2 for label in odds})
 
 
@@ -76,8 +78,8 @@ def vector(groups: list[list[str]], columns: Mapping[str, int], rarity: Sequence
     """The TF-IDF value of each known term, by column."""
     values: dict[int, float] = {}
     for group, weight in zip(groups, _GROUP_WEIGHTS, strict=True):
-        counts = Counter(columns[term] for term in group if term in columns)
-        raw = {column: (1 + math.log(count)) * rarity[column] for column, count in counts.items()}
+        counts = Counter(map(columns.get, group)).items()
+        raw = {column: (1 + math.log(count)) * rarity[column] for column, count in counts if column is not None}
         length = math.hypot(*raw.values())
         values |= {column: weight * value / length for column, value in raw.items()}
     return values

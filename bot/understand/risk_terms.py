@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 _TOKEN = re.compile(r"[^\W_]+|[$£€₹%]|[,;:!?()]|\.(?!\w)")
@@ -82,6 +82,7 @@ def _words(clause: list[str]) -> Iterator[_Word]:
         yield _Word(stem, acts, tuple(kind for kind in kinds if kind not in acts))
 
 
+@lru_cache(maxsize=2_048)
 def _stem(word: str) -> str:
     word = re.sub(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$", "", word)
     return re.sub(r"(?<=\w{2})([bglnpt])\1$", r"\1", word)

@@ -1,14 +1,20 @@
 """Stored messages with their understandings. Those that have none, or a stale one, are read when they are needed."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
 from bot.desk import Desk
 from bot.understand.reader import Context, read_thread
 from memory.ledger import Transaction, entries, messages
 from memory.ledger.messages import Stored
+from memory.ledger.pacing import Turns
 from memory.values import Entry, Message, Ticket
 from memory.values.understanding import Understanding
+
+_BEING_READ = WeakValueDictionary[str, asyncio.Lock]()
+"""By ticket. After a move all of its posts need the thread at once: one reads it, and the others find that saved."""
 
 
 @dataclass(frozen=True)
@@ -28,25 +34,25 @@ async def read_stored(
     return dict(zip(said, await read_thread(tx, said, replace(context, known=known), may_link=may_link), strict=True))
 
 
-async def messages_of(desk: Desk, ticket: Ticket) -> dict[Message, Understanding]:
-    """The messages of the ticket's thread, oldest first. Call it outside any transaction."""
-    async with desk.ledger.read() as tx:
-        stored = await messages.of_thread(tx, ticket.channel or "", ticket.thread_ts or "")
-        read = await read_stored(tx, stored, Context(desk.timezone, ticket.subject_key), may_link=False)
-    # A message that is still to be dealt with is saved by the job that does so.
-    fresh = [one.message for one in stored if not one.is_new and read.get(one.message) not in (None, one.understanding)]
-    if fresh:
-        async with desk.ledger.write() as tx:
-            for message in fresh:
-                await messages.save_understanding(tx, message, read[message])
+async def messages_of(desk: Desk, ticket: Ticket, up_to: str | None = None) -> dict[Message, Understanding]:
+    """The messages of the ticket's thread, oldest first, as far as the timestamp. Call it outside any transaction."""
+    turns = Turns.at(desk.ledger)
+    async with _BEING_READ.setdefault(ticket.id, asyncio.Lock()):
+        async with turns.read() as tx:
+            stored = await messages.of_thread(tx, ticket.channel or "", ticket.thread_ts or "")
+            stored = [one for one in stored if up_to is None or one.message.ts <= up_to]
+            read = await read_stored(tx, stored, Context(desk.timezone, ticket.subject_key), may_link=False)
+        # A message that is still to be dealt with is saved by the job that does so.
+        fresh = [one for one in stored if not one.is_new and read.get(one.message) not in (None, one.understanding)]
+        await turns.each(fresh, lambda tx, one: messages.save_understanding(tx, one.message, read[one.message]))
     return read
 
 
-async def said_on(desk: Desk, ticket: Ticket) -> list[Said]:
-    """What people said on a customer's ticket, as far as it is live. Call it outside any transaction."""
-    by_ts = {message.ts: (message, read) for message, read in (await messages_of(desk, ticket)).items()}
+async def said_on(desk: Desk, ticket: Ticket, up_to: str | None = None) -> list[Said]:
+    """What people said on a customer's ticket, if it is live, as far as the timestamp. Call it outside transactions."""
+    by_ts = {message.ts: (message, read) for message, read in (await messages_of(desk, ticket, up_to)).items()}
     async with desk.ledger.read() as tx:
-        live = await entries.said_on(tx, ticket.id)
+        live = [one for one in await entries.said_on(tx, ticket.id) if up_to is None or one.origin <= up_to]
         # A lead may have reworded an entry, and an imported one has no stored message.
         known = {
             one.origin: by_ts[one.origin][1]

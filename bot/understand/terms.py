@@ -6,8 +6,8 @@ not") so that what was learnt from one wording carries over to another. After a 
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import chain, pairwise
 from pathlib import Path
 
 LONGEST = 2000
@@ -45,7 +45,7 @@ def terms_of(text: str, context: Iterable[str] = ()) -> list[list[str]]:
     words = [_masked(token, previous) for previous, token in pairwise([".", *tokens])]
     return [
         [*_phrases(words), *_scoped(words)],
-        [piece for token in tokens for piece in _letters(token.casefold())],
+        list(chain.from_iterable(_letters(token.casefold()[:20]) for token in tokens)),
         [f"@{tag}" for tag in context],
         [f"#{len(words).bit_length()}"],
         list(_class_pairs(words)),
@@ -111,7 +111,8 @@ def _word_classes() -> dict[str, str]:
     return {word: name for name, words in rows for word in words.split()}
 
 
-def _letters(token: str) -> Iterator[str]:
+@lru_cache(maxsize=512)  # A message is read whole and clause by clause, by several classifiers.
+def _letters(token: str) -> tuple[str, ...]:
     """Pieces of a word, which a misspelt or inflected one shares."""
-    padded = f"<{token[:20]}>"
-    return (f"~{padded[at : at + size]}" for size in (2, 3, 4, 5) for at in range(len(padded) - size + 1))
+    padded = f"<{token}>"
+    return tuple(f"~{padded[at : at + size]}" for size in (2, 3, 4, 5) for at in range(len(padded) - size + 1))

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import chain
 
 from memory.search.logs import without_noise
 
@@ -199,7 +200,7 @@ def _pieces(text: str) -> dict[str, float]:
     text = text[:_MAX_COMPARED_CHARACTERS]
     subject, _, rest = text.partition("\n")
     words = _words(text) + (_words(subject) if rest else [])
-    counts = Counter([piece for word in words for piece in _pieces_of(word)])
+    counts = Counter(chain.from_iterable(map(_pieces_of, words)))
     return {piece: 1.0 if count == 1 else 1 + math.log(count) for piece, count in counts.items()}
 
 

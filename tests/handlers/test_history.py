@@ -11,11 +11,13 @@ from sqlalchemy import func, select
 
 from bot.conversation import threads
 from bot.features import erasure
+from bot.features.customers import move
 from bot.manifest import read_manifest
-from bot.sandbox import PROJECTS, SUPPORT, Sandbox
+from bot.sandbox import AGENT, PROJECTS, SUPPORT, Sandbox
 from bot.sandboxed import in_sandbox
+from bot.understand import reader
 from bot.wiring import open_desk, open_ledger, serving
-from memory.ledger import customers, history, installation, jobs, pacing, schema
+from memory.ledger import customers, history, installation, jobs, pacing, schema, tickets
 from memory.privacy.erasure import clear_ledger
 from tests.support.team import Team, free_port
 from tests.support.workspace import Workspace
@@ -260,3 +262,32 @@ async def test_a_long_thread_is_taken_in_many_transactions(first_day, slack, mon
         await slack.wait(is_all_remembered, within=90)
         await slack.wait(lambda: thread.bot_replies and thread.bot_replies[-1].ts > mention.ts)
     assert max(steps) < replies / 2
+
+
+async def test_a_thread_full_of_promises_is_read_once_to_catch_up_and_once_to_move(first_day, slack, monkeypatch):
+    offline, promised = {"hindsight_url": f"http://127.0.0.1:{free_port()}"}, 20
+    async with first_day(**offline):
+        thread = await slack.say("SN-1001: no internet")
+        await thread.next_reply()
+    await gone(slack)
+    for number in range(promised):
+        await thread.say(f"told him we will send a new cable for port {number} by Friday")
+    await slack.delivered()
+
+    readings, read = [], reader._for_customer
+    monkeypatch.setattr(reader, "_for_customer", lambda *given, **how: readings.append(1) or read(*given, **how))
+    monkeypatch.setattr(threads, "TURN_SECONDS", 0.004)  # so that offers are posted while later messages wait
+
+    def offers_to(name):
+        return sum(f"A promise to {name}" in one.text.replace("*", "") for one in thread.bot_replies)
+
+    async with first_day(**offline) as team:
+        await slack.wait(lambda: offers_to("Ravi Kumar") == promised, within=90)
+        assert promised <= len(readings) <= 2 * promised
+        readings.clear()
+        async with team.ledger.read() as tx:
+            ticket = await tickets.by_thread(tx, SUPPORT, thread.ts)
+        other = await team.customer("SN-1004")
+        await move(team.desk, ticket.id, other.key, by=AGENT)
+        await slack.wait(lambda: offers_to(other.name) == promised, within=90)
+        assert promised <= len(readings) <= 2 * promised

@@ -2,7 +2,9 @@
 
 import gzip
 import json
-from collections.abc import Iterable
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -25,9 +27,12 @@ jira kafka kodi linus lotus monterey norton okta oracle outlook sentry sierra si
 
 @dataclass(frozen=True)
 class Lexicon:
-    """All folded. The dictionary has well-known names too, so a word may be in it and in a list of names."""
+    """All folded. The dictionary has well-known names too, so a word may be in it and in a list of names.
 
-    dictionary: frozenset[str]
+    `dictionary` holds its words' hashes, sorted, which take a tenth of the memory of a set.
+    """
+
+    dictionary: Sequence[int]
     everyday_given: frozenset[str]
     given: frozenset[str]
     spoken_given: frozenset[str]
@@ -36,7 +41,8 @@ class Lexicon:
     street_words: frozenset[str]
 
     def is_word(self, folded: str) -> bool:
-        return folded in self.dictionary
+        at = bisect_left(self.dictionary, hash(folded))
+        return hash(folded) in self.dictionary[at : at + 1]
 
     def is_given(self, folded: str) -> bool:
         """A list has one spelling of a romanised name, and people use several: Jyoti, Jyothi."""
@@ -50,13 +56,12 @@ class Lexicon:
 @cache
 def lexicon() -> Lexicon:
     """Takes most of a second the first time, so a caller who will hold the write lock asks for it beforehand."""
-    words = json.loads(gzip.decompress(files("spellchecker").joinpath("resources/en.json.gz").read_bytes()))
     products, locales = frozenset(_PRODUCTS.split()), (*_EVERYDAY, *_FURTHER.split())
+    dictionary, hurried = _dictionary(products)
     given = _listed("person", locales, "first_names", "first_romanized_names") - products
     romanised = _listed("person", _SOUTH_ASIAN, "first_names")
-    hurried = {word.replace("'", "") for word in words if word.endswith("n't")}  # "cant" is also a surname
     return Lexicon(
-        dictionary=ORDINARY_WORDS.union(products, hurried, (word for word in words if "'" not in word)),
+        dictionary=dictionary,
         everyday_given=_listed("person", _EVERYDAY, "first_names") - products,
         given=given,
         spoken_given=frozenset(sound for sound in map(_sound, romanised) if len(sound) > 3),
@@ -64,6 +69,14 @@ def lexicon() -> Lexicon:
         products=products,
         street_words=_listed("address", ("en_US",), "street_suffixes"),
     )
+
+
+def _dictionary(products: Iterable[str]) -> tuple[Sequence[int], set[str]]:
+    """With the words that are typed without their apostrophe: "cant" is also a surname."""
+    words = json.loads(gzip.decompress(files("spellchecker").joinpath("resources/en.json.gz").read_bytes()))
+    hurried = {word.replace("'", "") for word in words if word.endswith("n't")}
+    plain = ORDINARY_WORDS.union(products, hurried, (word for word in words if "'" not in word))
+    return array("q", sorted(map(hash, plain))), hurried
 
 
 def _listed(topic: str, locales: Iterable[str], *lists: str) -> frozenset[str]:
