@@ -66,7 +66,8 @@ async def long_thread(settings: Settings, length: int) -> dict[str, list[float]]
             sandbox.delivery.gives_up_after = 0  # as if the bot were away for longer than Slack retries
             for text in invented.remarks(length - 1):
                 sandbox.people.say(AGENT, SUPPORT, text, thread_ts=opening.ts)
-            await _until_idle(sandbox, ledger)
+            while sandbox.delivery.pending:  # noqa: ASYNC110 - no event tells of it
+                await asyncio.sleep(0.1)
             ledger.longest_write = 0
             async with serving(in_slack, desk):
                 await sandbox.delivery.until_connected()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Update, bindparam, exists, func, select
@@ -164,6 +165,7 @@ def _json(read: Understanding | None) -> str:
     return _UNDERSTANDING.dump_json(read, exclude_defaults=True).decode() if read else ""
 
 
+@lru_cache(maxsize=1_024)  # Every job on a thread reads all of its messages.
 def _understanding(stored: str) -> Understanding | None:
     """None also for one that another release wrote in a shape of its own: the message is then read again."""
     try:

@@ -6,7 +6,7 @@ Here a statement makes one, or none if it is quick: a read that ends within a mo
 import asyncio
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import aiosqlite
 
 _ROWS_AT_ONCE = 256
 _MOMENT_SECONDS, _STEPS_BETWEEN_LOOKS = 0.002, 1000
+_WRITER_KEEPS_LOOP_SECONDS = 0.02
 _PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON"
 
 
@@ -35,9 +36,16 @@ class _Connection(aiosqlite.Connection):
         super().__init__(partial(opened, cached_statements=256), _ROWS_AT_ONCE)
         self._thread.daemon = True
         self._trips = 0  # Under way. One that was cancelled may still be, so it stays counted.
+        self._yielded_at = 0.0
 
     async def cursor(self) -> "_Cursor":  # type: ignore[override]
-        return _Cursor(self._conn, self._execute, thread_is_idle=not self._trips)
+        return _Cursor(self._conn, self._execute, self._let_others_run, thread_is_idle=not self._trips)
+
+    async def _let_others_run(self) -> None:
+        """Or a long run of statements would keep the event loop. A writer does so seldom: the lock waits with it."""
+        if not self.in_transaction or time.perf_counter() > self._yielded_at + _WRITER_KEEPS_LOOP_SECONDS:
+            await asyncio.sleep(0)
+            self._yielded_at = time.perf_counter()
 
     async def _execute(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self._trips += 1
@@ -46,7 +54,7 @@ class _Connection(aiosqlite.Connection):
         except Exception:
             self._trips -= 1
             raise
-        self._trips -= 1
+        self._trips, self._yielded_at = self._trips - 1, time.perf_counter()
         return result
 
     async def rollback(self) -> None:
@@ -57,8 +65,16 @@ class _Connection(aiosqlite.Connection):
 class _Cursor:
     """Fetches the first rows with the statement, and closes with it if those were all."""
 
-    def __init__(self, connection: sqlite3.Connection, in_thread: Callable[..., Any], *, thread_is_idle: bool) -> None:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        in_thread: Callable[..., Any],
+        let_others_run: Callable[[], Awaitable[None]],
+        *,
+        thread_is_idle: bool,
+    ) -> None:
         self._thread_is_idle = thread_is_idle
+        self._let_others_run = let_others_run
         self._connection = connection
         self._in_thread = in_thread
         self._unfinished: sqlite3.Cursor | None = None
@@ -68,7 +84,7 @@ class _Cursor:
     async def execute(self, sql: str, values: Sequence[Any] = ()) -> None:
         execute = partial(self._connection.execute, sql, values)
         if self._thread_is_idle and self._run_if_quick(sql, execute):
-            await asyncio.sleep(0)  # or a long run of statements would keep the event loop to itself
+            await self._let_others_run()
         else:
             await self._start(execute)
 
