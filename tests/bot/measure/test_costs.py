@@ -9,8 +9,10 @@ from datetime import timedelta
 from sqlalchemy import event, select
 
 from bot.measure import invented
+from bot.sandbox import AGENT, SECOND_AGENT, SUPPORT
+from bot.understand import reader
 from memory.jobs import sync, worker
-from memory.ledger import documents, schema
+from memory.ledger import documents, schema, workspace
 from memory.ledger.group_commit import GroupCommit
 from memory.ledger.jobs import Job
 from memory.search.banks import Banks
@@ -73,6 +75,32 @@ async def test_a_reply_takes_three_writes_and_no_scan_and_its_recalls_start_befo
     assert (kinds["BEGIN"], kinds["RECALL"]) == (3, 2)
     assert len(made) - kinds["BEGIN"] - kinds["RECALL"] <= 85
     assert "RECALL" not in made[next(at for at, one in enumerate(made) if one.startswith("INSERT INTO tickets")) :]
+
+
+async def test_a_named_customer_is_searched_for_before_the_reading_and_only_for_an_agent_in_a_live_channel(
+    start, tmp_path, monkeypatch
+):
+    async with instant_hindsight() as url, start(demo=False, hindsight_url=url, supportmind_agents=(AGENT,)) as team:
+        await fill(team.ledger, tmp_path, 4)
+        await sync.catch_up(team.ledger, team.desk.banks)
+        await (await team.slack.say(f"{PEOPLE[0]}: the uploads are stuck")).next_reply()
+        await team.idle()
+        done, ahead, meaning_of = [], Banks.recall_ahead, reader.meaning_of
+        monkeypatch.setattr(Banks, "recall_ahead", lambda *a, **k: done.append("search") or ahead(*a, **k))
+        monkeypatch.setattr(reader, "meaning_of", lambda *a, **k: done.append("read") or meaning_of(*a, **k))
+
+        await (await team.slack.say(f"{PEOPLE[1]}: the internet is very slow upstairs")).next_reply()
+        await team.idle()
+        assert done[:3] == ["search", "search", "read"]
+
+        done.clear()
+        await team.slack.say(f"{PEOPLE[2]}: calls drop", by=SECOND_AGENT)
+        await team.idle()
+        async with team.ledger.write() as tx:
+            await workspace.change_channel(tx, SUPPORT, mode=workspace.Mode.PAUSED)
+        await team.slack.say(f"{PEOPLE[3]}: calls drop")
+        await team.idle()
+        assert set(done) == {"read"}
 
 
 async def test_a_resolved_ticket_is_imported_in_a_few_dozen_statements(importer):  # noqa: F811
