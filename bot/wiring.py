@@ -1,9 +1,10 @@
 """The one place where the parts are put together."""
 
 import asyncio
+import gc
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from datetime import timedelta
 from functools import partial
 
@@ -146,6 +147,7 @@ async def serving(
         runners[retention.RETENTION] = retention.runner(desk.ledger, settings.supportmind_retention_days)
         runners[fixes.SCRUB] = Runner(partial(scrub_with_model, desk), live=1)
         await asyncio.to_thread(lexicon)  # or the first Resolve would load it under the write lock
+        stack.enter_context(_loaded_objects_frozen())
         worker = Worker(desk.ledger, runners, settings.supportmind_lease_seconds, knows_all=True)
         await stack.enter_async_context(worker.running())
         app = bolt_app(bot, router, settings.slack_signing_secret.get_secret_value())
@@ -170,6 +172,17 @@ async def serving(
         if http:
             await catch_up(bot)
         yield bot
+
+
+@contextmanager
+def _loaded_objects_frozen() -> Iterator[None]:
+    """A full garbage collection stops everything, also inside a write, and most of it would go on the libraries."""
+    gc.collect()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 @asynccontextmanager
