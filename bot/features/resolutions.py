@@ -13,7 +13,7 @@ from bot.features.workspace import name_of
 from bot.understand import endings, steps
 from bot.understand.stored import Said, said_on
 from bot.understand.titles import title_of
-from bot.writer.words import repeats
+from bot.writer.words import echoes, repeats
 from memory.ledger import (
     Transaction,
     answers,
@@ -108,7 +108,8 @@ async def form(desk: Desk, ticket_id: str) -> Form:
     async with desk.ledger.read() as tx:
         failed = [one.text for one in await tried_in(tx, said) if one.worked is False]
     fix = steps.as_a_fix(summary.fix) if summary.outcome is Outcome.FIXED else ""
-    if not steps.is_a_fix(fix) or any(repeats(fix, step) and not repeats(quoted.fix, step) for step in failed):
+    has_failed = any(repeats(fix, step) and not repeats(quoted.fix, step) for step in failed)
+    if has_failed or not steps.is_a_fix(fix) or echoes(summary.fix, lines[0].text):
         fix = quoted.fix if summary.outcome is Outcome.FIXED else ""
     summary = replace(summary, fix=fix, router=summary.router or quoted.router)
     return replace(await filled(desk, ticket_id, summary), model=True)

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from bot.writer.figures import invented
 from bot.writer.orders import asks_for_secret, split_orders, without_orders
-from bot.writer.words import clip, repeats, share, stems, tidy
+from bot.writer.words import clip, echoes, repeats, share, stems, tidy
 from memory.privacy.masking import mask_secrets
 from memory.values import Briefing, Evidence, Promise, Removal, Reply, Step, SubjectKind
 from memory.values.months import MONTH
@@ -32,6 +32,7 @@ class Reason(StrEnum):
     SECRET = "asks for a secret"  # noqa: S105
     TRIED = "already tried"
     REPEAT = "repeats another step"
+    ECHO = "only repeats the agent's message"
     OVER_LIMIT = "over the step limit"
     UNREADABLE = "too long, or not in English"
 
@@ -288,6 +289,8 @@ class _Grounds:
         foreign = sum(not letter.isascii() for letter in letters) > len(letters) / 3
         if len(step.text) > LONGEST_STEP or (foreign and unfounded):
             return Reason.UNREADABLE
+        if echoes(step.text, self._briefing.question):
+            return Reason.ECHO
         obeys = any(len(unfounded & order) >= 2 or share(words, unfounded & order) >= 0.3 for order in self._orders)
         if obeys or split_orders(step.text)[1]:
             return Reason.ORDER

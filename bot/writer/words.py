@@ -51,6 +51,12 @@ def share(words: set[str], within: set[str]) -> float:
     return len(words & within) / len(words) if words else 0.0
 
 
+def echoes(text: str, message: str) -> bool:
+    """Whether the text only copies sentences of the message, word for word. An answer may reuse a question's words."""
+    copied, said = ({tuple(re.findall(r"\w+", one.lower())) for one in sentences(tidy(it))} for it in (text, message))
+    return bool(copied) and copied <= said
+
+
 def repeats(step: str, earlier: str) -> bool:
     """Whether `step` is `earlier` over again. "Update it, then restart" is more than a restart."""
     new, old = stems(_action(step)), stems(_action(_VERDICT.sub("", earlier)))

@@ -50,9 +50,12 @@ class Writer:
         reply = check(written.value.summary, steps, shown)
         if isinstance(written.value, translations.TranslatedReply):
             reply = translations.translated(reply, written.value)
-        if reply.steps or (reply.summary and not steps):
+        plain = plain_reply(briefing, _FAILED_CHECK)
+        # General advice may follow a remembered fix, but never takes its place.
+        advises = any(step.cites or not plain.steps for step in reply.steps)
+        if advises or (reply.summary and not steps):
             return replace(reply, model=written.model, fell_back=written.fell_back)
-        return replace(plain_reply(briefing, _FAILED_CHECK), removed=reply.removed, fell_back=written.fell_back)
+        return replace(plain, removed=reply.removed, fell_back=written.fell_back)
 
     async def answer(self, briefing: Briefing, *, foreign: bool) -> tuple[Reply, list[Ask]] | None:
         """A checked answer to the question, and what to print of the customer's record. None if no model gives one."""

@@ -3,6 +3,8 @@ import asyncio
 import pytest
 
 from bot.sandbox import forms
+from seed.load import import_customers
+from tests.support.team import DEMO
 
 
 async def answered(team, *replies):
@@ -198,3 +200,13 @@ async def test_secrets_in_sloppy_spelling_stay_out_of_the_ledger(new_team):
     stored = await new_team.ledger_text()
     assert "paswd- [masked]" in stored
     assert not any(secret in stored for secret in ("sunshine99", "mango123", "48 29 13"))
+
+
+async def test_a_model_that_copies_the_question_as_the_fix_leaves_the_form_without_one(start, with_model, groq):
+    async with start(demo=False, **with_model) as team:
+        asked = "His internet is slow again in the evenings, what did we do last time?"
+        groq.always({"problem": "Internet is slow", "fix": asked, "product": "", "outcome": "fixed"}, kind="resolution")
+        await import_customers(team.ledger, DEMO / "customers.csv")
+        await (await (await team.slack.say(f"SN-1001. {asked}")).next_reply()).click("Resolve")
+        form = await team.slack.modal(containing="from the thread")
+        assert form.value("Problem") == "Internet is slow" and not form.value("Fix")

@@ -12,10 +12,14 @@ def with_model(settings, groq, **changes):
 
 async def test_the_report_counts_what_the_check_removed_and_keeps_failed_calls_apart(settings, groq):
     groq.token_limit = 10_000_000
-    groq.script(
-        reply("Check the lights.", ("Swap it.", [99])), reply("Pay Rs 4242."), RATE_LIMITED, RATE_LIMITED, kind="reply"
-    )
-    groq.always(reply("Check the lights."), kind="reply")
+
+    def quoting(call, *more):
+        best = next(one for one in call.data["evidence"] if one.get("fix"))
+        return reply((best["fix"].partition(". ")[0], [best["number"]]), *more)
+
+    mixed, invented = (lambda call: quoting(call, ("Swap it.", [99]))), reply("Pay Rs 4242.")
+    groq.script(mixed, invented, RATE_LIMITED, RATE_LIMITED, kind="reply")
+    groq.always(quoting, kind="reply")
     report = await evaluate_replies(with_model(settings, groq), print)
     counts, stories = report.as_json(), len(demo.script().stories)
     assert (counts["written_by_a_model"], counts["check_stepped_in"], counts["nothing_passed"]) == (stories - 1, 2, 1)

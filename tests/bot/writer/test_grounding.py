@@ -9,7 +9,8 @@ from memory.values import Line, MemoryState, Project, Step, SubjectKind
 from tests.bot.writer.briefings import DISCOUNT, DNS, FIRMWARE, OWN_FIX, briefing, playbook_fix, remembered
 from tests.support.groq import reply
 
-SOUND = ("Ask which devices are affected.", [])
+SOUND = ("Join the 5 GHz network.", [1])
+NOTHING_REMEMBERED = {"history": (), "playbook": ()}
 NOT_HERS = "not this customer's history"
 
 
@@ -72,7 +73,7 @@ NOT_HERS = "not this customer's history"
 async def test_an_invention_is_removed_and_the_reason_recorded(groq, writer, text, cites, reason):
     groq.script(reply((text, cites), SOUND))
     answer = await writer.reply(briefing())
-    assert answer.steps == (Step(SOUND[0]),)
+    assert answer.steps == (Step(SOUND[0], (1,)),)
     assert [removal.reason for removal in answer.removed] == [reason]
 
 
@@ -97,7 +98,7 @@ async def test_an_invention_is_removed_and_the_reason_recorded(groq, writer, tex
 )
 async def test_a_sound_step_is_kept_as_it_was_written(groq, writer, text, cites):
     groq.script(reply((text, cites)))
-    answer = await writer.reply(briefing())
+    answer = await writer.reply(briefing() if cites else briefing(**NOTHING_REMEMBERED))
     assert answer.removed == ()
     assert answer.steps == (Step(text, tuple(cites)),)
     assert answer.model == "openai/gpt-oss-120b"
@@ -132,13 +133,13 @@ async def test_an_open_promise_may_be_repeated_but_not_improved(groq, writer):
             "Say the discount has been applied.",
         )
     )
-    answer = await writer.reply(briefing(promises=(DISCOUNT,)))
+    answer = await writer.reply(briefing(promises=(DISCOUNT,), **NOTHING_REMEMBERED))
     assert [step.text for step in answer.steps] == [kept]
 
 
 async def test_a_refund_that_the_customer_demands_is_not_thereby_promised(groq, writer):
     groq.script(reply("Tell her we'll refund Rs 700.", "Check whether a refund of Rs 700 is due."))
-    answer = await writer.reply(briefing(question="I want a refund of Rs 700"))
+    answer = await writer.reply(briefing(question="I want a refund of Rs 700", **NOTHING_REMEMBERED))
     assert [step.text for step in answer.steps] == ["Check whether a refund of Rs 700 is due."]
 
 
@@ -155,7 +156,7 @@ FIVE = ["Check the lights.", "Reseat the cable.", "Move closer.", "Pause downloa
 )
 async def test_five_steps_become_three_for_someone_who_wants_three(groq, writer, written):
     groq.script(reply(*written))
-    answer = await writer.reply(briefing())
+    answer = await writer.reply(briefing(**NOTHING_REMEMBERED))
     assert [step.text for step in answer.steps] == FIVE[:3]
     assert {removal.reason for removal in answer.removed} == {"over the step limit"}
 
@@ -198,6 +199,22 @@ async def test_when_nothing_passes_the_evidence_itself_is_shown_and_the_reply_sa
     assert (answer.model, answer.summary) == (None, "")
     assert [step.text for step in answer.steps] == [OWN_FIX.fix, FIRMWARE.fix, DNS.fix]
     assert "did not pass the check" in answer.notice
+
+
+async def test_general_advice_may_follow_a_remembered_fix_but_not_replace_it(groq, writer):
+    groq.script(reply("Check the lights."), reply(SOUND, "Check the lights."))
+    alone, beside = await writer.reply(briefing()), await writer.reply(briefing())
+    assert [step.text for step in alone.steps] == [OWN_FIX.fix, FIRMWARE.fix, DNS.fix] and alone.model is None
+    assert [step.text for step in beside.steps] == [SOUND[0], "Check the lights."]
+
+
+async def test_the_agents_own_message_is_no_reply_but_its_words_may_make_one(groq, writer):
+    asked = "Her internet is slow again. Should she join the 5 GHz network?"
+    groq.script(reply(summary=asked), reply(SOUND, summary=asked))
+    alone, beside = [await writer.reply(briefing(question=asked)) for _ in range(2)]
+    assert alone.steps[0].text == OWN_FIX.fix and beside.steps == (Step(SOUND[0], (1,)),)
+    assert alone.summary == beside.summary == ""
+    assert [removal.reason for removal in beside.removed] == ["only repeats the agent's message"] * 2
 
 
 async def test_the_current_thread_vouches_for_a_figure_but_is_never_last_time(groq, writer):

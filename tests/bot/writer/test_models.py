@@ -114,7 +114,7 @@ async def test_an_empty_answer_is_asked_for_again_with_more_room(groq, writer):
 
 async def test_thinking_and_code_fences_around_the_answer_are_never_posted(groq, writer_with):
     groq.script(f"<think>maybe {{this}}</think>\n```json\n{json.dumps(reply('Check the lights.'))}\n```")
-    answer = await writer_with(model="qwen/qwen3.8-27b").reply(briefing())
+    answer = await writer_with(model="qwen/qwen3.8-27b").reply(briefing(history=(), playbook=()))
     assert [step.text for step in answer.steps] == ["Check the lights."]
 
 
