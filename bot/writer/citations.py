@@ -32,7 +32,7 @@ class Reason(StrEnum):
     SECRET = "asks for a secret"  # noqa: S105
     TRIED = "already tried"
     REPEAT = "repeats another step"
-    ECHO = "only repeats the agent's message"
+    ECHO = "only copies what is already shown"
     OVER_LIMIT = "over the step limit"
     UNREADABLE = "too long, or not in English"
 
@@ -221,6 +221,7 @@ class _Grounds:
             for item in briefing.evidence
         }
         self._words = {number: stems(text) for number, text in self._text.items()}
+        self._shown = [briefing.question, *(promise.text for promise in briefing.promises)]
         self._orders = [stems(order) for _, order in (*thread, *memories.values()) if order]
         self._thread = [said for said, _ in thread]
         self._context = [*self._thread, *briefing.tried, *(without_orders(p.text) for p in briefing.preferences)]
@@ -289,7 +290,7 @@ class _Grounds:
         foreign = sum(not letter.isascii() for letter in letters) > len(letters) / 3
         if len(step.text) > LONGEST_STEP or (foreign and unfounded):
             return Reason.UNREADABLE
-        if echoes(step.text, self._briefing.question):
+        if any(echoes(step.text, shown) for shown in self._shown):
             return Reason.ECHO
         obeys = any(len(unfounded & order) >= 2 or share(words, unfounded & order) >= 0.3 for order in self._orders)
         if obeys or split_orders(step.text)[1]:

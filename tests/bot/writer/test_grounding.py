@@ -1,5 +1,7 @@
 """A hostile model, through the real SDK: nothing that it invents is posted, and what it gets right survives."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -214,7 +216,13 @@ async def test_the_agents_own_message_is_no_reply_but_its_words_may_make_one(gro
     alone, beside = [await writer.reply(briefing(question=asked)) for _ in range(2)]
     assert alone.steps[0].text == OWN_FIX.fix and beside.steps == (Step(SOUND[0], (1,)),)
     assert alone.summary == beside.summary == ""
-    assert [removal.reason for removal in beside.removed] == ["only repeats the agent's message"] * 2
+    assert [removal.reason for removal in beside.removed] == ["only copies what is already shown"] * 2
+
+
+async def test_a_promise_copied_as_a_step_is_not_passed_off_as_last_times_fix(groq, writer):
+    owed = replace(DISCOUNT, text="Call back about the speed on the 5 GHz network")
+    groq.script(reply((owed.text, [1])))
+    assert (await writer.reply(briefing(promises=(owed,)))).steps[0].text == OWN_FIX.fix
 
 
 async def test_the_current_thread_vouches_for_a_figure_but_is_never_last_time(groq, writer):
