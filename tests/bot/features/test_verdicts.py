@@ -37,7 +37,7 @@ async def test_a_fix_that_failed_is_listed_as_tried_and_not_suggested_to_that_cu
 
 
 async def test_a_step_that_the_agent_tried_in_the_thread_is_listed_as_tried_and_not_suggested_again(new_team, history):
-    await history(new_team, solved("X-1", FIRMWARE), solved("X-2", DNS))
+    await history(new_team, *(solved(f"X-{n}", FIRMWARE) for n in range(4)), solved("X-9", DNS))
     thread = await new_team.slack.say("Ravi Kumar: uploads are stuck")
     assert DNS in steps(await thread.next_reply())
     await thread.say("changed his DNS to 8.8.8.8, no luck")
