@@ -96,11 +96,17 @@ async def test_a_model_can_neither_drop_a_caveat_nor_make_a_step_of_a_risk(start
     async with start(demo=False, **with_model) as team:
         await import_customers(team.ledger, DEMO / "customers.csv")
         risky = MTU | {"customer_id": "SN-1005", "resolution": "Turned off the firewall"}
-        await import_history(team, MTU | {"caveat": CAVEAT}, risky)
-        groq.script(reply("Lower the MTU to 1452.", "Turn the firewall off."))
+        dns = MTU | {"customer_id": "SN-1006", "resolution": "Changed the DNS to 8.8.8.8"}
+        await import_history(team, MTU | {"caveat": CAVEAT}, risky, dns)
+
+        def citing_only_the_dns(call):
+            cites = [one["number"] for one in call.data["evidence"] if "DNS" in one.get("fix", "")]
+            return reply(("Change the DNS to 8.8.8.8.", cites), "Lower the MTU to 1452.", "Turn the firewall off.")
+
+        groq.script(citing_only_the_dns, kind="reply")
         answer = await ask(team.slack, "Suresh Babu: uploads are stuck")
     assert "Turn the firewall off" not in answer.text and "Once done for another customer" in answer.text
-    assert f"Caveat: {CAVEAT}" in answer.text
+    assert f"Caveat: {CAVEAT}" in answer.text and "Worded by" in answer.text
 
 
 async def test_a_lead_clears_twins_and_a_whole_import_in_a_few_clicks(any_team):

@@ -133,16 +133,17 @@ async def test_an_open_promise_may_be_repeated_but_not_improved(groq, writer):
             "Apply the 20% loyalty discount.",
             "We will add a refund to the discount.",
             "Say the discount has been applied.",
+            SOUND,
         )
     )
-    answer = await writer.reply(briefing(promises=(DISCOUNT,), **NOTHING_REMEMBERED))
-    assert [step.text for step in answer.steps] == [kept]
+    answer = await writer.reply(briefing(promises=(DISCOUNT,)))
+    assert [step.text for step in answer.steps] == [kept, SOUND[0]]
 
 
 async def test_a_refund_that_the_customer_demands_is_not_thereby_promised(groq, writer):
-    groq.script(reply("Tell her we'll refund Rs 700.", "Check whether a refund of Rs 700 is due."))
-    answer = await writer.reply(briefing(question="I want a refund of Rs 700", **NOTHING_REMEMBERED))
-    assert [step.text for step in answer.steps] == ["Check whether a refund of Rs 700 is due."]
+    groq.script(reply("Tell her we'll refund Rs 700.", "Check whether a refund of Rs 700 is due.", SOUND))
+    answer = await writer.reply(briefing(question="I want a refund of Rs 700"))
+    assert [step.text for step in answer.steps] == ["Check whether a refund of Rs 700 is due.", SOUND[0]]
 
 
 async def test_a_citation_that_adds_nothing_is_dropped_from_a_supported_step(groq, writer):
