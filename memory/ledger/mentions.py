@@ -289,7 +289,7 @@ def _sureness(text: str, start: int, end: int, by: By, bearer: Bearer) -> Surene
     if by < By.NAME or "@" in typed:
         return Sureness.YES
     if any(joint.search(typed) and not joint.search(bearer.name) for joint in (_AND, _COMMA)):
-        return Sureness.NO  # "Ravi and Kumar" are two people
+        return Sureness.NO  # "Lee and Morgan" are two people
     if bearer.is_company:
         return companies.as_company(text, start, end, bearer.name)
     if by is not By.NAME:
